@@ -1,0 +1,1 @@
+"""Honest, fast walk-forward backtests for sports betting models."""

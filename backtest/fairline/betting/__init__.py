@@ -1,0 +1,1 @@
+"""Margins, offers, staking and the ledger."""

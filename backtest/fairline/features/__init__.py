@@ -1,0 +1,1 @@
+"""Pre-match features, each computed from the history known at the decision."""

@@ -1,0 +1,1 @@
+"""Scores, calibration, returns and inference."""

@@ -1,0 +1,1 @@
+"""Forecasting models: one file a family, each a thin class over kernels."""

@@ -1,0 +1,161 @@
+"""The base of every config block, and the registry behind each `use:` key."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PlainSerializer,
+    PlainValidator,
+    ValidationError,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
+
+from fairline.errors import FairlineError, suggest
+
+T = TypeVar("T")
+MOST_MISTAKES_SHOWN = 5
+
+_folder: ContextVar[Path] = ContextVar("folder", default=Path())  # noqa: B039
+
+
+@contextmanager
+def relative_to(folder: Path) -> Iterator[None]:
+    """Resolve the paths in any options built inside this block against `folder`."""
+    token = _folder.set(folder)
+    try:
+        yield
+    finally:
+        _folder.reset(token)
+
+
+def locate(path: Path | str) -> Path:
+    """A path from a config, made absolute."""
+    return (_folder.get() / Path(str(path).replace("\\", "/")).expanduser()).resolve()
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Located = Annotated[Path, AfterValidator(locate)]
+OneOrMore = Annotated[list[T], BeforeValidator(_listed)]
+
+
+def mistake_at(key: str, message: str) -> PydanticCustomError:
+    """A validation error that points at `key` inside the block being validated."""
+    return PydanticCustomError("mistake", "{message}", {"message": message, "key": key})
+
+
+class Options(BaseModel):
+    """A block of settings. The string under each field is its entry in the schema and docs."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        use_attribute_docstrings=True,
+        populate_by_name=True,
+        serialize_by_alias=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        arbitrary_types_allowed=True,
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_unknown_keys(cls, given: Any) -> Any:
+        if isinstance(given, Mapping) and cls.model_config.get("extra") == "forbid":
+            known = {field.alias or name for name, field in cls.model_fields.items()}
+            for key in given:
+                if key not in known and key not in cls.model_fields:
+                    raise mistake_at(str(key), f"unknown key. {suggest(str(key), known)}")
+        return given
+
+
+def explain(error: ValidationError) -> list[tuple[tuple[str, ...], str]]:
+    """Each mistake as the keys that lead to it and a plain message."""
+    mistakes = []
+    for item in error.errors()[:MOST_MISTAKES_SHOWN]:
+        keys = tuple(str(key) for key in item["loc"] if "[" not in str(key))
+        message = item["msg"].removeprefix("Value error, ")
+        if item["type"] == "mistake":
+            keys += (item["ctx"]["key"],)
+        elif item["type"] == "missing":
+            message = "this key is required. Add it."
+        elif item["type"] in ("model_type", "dict_type"):
+            message = "expected a block of `key: value` settings."
+        elif item["type"] != "value_error" and isinstance(item["input"], str | int | float):
+            message += f", not '{str(item['input'])[:60]}'."
+        mistakes.append((keys, message))
+    return mistakes
+
+
+@dataclass(frozen=True)
+class Registry:
+    """The classes that one kind of `use:` key can name, imported only when named."""
+
+    kind: str
+    classes: dict[str, str]
+    plug_in: str | None = None
+    """The `module:Class` that wraps a user's own class or object, where this kind allows one."""
+
+    def find(self, name: str) -> type[Options]:
+        target = self.plug_in if ":" in name else self.classes.get(name)
+        if target is None:
+            raise mistake_at("use", f"unknown {self.kind} '{name}'. {suggest(name, self.classes)}")
+        module, _, attribute = target.partition(":")
+        return getattr(import_module(module), attribute)
+
+    def validate(self, given: Any) -> Any:
+        """Options from a `{use: ..., ...}` block, a bare name, or a ready object."""
+        if isinstance(given, Options):
+            return given
+        if isinstance(given, str):
+            given = {"use": given}
+        if not isinstance(given, Mapping):
+            if self.plug_in is None or isinstance(given, list | int | float | None):
+                raise ValueError(f"expected a block such as {{use: {next(iter(self.classes))}}}.")
+            given = {"use": given}
+        use = given.get("use")
+        if use is None:
+            raise mistake_at("use", f"this key is required. {suggest('', self.classes)}")
+        return self.find(use if isinstance(use, str) else ":").model_validate(given)
+
+    def build(self, given: Any) -> Any:
+        """`validate` for callers outside a config: a mistake raises `FairlineError`."""
+        try:
+            return self.validate(given)
+        except ValidationError as error:
+            lines = [f"{'.'.join((self.kind, *keys))}: {text}" for keys, text in explain(error)]
+            raise FairlineError("\n".join(lines)) from None
+        except ValueError as error:
+            raise FairlineError(f"{self.kind}: {error}") from None
+
+    def field(self) -> Any:
+        """The `Annotated` metadata of a field that holds one of these."""
+        return _Metadata(
+            PlainValidator(self.validate),
+            PlainSerializer(lambda block, info: block.model_dump(mode=info.mode)),
+            WithJsonSchema({"registry": self.kind}),
+        )
+
+
+class _Metadata:
+    __is_annotated_types_grouped_metadata__ = True
+
+    def __init__(self, *parts: Any) -> None:
+        self.parts = parts
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.parts)

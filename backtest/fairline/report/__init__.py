@@ -1,0 +1,1 @@
+"""Figures, pages and terminal tables, drawn from saved results alone."""
