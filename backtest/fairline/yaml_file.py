@@ -1,0 +1,100 @@
+"""YAML as people type it. Scalars stay text, so `NO`, `0506` and `15:00` mean what they say."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+from charset_normalizer import from_bytes
+
+from fairline.errors import FairlineError
+
+MAX_BYTES = 1_000_000
+MAX_DEPTH = 30
+MAX_VALUES = 200_000
+_NULLS = ("", "~", "null", "Null", "NULL")
+
+
+class _Composer(yaml.BaseLoader):
+    depth = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise _mistake(self.get_mark(), f"settings are nested over {MAX_DEPTH} deep")
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
+
+def _mistake(mark: Any, problem: str) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
+
+
+class YamlFile:
+    """A file's settings, and the line on which each key stands."""
+
+    def __init__(self, path: Path) -> None:
+        self._lines: dict[tuple[str, ...], int] = {}
+        self._values = 0
+        try:
+            node = yaml.compose(_read_text(path), Loader=_Composer)
+            if not isinstance(node, yaml.MappingNode):
+                raise FairlineError(f"{path}: expected YAML lines of the form `key: value`.")
+            self.content: dict[str, Any] = self._convert(node, ())
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            hint = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
+            raise FairlineError(f"{path}, line {line}: {error.problem}.{hint}") from None
+        except yaml.YAMLError:
+            raise FairlineError(f"{path} holds control characters. Save it as plain text.") from None
+
+    def line_of(self, keys: Sequence[str]) -> int | None:
+        """The line of the deepest of these nested keys that the file has."""
+        prefixes = (tuple(keys[:depth]) for depth in range(len(keys), 0, -1))
+        return next((self._lines[prefix] for prefix in prefixes if prefix in self._lines), None)
+
+    def _convert(self, node: yaml.Node, keys: tuple[str, ...]) -> Any:
+        self._values += 1
+        if self._values > MAX_VALUES or len(keys) > MAX_DEPTH:
+            limits = f"{MAX_VALUES:,} values or {MAX_DEPTH} levels"
+            raise _mistake(node.start_mark, f"with its aliases expanded, it is over {limits}")
+        if isinstance(node, yaml.ScalarNode):
+            return None if node.style is None and node.value in _NULLS else node.value
+        if isinstance(node, yaml.SequenceNode):
+            return [self._convert(item, (*keys, str(at))) for at, item in enumerate(node.value)]
+        merged: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise _mistake(key.start_mark, "a key must be a plain name")
+            if key.value in own:
+                raise _mistake(key.start_mark, f"'{key.value}' is given twice. Remove one")
+            if key.value != "<<":
+                self._lines[(*keys, key.value)] = key.start_mark.line + 1
+                own[key.value] = self._convert(value, (*keys, key.value))
+                continue
+            blocks = self._convert(value, (*keys, "<<"))
+            for block in blocks if isinstance(blocks, list) else [blocks]:
+                if not isinstance(block, dict):
+                    raise _mistake(key.start_mark, "`<<` must name a block of settings")
+                merged = block | merged
+        return merged | own
+
+
+def _read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise FairlineError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    if len(data) > MAX_BYTES:
+        raise FairlineError(f"{path} is over {MAX_BYTES:,} bytes, the limit for a YAML file.")
+    text = from_bytes(data, cp_isolation=["utf_8", "cp1252", "utf_16"]).best()
+    if text is None:
+        raise FairlineError(f"{path} is not a text file. Save it as UTF-8.")
+    return str(text)
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    return YamlFile(path).content
