@@ -1,0 +1,182 @@
+"""Output folders that are either complete or absent.
+
+Files are written to a hidden folder beside the target, which takes the target's name only once
+everything is in it. `manifest.json` lists the files, to tell them from any that the user adds.
+"""
+
+import json
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from fairline.errors import FairlineError
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+RESULTS = Path("results")
+
+Location = str | os.PathLike[str]
+
+
+@dataclass
+class Output:
+    path: Path
+    """Where to write inside the `with` block; after it, the finished folder."""
+
+
+@contextmanager
+def output_folder(
+    out: Location | None, kind: str, name: str, manifest: Mapping[str, Any] | None = None
+) -> Iterator[Output]:
+    """Write `out`, or a new folder under `results/` called after `name`, and its manifest.
+
+    `kind` is what it holds: `run`, `study`, `ratings`, `comparison` or `prediction`.
+    """
+    check_output(out)
+    target = _new_name(name) if out is None else _absolute(out)
+    staging = _hidden_beside(target)
+    output = Output(staging)
+    try:
+        with writing(target):
+            staging.mkdir(parents=True)
+            yield output
+            own = {"fairline_output": kind, "format_version": FORMAT_VERSION}
+            listed = {"name": name, **(manifest or {}), **own, "files": files_in(staging)}
+            write_json(listed, staging / MANIFEST)
+            if out is None:
+                output.path = _take_free_name(staging, target)
+            else:
+                _replace(staging, target)
+                output.path = Path(out).expanduser()
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def check_output(out: Location | None) -> None:
+    """Refuse, before any long work, a folder that `output_folder` could not write."""
+    target = _new_name("run") if out is None else _absolute(out)
+    with writing(target):
+        if target.exists():
+            if not target.is_dir():
+                raise FairlineError(f"{out} is a file. Give --out a new or empty folder.")
+            if any(target.iterdir()) and read_manifest(target) is None:
+                raise FairlineError(
+                    f"{out} is not empty and is not a fairline run, so it will not be replaced. "
+                    "Give --out a new or empty folder."
+                )
+            if Path.cwd().is_relative_to(target) or os.path.ismount(target):
+                raise FairlineError(
+                    f"{out} is the working folder or a mount point, so it cannot be replaced. "
+                    "Give --out a new folder inside it."
+                )
+        parent = next(folder for folder in target.parents if folder.exists())
+        if not parent.is_dir() or not os.access(parent, os.W_OK | os.X_OK):
+            raise FairlineError(
+                f"Cannot write {target}: {parent} is not a folder that you can write to. "
+                "Give --out another folder."
+            )
+
+
+def read_manifest(folder: Path) -> dict[str, Any] | None:
+    """The manifest of a fairline output, or None for any other folder."""
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except (OSError, ValueError):
+        return None
+    return manifest if isinstance(manifest, dict) and "fairline_output" in manifest else None
+
+
+def write_json(value: Any, path: Path) -> None:
+    text = json.dumps(value, indent=2, allow_nan=False, default=str)
+    path.write_text(text + "\n", encoding="utf-8")
+
+
+def files_in(folder: Path) -> list[str]:
+    paths = folder.rglob("*")
+    return sorted(path.relative_to(folder).as_posix() for path in paths if path.is_file())
+
+
+def slug(text: str) -> str:
+    """A name that is safe for a file or a link."""
+    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:60].strip("-") or "unnamed"
+
+
+@contextmanager
+def writing(target: Path) -> Iterator[None]:
+    """Turn a full disk or a refused write into a message."""
+    try:
+        yield
+    except OSError as error:
+        raise FairlineError(
+            f"Cannot write {target}: {error.strerror or error}. "
+            "Free some space or choose another folder."
+        ) from error
+
+
+def _absolute(out: Location) -> Path:
+    return Path(os.path.realpath(Path(out).expanduser()))
+
+
+def _new_name(name: str) -> Path:
+    return RESULTS / f"{slug(name)}-{datetime.now():%Y%m%d-%H%M%S}"
+
+
+def _hidden_beside(target: Path) -> Path:
+    return target.with_name(f".fairline-{secrets.token_hex(6)}")
+
+
+def _move(source: Path, target: Path) -> bool:
+    """Rename, unless the name is taken. The system refuses atomically, so only one run wins."""
+    try:
+        source.rename(target)
+    except OSError:
+        if target.exists():
+            return False
+        raise
+    return True
+
+
+def _take_free_name(staging: Path, target: Path) -> Path:
+    names = (target.with_name(f"{target.name}-{n}") if n > 1 else target for n in count(1))
+    return next(name for name in names if not name.exists() and _move(staging, name))
+
+
+def _replace(staging: Path, target: Path) -> None:
+    if _move(staging, target):
+        return
+    check_output(target)
+    _copy_added_files(target, staging)
+    earlier = _hidden_beside(target)
+    try:
+        target.rename(earlier)
+        staging.rename(target)
+    finally:
+        if earlier.exists() and not target.exists():
+            earlier.rename(target)
+        shutil.rmtree(earlier, ignore_errors=True)
+
+
+def _copy_added_files(earlier: Path, staging: Path) -> None:
+    listed = (read_manifest(earlier) or {}).get("files", [])
+    ours = {earlier / name for name in [MANIFEST, *listed]}
+    for name in files_in(staging):
+        if (earlier / name).exists() and earlier / name not in ours:
+            raise FairlineError(
+                f"{earlier / name} is your own file, and would be overwritten. "
+                "Move it, or give --out another folder."
+            )
+    shutil.copytree(
+        earlier,
+        staging,
+        symlinks=True,
+        dirs_exist_ok=True,
+        ignore=lambda folder, names: [name for name in names if Path(folder, name) in ours],
+    )

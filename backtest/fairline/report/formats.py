@@ -1,0 +1,73 @@
+"""How values are written for people, and how users' text is kept as text."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from fairline.lazy import pl
+
+MISSING = "\N{EN DASH}"
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+
+
+def is_missing(value: Any) -> bool:
+    return value is None or (isinstance(value, float) and not math.isfinite(value))
+
+
+def plain(value: Any) -> str:
+    """A value as one line, without the control characters that steer a terminal or break SVG."""
+    if is_missing(value):
+        return MISSING
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d %H:%M}"
+    return _CONTROL.sub(" ", str(value))
+
+
+def shorten(text: Any, most: int = 28) -> str:
+    """Cut out the middle, since similar names tend to differ at the end."""
+    line = plain(text)
+    half = (most - 1) // 2
+    return line if len(line) <= most else f"{line[:half]}\N{HORIZONTAL ELLIPSIS}{line[-half:]}"
+
+
+@dataclass(frozen=True)
+class Number:
+    """A number format. Call it on a value."""
+
+    digits: int = 2
+    percent: bool = False
+    signed: bool = False
+
+    def __call__(self, value: float | None) -> str:
+        if is_missing(value):
+            return MISSING
+        return format(value, f"{'+' * self.signed}z,.{self.digits}{'%' if self.percent else 'f'}")
+
+    def interval(self, bounds: Any) -> str:
+        return MISSING if bounds is None else f"{self(bounds[0])} to {self(bounds[1])}"
+
+
+COUNT = Number(0)
+MONEY = Number(2)
+PROFIT = Number(2, signed=True)
+ODDS = Number(2)
+SCORE = Number(4)
+DIFFERENCE = Number(4, signed=True)
+SHARE = Number(1, percent=True)
+RETURN = Number(2, percent=True, signed=True)
+P_VALUE = Number(3)
+
+
+def write_csv(frame: pl.DataFrame, path: Path) -> None:
+    """Write a CSV file in which a spreadsheet takes no text for a formula."""
+    text = pl.selectors.string(include_categorical=True) | pl.selectors.enum()
+    safe = frame.with_columns(text.cast(pl.String).str.replace(_FORMULA, "'$1"))
+    safe.columns = [re.sub(_FORMULA, r"'\1", name) for name in safe.columns]
+    safe.write_csv(path, datetime_format="%Y-%m-%d %H:%M:%S")

@@ -1,0 +1,136 @@
+"""What pages are made of. The same parts are written as HTML, as Markdown and to the terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from fairline.lazy import pl
+from fairline.report.formats import Number, is_missing, plain
+
+Tone = Literal["neutral", "good", "bad", "warning"]
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    tone: Tone = "warning"
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class KeyFigure:
+    label: str
+    value: str
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class KeyFigures:
+    figures: Sequence[KeyFigure]
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    order: float | str | None
+    """What it sorts by. Missing values come last either way."""
+    interval: str = ""
+    link: str = ""
+
+    @property
+    def in_one_line(self) -> str:
+        return f"{self.text} ({self.interval})" if self.interval else self.text
+
+
+@dataclass(frozen=True)
+class Column:
+    key: str
+    title: str
+    number: Number | None = None
+    """None for text."""
+    interval: str = ""
+    """The key of a (low, high) pair to show with the value."""
+    link: str = ""
+    """The key of a relative address that the value links to."""
+
+    def cell(self, row: Mapping[str, Any]) -> Cell:
+        value = row.get(self.key)
+        if is_missing(value):
+            return Cell(plain(None), None)
+        if self.number is None:
+            return Cell(plain(value), plain(value), link=row.get(self.link, ""))
+        bounds = row.get(self.interval)
+        return Cell(self.number(value), value, self.number.interval(bounds) if bounds else "")
+
+
+@dataclass(frozen=True)
+class Table:
+    """A sortable table. For a frame, pass `frame.to_dicts()`."""
+
+    columns: Sequence[Column]
+    rows: Sequence[Mapping[str, Any]]
+    title: str = ""
+    note: str = ""
+    colours: Mapping[str, str] = field(default_factory=dict)
+    """Swatches for the values of the first column."""
+
+    def cells(self) -> list[list[Cell]]:
+        return [[column.cell(row) for column in self.columns] for row in self.rows]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A finished drawing; see `charts.chart`."""
+
+    title: str
+    how_to_read: str
+    svg: str
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A long table with search, sorting and CSV export. Past a limit, its last rows are listed."""
+
+    name: str
+    """What the rows are, in the plural: `bets`."""
+    columns: Sequence[Column]
+    frame: pl.DataFrame
+    whole: str = ""
+    """The file that holds every row."""
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading and its parts. Inside another section, it can be folded away."""
+
+    title: str
+    parts: Sequence[Part]
+    folded: bool = False
+
+
+Part = Text | Notice | KeyFigures | Table | Figure | Listing | Section
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    subtitle: str
+    sections: Sequence[Section]
+    notices: Sequence[Notice] = ()
+    """Shown above everything else."""
+    footer: str = ""
+
+
+def flatten(parts: Sequence[Part]) -> Iterator[Part]:
+    """Every part in reading order, each section before what it holds."""
+    for part in parts:
+        yield part
+        if isinstance(part, Section):
+            yield from flatten(part.parts)

@@ -1,0 +1,84 @@
+import errno
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from fairline.errors import FairlineError
+from fairline.folders import check_output, files_in, output_folder
+
+
+def save(out, text="new", file="a.txt", then=None):
+    with output_folder(out, "run", "My run", {"seed": 1}) as output:
+        (output.path / file).write_text(text)
+        if then:
+            raise then
+    return output.path
+
+
+def test_the_manifest_names_the_format_and_the_files(tmp_path):
+    folder = save(tmp_path / "deep" / "run")
+    manifest = json.loads((folder / "manifest.json").read_text())
+    assert (manifest["format_version"], manifest["seed"], manifest["files"]) == (1, 1, ["a.txt"])
+
+
+def test_runs_at_once_get_their_own_folders(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with ThreadPoolExecutor(8) as pool:
+        folders = list(pool.map(lambda n: save(None, str(n)), range(16)))
+    assert [(folder / "a.txt").read_text() for folder in folders] == [str(n) for n in range(16)]
+    assert sorted(Path("results").iterdir()) == sorted(folders)
+
+
+def test_an_empty_folder_is_filled(tmp_path):
+    assert files_in(save(tmp_path)) == ["a.txt", "manifest.json"]
+
+
+def test_replacing_a_run_drops_its_files_and_keeps_the_users(tmp_path):
+    folder = save(tmp_path / "run", file="old.txt")
+    (folder / "notes").mkdir()
+    (folder / "notes" / "mine.txt").write_text("mine")
+    for _ in range(2):
+        save(folder)
+    assert files_in(tmp_path) == ["run/a.txt", "run/manifest.json", "run/notes/mine.txt"]
+
+
+def test_a_users_file_is_not_overwritten(tmp_path):
+    folder = save(tmp_path / "run", file="old.txt")
+    (folder / "a.txt").write_text("mine")
+    with pytest.raises(FairlineError, match="your own file"):
+        save(folder)
+    assert (folder / "a.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize("file", ["thesis.tex", "manifest.json"])
+def test_another_folder_is_refused(tmp_path, file):
+    (tmp_path / file).write_text('{"name": "an app"}')
+    with pytest.raises(FairlineError, match="not a fairline run"):
+        save(tmp_path)
+    assert files_in(tmp_path) == [file]
+
+
+def test_a_file_or_the_working_folder_is_refused_up_front(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(FairlineError, match="working folder"):
+        check_output(".")
+    Path("file").touch()
+    with pytest.raises(FairlineError, match="is a file"):
+        check_output("file")
+    with pytest.raises(FairlineError, match="not a folder"):
+        check_output("file/run")
+
+
+@pytest.mark.parametrize(
+    ("fault", "seen"),
+    [(KeyboardInterrupt(), KeyboardInterrupt), (OSError(errno.ENOSPC, "No space"), FairlineError)],
+)
+def test_a_failure_leaves_nothing_and_harms_nothing(tmp_path, fault, seen):
+    earlier = save(tmp_path / "run", "old")
+    for out in (earlier, tmp_path / "other"):
+        with pytest.raises(seen):
+            save(out, then=fault)
+    assert list(tmp_path.iterdir()) == [earlier]
+    assert (earlier / "a.txt").read_text() == "old"
