@@ -1,0 +1,240 @@
+"""Football-Data's files (football-data.co.uk): main leagues, extra leagues and fixtures."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+from typing import Literal
+
+from fairline.data.dates import Clock, midnight, read_times, season_from_label, season_of
+from fairline.data.files import find_files, read_table
+from fairline.data.problems import FILE, LINE, ROW, Log, teams
+from fairline.data.quotes import OddsColumns, set_aside, wide_quotes
+from fairline.data.sources import SPORTS, Raw, Source
+from fairline.data.tables import IS_FIXTURE, require, stack
+from fairline.data.values import numbers, text
+from fairline.errors import FairlineError, suggest
+from fairline.lazy import pl
+from fairline.options import Located, OneOrMore
+
+CREDIT = "Results and odds from Football-Data (football-data.co.uk)."
+FETCH = "Run `fairline fetch` on this config to download the files, or correct `data.path`."
+PINNACLE_STALE_FROM = date(2025, 7, 23)
+CLOCK = Clock("Europe/London", usual_order="day_first")
+
+# fmt: off
+DIVISIONS = {
+    "England": ("E0", "E1", "E2", "E3", "EC"), "Scotland": ("SC0", "SC1", "SC2", "SC3"),
+    "Germany": ("D1", "D2"), "Italy": ("I1", "I2"), "Spain": ("SP1", "SP2"),
+    "France": ("F1", "F2"), "Netherlands": ("N1",), "Belgium": ("B1",), "Portugal": ("P1",),
+    "Turkey": ("T1",), "Greece": ("G1",),
+}
+EXTRA_LEAGUES = {
+    "Argentina": "ARG", "Austria": "AUT", "Brazil": "BRA", "China": "CHN", "Denmark": "DNK",
+    "Finland": "FIN", "Ireland": "IRL", "Japan": "JPN", "Mexico": "MEX", "Norway": "NOR",
+    "Poland": "POL", "Romania": "ROU", "Russia": "RUS", "Sweden": "SWE", "Switzerland": "SWZ",
+    "USA": "USA",
+}
+BOOKS = {
+    "PS": "pinnacle", "P": "pinnacle", "B365": "bet365", "BFE": "betfair_exchange",
+    "Avg": "average", "BbAv": "average", "Max": "best", "BbMx": "best", "WH": "william_hill",
+    "BF": "betfair_sportsbook", "BFD": "betfred", "BMGM": "betmgm", "BV": "betvictor",
+    "VC": "betvictor", "BW": "bwin", "BS": "blue_square", "CL": "coral", "GB": "gamebookers",
+    "IW": "interwetten", "LB": "ladbrokes", "SB": "sportingbet", "SJ": "stan_james",
+    "SO": "sporting_odds", "SY": "stanleybet", "1XB": "1xbet", "PP": "pp", "SKB": "skb",
+}
+STATISTICS = {
+    "shots": "{}S", "shots_on_target": "{}ST", "xg": "{}xG", "corners": "{}C", "fouls": "{}F",
+    "yellow_cards": "{}Y", "red_cards": "{}R", "offsides": "{}O", "woodwork": "{}HW",
+    "free_kicks_conceded": "{}FKC", "booking_points": "{}BP", "half_time_goals": "HT{}G",
+}
+OTHER_NAMES = {
+    "Home": "HomeTeam", "HT": "HomeTeam", "Away": "AwayTeam", "AT": "AwayTeam", "HG": "FTHG",
+    "AG": "FTAG", "Res": "FTR", "BbAHh": "AHh",
+}
+# fmt: on
+COUNTRY = {code: country for country, codes in DIVISIONS.items() for code in codes}
+COUNTRY |= {code: country for country, code in EXTRA_LEAGUES.items()}
+TIER = {code: tier for codes in DIVISIONS.values() for tier, code in enumerate(codes, 1)}
+PAIRS = {
+    f"{side}_{name}": pattern.format(side[0].upper())
+    for name, pattern in STATISTICS.items()
+    for side in ("home", "away")
+}
+TEXTS = ("Div", "Country", "League", "Season", "Time", "FTHG", "FTAG", "FTR", "Referee")
+
+
+def _layouts() -> Iterator[OddsColumns]:
+    for prefix, book in BOOKS.items():
+        for closing in (False, True):
+            stem = prefix + "C" * closing
+            own_line = f"{stem}AH"
+            for market, ends, line in (
+                ("result", ("H", "D", "A"), 0.0),
+                ("total", (">2.5", "<2.5"), 2.5),
+                ("handicap", ("AHH", "AHA"), "AHCh" if closing else own_line),
+            ):
+                yield OddsColumns(book, market, tuple(stem + end for end in ends), line, closing)
+
+
+LAYOUTS = tuple(_layouts())
+NAMES = frozenset(
+    {"Date", "HomeTeam", "AwayTeam", "AHh", *TEXTS, *OTHER_NAMES, *PAIRS.values()}
+    | {
+        name
+        for layout in LAYOUTS
+        for name in (*layout.columns, layout.line)
+        if isinstance(name, str)
+    }
+)
+
+
+def folder_season(name: str) -> int | None:
+    """The starting year of a folder such as 2324."""
+    if re.fullmatch(r"\d{4}", name, re.ASCII) and (int(name[:2]) + 1) % 100 == int(name[2:]):
+        return int(name[:2]) + (1900 if name >= "90" else 2000)
+    return None
+
+
+class FootballData(Source):
+    """Football-Data's results, statistics and odds."""
+
+    use: Literal["football_data"] = "football_data"
+    """The kind of source."""
+    path: OneOrMore[Located]
+    """A folder (SEASON/DIV.csv or loose files), a file or a glob, or a list of them."""
+    keep_stale_pinnacle: bool = False
+    """Whether to keep Pinnacle's prices from 23 July 2025, which the publisher says are stale."""
+    url: str = "https://www.football-data.co.uk"
+    """Where `fairline fetch` downloads from."""
+
+    def read(self, log: Log, fixtures: Path | None) -> Raw:
+        tables = [_read(file, log, results=True) for file in self._files(log)]
+        coming = _read(fixtures, log, results=False) if fixtures else None
+        table = stack(tables, log, coming, keep_long_rows=True)
+        del tables
+        rows = _rows(table, log)
+        quotes = _quotes(table, log)
+        if not self.keep_stale_pinnacle:
+            wanted = pl.col("league").is_in(self.leagues) if self.leagues else pl.lit(True)
+            wanted &= self.seasons.holds(pl.col("season")) | IS_FIXTURE
+            late = rows.filter(wanted, pl.col("_day") >= PINNACLE_STALE_FROM)[ROW].implode()
+            stale = (pl.col("book") == "pinnacle") & pl.col(ROW).is_in(late)
+            quotes = set_aside(quotes, stale, "Pinnacle is stale from 23 July 2025", rows, log)
+        before = frozenset({"tier", "competition"})
+        return Raw(rows, quotes, SPORTS["football"], CREDIT, before, frozenset(PAIRS))
+
+    def _files(self, log: Log) -> list[Path]:
+        """The files that may hold the config's leagues and seasons, going by their names."""
+        found = find_files(self.path, FETCH)
+        files = [f for f in found if f in self.path or "fixtures" not in f.stem.lower()]
+        named = {file: file.stem in COUNTRY and file not in self.path for file in files}
+        chosen = [
+            file
+            for file in files
+            if not (named[file] and self.leagues and file.stem not in self.leagues)
+            and ((year := folder_season(file.parent.name)) is None or self.seasons.holds(year))
+        ]
+        for league in self.leagues or ():
+            if all(named[file] and file.stem != league for file in chosen):
+                if league not in COUNTRY:
+                    raise FairlineError(
+                        f"data.leagues: Football-Data has no league '{league}'. "
+                        f"{suggest(league, COUNTRY)}"
+                    )
+                raise FairlineError(
+                    f"{self.path[0]}: no file holds league '{league}' in these seasons. {FETCH}"
+                )
+        if not chosen:
+            raise FairlineError(f"{self.path[0]}: no file holds these seasons. {FETCH}")
+        return chosen
+
+
+def _read(file: Path, log: Log, *, results: bool) -> pl.DataFrame:
+    table = read_table(file, NAMES, log)
+    present = set(table.columns)
+    renames = {
+        new: old for old, new in OTHER_NAMES.items() if old in present and new not in present
+    }
+    table.columns = [OTHER_NAMES[c] if c in renames.values() else c for c in table.columns]
+    needed = ["Date", "HomeTeam", "AwayTeam", *["FTHG", "FTAG"] * results]
+    needed += [] if "Country" in present else ["Div"]
+    require(table, needed, "Is it a Football-Data file? For other layouts, use `table`.")
+    return table
+
+
+def _rows(table: pl.DataFrame, log: Log) -> pl.DataFrame:
+    absent = [name for name in TEXTS if name not in table.columns]
+    table = table.with_columns(**dict.fromkeys(absent, pl.lit(None, pl.String)))
+    times = read_times(table, "Date", "Time", CLOCK, log)
+    league = pl.coalesce(text("Div"), text("Country").replace(EXTRA_LEAGUES))
+    folders = {file: folder_season(Path(file).parent.name) for file in table[FILE].unique()}
+    rows = table.select(
+        *(ROW, FILE, LINE, IS_FIXTURE),
+        league=league,
+        home="HomeTeam",
+        away="AwayTeam",
+        home_score=numbers(table, "FTHG", log),
+        away_score=numbers(table, "FTAG", log),
+        kickoff=times["at"],
+        _day=times["day"],
+        _timed=times["timed"],
+        _main=text("Div").is_not_null(),
+        _result=text("FTR"),
+        season=pl.coalesce(
+            season_from_label(text("Season")),
+            pl.when(~pl.col(IS_FIXTURE)).then(
+                pl.col(FILE).replace_strict(folders, return_dtype=pl.Int32)
+            ),
+        ),
+        referee=text("Referee"),
+        competition=text("League"),
+        **{name: numbers(table, c, log) for name, c in PAIRS.items() if c in table.columns},
+    )
+    day, league = pl.col("_day"), pl.col("league")
+    # Prices are taken on Friday for Friday to Monday, and on Tuesday for Tuesday to Thursday.
+    days_since_prices = (day.dt.weekday() + 2) % 7 % 4
+    rows = rows.with_columns(
+        pool=league.replace(COUNTRY),
+        tier=league.replace_strict(TIER, default=1, return_dtype=pl.Int32),
+        kickoff=pl.when("_timed").then("kickoff").otherwise(midnight(day)),
+        decided_at=pl.when("_main").then(midnight(day - pl.duration(days=days_since_prices))),
+        season=pl.coalesce("season", pl.when("_main").then(_season_by_date(day, league))),
+    )
+    _check_results(rows, log)
+    return rows.drop(c for c in ("referee", "competition") if rows[c].null_count() == rows.height)
+
+
+def _season_by_date(day: pl.Expr, league: pl.Expr) -> pl.Expr:
+    """Seasons turn on 1 July, except that 2019/20 ran into August 2020."""
+    restart = (
+        pl.when(league.str.starts_with("SC")).then(date(2020, 8, 1)).otherwise(date(2020, 8, 8))
+    )
+    overrun = day.is_between(date(2020, 7, 1), restart, closed="left")
+    return season_of(day, 7) - overrun.cast(pl.Int32)
+
+
+def _check_results(rows: pl.DataFrame, log: Log) -> None:
+    lead = (pl.col("home_score") - pl.col("away_score")).sign()
+    stated = pl.col("_result").replace_strict({"H": 1, "D": 0, "A": -1}, default=None)
+    detail = pl.format("{}: the score is used", teams())
+    log.add(rows.filter(lead != stated), "value", "result contradicts the score", detail)
+
+
+def _quotes(table: pl.DataFrame, log: Log) -> pl.DataFrame:
+    """Before 2005 each book had its own handicap line; since then, all share one."""
+    present = set(table.columns)
+    layouts = [layout for layout in LAYOUTS if layout.columns[0] in present]
+    if "AHh" in present:
+        early = [str(x.line) for x in layouts if x.market == "handicap" and not x.closing]
+        table = table.with_columns(
+            pl.coalesce(*{line} & present, "AHh").alias(line) for line in early
+        )
+    quotes = wide_quotes(table, layouts, log)
+    if "Country" in present:
+        # The extra leagues are decided at kick-off, so their fixtures' prices are their last.
+        coming = table.filter(pl.col("Country").is_not_null() & IS_FIXTURE)[ROW].implode()
+        quotes = quotes.with_columns(closing=pl.col("closing") | pl.col(ROW).is_in(coming))
+    return quotes
