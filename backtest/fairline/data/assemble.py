@@ -19,16 +19,13 @@ from fairline.data.matches import Matches
 from fairline.data.problems import FILE, LINE, ROW, Log, teams
 from fairline.data.quotes import ODDS, QUOTE_KEY
 from fairline.data.screen import screened
-from fairline.data.sources import Raw, Source
+from fairline.data.sources import CORE, KNOWN_AFTER, KNOWN_BEFORE, Raw, Source
 from fairline.data.sql import inputs, with_derived
 from fairline.data.tables import FIXTURE, IS_FIXTURE
 from fairline.data.values import tidy_names
 from fairline.errors import FairlineError, suggest
 from fairline.markets import MARKETS
 
-KNOWN_BEFORE = ("league", "pool", "season", "kickoff", "decided_at", "home", "away", "neutral")
-KNOWN_AFTER = ("known_at", "status", "home_score", "away_score")
-CORE = ("match", *KNOWN_BEFORE, *KNOWN_AFTER)
 MOST_SCORE = 2_000
 OVERDUE_DAYS = 7
 
@@ -45,7 +42,7 @@ def assemble(source: Source, raw: Raw, log: Log, fixtures: Path | None) -> Match
     rows = identity.merge_letter_case(rows, log)
     rows = identity.without_duplicates(rows, raw.quotes, log)
     rows = _with_clock(rows, raw, source, log)
-    rows, pre_match = _with_columns(rows, raw, source, log)
+    rows, pre_match = _with_columns(rows, raw, source, aliases, log)
     extras = [name for name in rows.columns if name not in CORE and not name.startswith("_")]
     if fixtures:
         later = pl.col([name for name in extras if name not in pre_match])
@@ -57,7 +54,7 @@ def assemble(source: Source, raw: Raw, log: Log, fixtures: Path | None) -> Match
         problems=log.frame(),
         pre_match=pre_match,
         files=log.files,
-        credit=raw.credit,
+        credit=" ".join(filter(None, [raw.credit, *(join.credit for join in source.join)])),
         simulated=raw.simulated,
     )
 
@@ -67,6 +64,7 @@ def _with_defaults(raw: Raw) -> pl.DataFrame:
         "pool": pl.lit("all"),
         "neutral": pl.lit(False),
         "decided_at": pl.lit(None, pl.Datetime("us", "UTC")),
+        "_started": pl.col("kickoff"),
         "_void": pl.lit(False),
         "_id": pl.lit(None, pl.String),
     }
@@ -153,7 +151,7 @@ def _with_clock(rows: pl.DataFrame, raw: Raw, source: Source, log: Log) -> pl.Da
         decided_at=pl.when(at_kickoff)
         .then(kickoff)
         .otherwise(pl.min_horizontal("decided_at", kickoff)),
-        known_at=kickoff + pl.duration(minutes=minutes),
+        known_at=pl.max_horizontal("_started", kickoff) + pl.duration(minutes=minutes),
         status=status.otherwise(pl.lit("unplayed")),
     )
     latest = kickoff.filter(PLAYED).max().over("league")
@@ -166,10 +164,17 @@ def _with_clock(rows: pl.DataFrame, raw: Raw, source: Source, log: Log) -> pl.Da
 
 
 def _with_columns(
-    rows: pl.DataFrame, raw: Raw, source: Source, log: Log
+    rows: pl.DataFrame, raw: Raw, source: Source, aliases: dict[str, str], log: Log
 ) -> tuple[pl.DataFrame, frozenset[str]]:
     before = set(raw.pre_match) & set(rows.columns)
     after = {*KNOWN_AFTER, *raw.post_match}
+    for join in source.join:
+        # A column filled from two places is known before the match only if both parts are.
+        late = set(join.added) - join.known_before | (set(rows.columns) - before)
+        before = (before | join.known_before) - late
+        if taken := set(join.added) & {*CORE, FIXTURE}:
+            raise FairlineError(f"data.join: the name '{min(taken)}' is taken. Choose another.")
+        rows = join.apply(rows, aliases, log)
     for name in source.derive:
         if name in (*rows.columns, FIXTURE) or name.startswith("_"):
             raise FairlineError(f"data.derive.{name}: that name is taken. Choose another.")

@@ -3,16 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from datetime import date
+from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 from fairline.data.dates import Clock, midnight, read_times, season_from_label, season_of
 from fairline.data.files import find_files, read_table
+from fairline.data.football_data_names import (
+    COUNTRY,
+    EXTRA_LEAGUES,
+    LAYOUTS,
+    NAMES,
+    OTHER_NAMES,
+    PAIRS,
+    TEXTS,
+    TIER,
+)
 from fairline.data.problems import FILE, LINE, ROW, Log, teams
-from fairline.data.quotes import OddsColumns, set_aside, wide_quotes
-from fairline.data.sources import SPORTS, Raw, Source
+from fairline.data.quotes import set_aside, wide_quotes
+from fairline.data.sources import SPORTS, Download, Raw, Source
 from fairline.data.tables import IS_FIXTURE, require, stack
 from fairline.data.values import numbers, text
 from fairline.errors import FairlineError, suggest
@@ -21,74 +31,9 @@ from fairline.options import Located, OneOrMore
 
 CREDIT = "Results and odds from Football-Data (football-data.co.uk)."
 FETCH = "Run `fairline fetch` on this config to download the files, or correct `data.path`."
+FIRST_SEASON = 1993
 PINNACLE_STALE_FROM = date(2025, 7, 23)
 CLOCK = Clock("Europe/London", usual_order="day_first")
-
-# fmt: off
-DIVISIONS = {
-    "England": ("E0", "E1", "E2", "E3", "EC"), "Scotland": ("SC0", "SC1", "SC2", "SC3"),
-    "Germany": ("D1", "D2"), "Italy": ("I1", "I2"), "Spain": ("SP1", "SP2"),
-    "France": ("F1", "F2"), "Netherlands": ("N1",), "Belgium": ("B1",), "Portugal": ("P1",),
-    "Turkey": ("T1",), "Greece": ("G1",),
-}
-EXTRA_LEAGUES = {
-    "Argentina": "ARG", "Austria": "AUT", "Brazil": "BRA", "China": "CHN", "Denmark": "DNK",
-    "Finland": "FIN", "Ireland": "IRL", "Japan": "JPN", "Mexico": "MEX", "Norway": "NOR",
-    "Poland": "POL", "Romania": "ROU", "Russia": "RUS", "Sweden": "SWE", "Switzerland": "SWZ",
-    "USA": "USA",
-}
-BOOKS = {
-    "PS": "pinnacle", "P": "pinnacle", "B365": "bet365", "BFE": "betfair_exchange",
-    "Avg": "average", "BbAv": "average", "Max": "best", "BbMx": "best", "WH": "william_hill",
-    "BF": "betfair_sportsbook", "BFD": "betfred", "BMGM": "betmgm", "BV": "betvictor",
-    "VC": "betvictor", "BW": "bwin", "BS": "blue_square", "CL": "coral", "GB": "gamebookers",
-    "IW": "interwetten", "LB": "ladbrokes", "SB": "sportingbet", "SJ": "stan_james",
-    "SO": "sporting_odds", "SY": "stanleybet", "1XB": "1xbet", "PP": "pp", "SKB": "skb",
-}
-STATISTICS = {
-    "shots": "{}S", "shots_on_target": "{}ST", "xg": "{}xG", "corners": "{}C", "fouls": "{}F",
-    "yellow_cards": "{}Y", "red_cards": "{}R", "offsides": "{}O", "woodwork": "{}HW",
-    "free_kicks_conceded": "{}FKC", "booking_points": "{}BP", "half_time_goals": "HT{}G",
-}
-OTHER_NAMES = {
-    "Home": "HomeTeam", "HT": "HomeTeam", "Away": "AwayTeam", "AT": "AwayTeam", "HG": "FTHG",
-    "AG": "FTAG", "Res": "FTR", "BbAHh": "AHh",
-}
-# fmt: on
-COUNTRY = {code: country for country, codes in DIVISIONS.items() for code in codes}
-COUNTRY |= {code: country for country, code in EXTRA_LEAGUES.items()}
-TIER = {code: tier for codes in DIVISIONS.values() for tier, code in enumerate(codes, 1)}
-PAIRS = {
-    f"{side}_{name}": pattern.format(side[0].upper())
-    for name, pattern in STATISTICS.items()
-    for side in ("home", "away")
-}
-TEXTS = ("Div", "Country", "League", "Season", "Time", "FTHG", "FTAG", "FTR", "Referee")
-
-
-def _layouts() -> Iterator[OddsColumns]:
-    for prefix, book in BOOKS.items():
-        for closing in (False, True):
-            stem = prefix + "C" * closing
-            own_line = f"{stem}AH"
-            for market, ends, line in (
-                ("result", ("H", "D", "A"), 0.0),
-                ("total", (">2.5", "<2.5"), 2.5),
-                ("handicap", ("AHH", "AHA"), "AHCh" if closing else own_line),
-            ):
-                yield OddsColumns(book, market, tuple(stem + end for end in ends), line, closing)
-
-
-LAYOUTS = tuple(_layouts())
-NAMES = frozenset(
-    {"Date", "HomeTeam", "AwayTeam", "AHh", *TEXTS, *OTHER_NAMES, *PAIRS.values()}
-    | {
-        name
-        for layout in LAYOUTS
-        for name in (*layout.columns, layout.line)
-        if isinstance(name, str)
-    }
-)
 
 
 def folder_season(name: str) -> int | None:
@@ -109,6 +54,34 @@ class FootballData(Source):
     """Whether to keep Pinnacle's prices from 23 July 2025, which the publisher says are stale."""
     url: str = "https://www.football-data.co.uk"
     """Where `fairline fetch` downloads from."""
+
+    terms: ClassVar[str] = (
+        f"{CREDIT} They are free for private match prediction; read the terms at "
+        "https://www.football-data.co.uk/data.php before any other use."
+    )
+
+    def downloads(self) -> list[Download]:
+        folder, site = self.path[0], self.url.rstrip("/")
+        if not self.leagues or folder.is_file() or folder.suffix == ".csv" or "*" in str(folder):
+            raise FairlineError("data: to fetch, list the `leagues` and make `path` a folder.")
+        today = date.today()
+        latest = today.year - (today.month < 7)
+        first = max(self.seasons.first or FIRST_SEASON, FIRST_SEASON)
+        wanted = []
+        for league in self.leagues:
+            _require_known(league)
+            if league not in TIER:
+                check = partial(_check_download, league=league, season=None)
+                wanted.append(Download(f"{site}/new/{league}.csv", folder / f"{league}.csv", check))
+                continue
+            for year in range(first, min(self.seasons.last or latest, latest) + 1):
+                name = f"{year % 100:02}{(year + 1) % 100:02}/{league}.csv"
+                check = partial(_check_download, league=league, season=year)
+                over = date(year + 1, 8, 15)
+                wanted.append(Download(f"{site}/mmz4281/{name}", folder / name, check, over))
+        if not wanted:
+            raise FairlineError(f"data.seasons: Football-Data covers {FIRST_SEASON} to {latest}.")
+        return wanted
 
     def read(self, log: Log, fixtures: Path | None) -> Raw:
         tables = [_read(file, log, results=True) for file in self._files(log)]
@@ -139,17 +112,28 @@ class FootballData(Source):
         ]
         for league in self.leagues or ():
             if all(named[file] and file.stem != league for file in chosen):
-                if league not in COUNTRY:
-                    raise FairlineError(
-                        f"data.leagues: Football-Data has no league '{league}'. "
-                        f"{suggest(league, COUNTRY)}"
-                    )
+                _require_known(league)
                 raise FairlineError(
                     f"{self.path[0]}: no file holds league '{league}' in these seasons. {FETCH}"
                 )
         if not chosen:
             raise FairlineError(f"{self.path[0]}: no file holds these seasons. {FETCH}")
         return chosen
+
+
+def _require_known(league: str) -> None:
+    if league not in COUNTRY:
+        raise FairlineError(
+            f"data.leagues: Football-Data has no league '{league}'. {suggest(league, COUNTRY)}"
+        )
+
+
+def _check_download(file: Path, league: str, season: int | None) -> None:
+    """The site can answer for a missing file with another division's."""
+    rows = _rows(stack([_read(file, Log(), results=True)], Log(), keep_long_rows=True), Log())
+    found = rows["league"].drop_nulls().mode().first(), rows["season"].median()
+    if found[0] != league or season not in (None, found[1]):
+        raise FairlineError(f"{file}: the server sent another league or season ({found[0]}).")
 
 
 def _read(file: Path, log: Log, *, results: bool) -> pl.DataFrame:

@@ -45,8 +45,10 @@ class Matches:
     - `odds_0`, `odds_1`, `odds_2` (Float64): decimal odds in the order of the market's selections,
       null where there is none. A moneyline has no `odds_1`.
 
-    Rows that are not `closing` are the prices on offer at `decided_at`. A match decided at kick-off
-    has its last prices there, and no `closing` rows: closing-line value does not apply to it.
+    Rows that are not `closing` are the prices on offer at `decided_at`. A match decided on its
+    closing prices has those there, and no `closing` rows: closing-line value does not apply to it.
+    An untimed match can have `decided_at == kickoff`, both midnight, and still have a later close.
+    A row can hold a line and no odds.
     """
     sport: Sport
     problems: pl.DataFrame

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 from fairline.data.dates import Clock, midnight, read_times
 from fairline.data.files import find_files, read_table
 from fairline.data.problems import FILE, LINE, ROW, Log
 from fairline.data.quotes import OddsColumns, wide_quotes
-from fairline.data.sources import SPORTS, Raw, Source
+from fairline.data.sources import SPORTS, Download, Raw, Source
 from fairline.data.tables import IS_FIXTURE, require, stack
 from fairline.data.values import numbers, text
 from fairline.lazy import pl
@@ -59,6 +60,12 @@ class Nflverse(Source):
     """games.csv, or the folder that holds it."""
     url: str = "https://raw.githubusercontent.com/nflverse/nfldata/master/data"
     """Where `fairline fetch` downloads from."""
+
+    terms: ClassVar[str] = f"{CREDIT} Terms: https://github.com/nflverse/nflverse-data"
+
+    def downloads(self) -> list[Download]:
+        check = partial(_read, needed=(*REQUIRED, *SCORES), log=Log())
+        return [Download(f"{self.url.rstrip('/')}/games.csv", self.file, check)]
 
     @property
     def file(self) -> Path:

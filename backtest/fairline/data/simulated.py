@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field, model_validator
 
@@ -53,9 +53,9 @@ class Simulated(Source):
     """Each other book's own error, beyond Pinnacle's. By default, a third of the market's."""
     exact_odds: bool = False
     """Whether to leave odds unrounded. Otherwise they have two decimals."""
-    books: OneOrMore[Book] = ["pinnacle", "bet365", "average", "best", "betfair_exchange"]
+    books: OneOrMore[Book] = Field(default=list(get_args(Book)), min_length=1)
     """The books that quote. The exchange also quotes lay prices."""
-    markets: OneOrMore[MarketName] = ["result", "total", "handicap"]
+    markets: OneOrMore[MarketName] = Field(default=["result", "total", "handicap"], min_length=1)
     """The markets quoted."""
 
     @property

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, field_validator, model_validator
 
+from fairline.data.join import Join
 from fairline.data.matches import Matches, Sport
 from fairline.data.problems import Log
 from fairline.data.sql import RowSql
+from fairline.errors import FairlineError
 from fairline.lazy import pl
 from fairline.options import Located, OneOrMore, Options, Registry
 
@@ -20,6 +23,8 @@ SOURCES = Registry(
     {
         "football_data": "fairline.data.football_data:FootballData",
         "nflverse": "fairline.data.nflverse:Nflverse",
+        "tennis_data": "fairline.data.tennis_data:TennisData",
+        "table": "fairline.data.table:Table",
         "simulated": "fairline.data.simulated:Simulated",
     },
 )
@@ -33,6 +38,10 @@ SPORTS = {
         Sport("tennis", "wins", draws=False, hours=6),
     )
 }
+
+KNOWN_BEFORE = ("league", "pool", "season", "kickoff", "decided_at", "home", "away", "neutral")
+KNOWN_AFTER = ("known_at", "status", "home_score", "away_score")
+CORE = ("match", *KNOWN_BEFORE, *KNOWN_AFTER)
 
 Year = Annotated[int, Field(ge=1800, le=2200)]
 
@@ -70,11 +79,12 @@ class Raw:
 
     - `league`, `home`, `away`, `home_score`, `away_score`; `season` (null to infer it);
     - `kickoff`, `_day` (its local date) and `_timed` (whether it has a time of day);
-    - optionally `pool`, `neutral`, `_void`, `_id`, and `decided_at` (null for kick-off);
+    - optionally `pool`, `neutral`, `_void`, `_id`, `decided_at` (null for kick-off) and
+      `_started` (the latest that it may have kicked off);
     - any extra columns. Names that start with `_` are not passed on.
     """
     quotes: pl.DataFrame
-    """As in `Matches`, with `ROW` for `match`. A match decided at kick-off uses its `closing` rows."""
+    """As in `Matches`, with `ROW` for `match`. Deciding at kick-off takes the `closing` rows."""
     sport: Sport
     credit: str = ""
     pre_match: frozenset[str] = frozenset()
@@ -85,8 +95,23 @@ class Raw:
     simulated: bool = False
 
 
+@dataclass(frozen=True)
+class Download:
+    """A public file that a source reads."""
+
+    url: str
+    path: Path
+    check: Callable[[Path], object]
+    """Raises `FairlineError` if what arrived is not this file."""
+    final_from: date = date.max
+    """The day from which the file no longer grows."""
+
+
 class Source(Options):
     """Where matches and prices come from."""
+
+    terms: ClassVar[str] = ""
+    """Who publishes the files that `downloads` lists, and where their terms are."""
 
     use: str
     """The kind of source."""
@@ -96,6 +121,8 @@ class Source(Options):
     """The seasons to load, by starting year: `{from: 2012, to: 2024}` or one year."""
     aliases: dict[str, str] | Located = Field(default_factory=dict)
     """Other spellings of teams, as `other: usual` pairs or a YAML file of them."""
+    join: OneOrMore[Join] = Field(default_factory=list)
+    """Other tables whose columns to add, such as `{use: understat, path: xg.csv}`."""
     derive: dict[str, RowSql] = Field(default_factory=dict)
     """New columns, each a SQL expression over one match's columns."""
     pre_match: OneOrMore[str] = Field(default_factory=list)
@@ -115,6 +142,13 @@ class Source(Options):
     def read(self, log: Log, fixtures: Path | None) -> Raw:
         """This source's files, and the fixtures in the same format."""
         raise NotImplementedError
+
+    def downloads(self) -> list[Download]:
+        """The files for `fairline fetch`."""
+        raise FairlineError(
+            f"data.use: there is nothing to fetch for '{self.use}'. Only football_data and "
+            "nflverse files are downloaded."
+        )
 
     def load(self, fixtures: Path | None = None) -> Matches:
         """The validated matches. Those in the `fixtures` file are added as unplayed."""

@@ -56,7 +56,11 @@ def evaluate(table: pl.DataFrame, sql: str, where: str) -> pl.Series:
 
 def inputs(sql: str) -> list[str]:
     """The columns that an expression reads."""
-    return pl.sql_expr(sql).meta.root_names()
+    try:
+        return pl.sql_expr(sql).meta.root_names()
+    except pl.exceptions.PolarsError as error:
+        cause = str(error).partition("\n")[0]
+        raise FairlineError(f"data: cannot read the SQL `{sql}`: {cause}.") from None
 
 
 def with_derived(table: pl.DataFrame, columns: Mapping[str, str], where: str) -> pl.DataFrame:
