@@ -60,6 +60,24 @@ def output_folder(
         shutil.rmtree(staging, ignore_errors=True)
 
 
+@contextmanager
+def rewrite_files(folder: Path) -> Iterator[Path]:
+    """Give a place for some of an output's files; once all are written, each replaces its own."""
+    staging = _hidden_beside(folder / MANIFEST)
+    try:
+        with writing(folder):
+            staging.mkdir()
+            yield staging
+            manifest, names = read_manifest(folder) or {}, files_in(staging)
+            manifest["files"] = sorted({*manifest["files"], *names})
+            write_json(manifest, staging / MANIFEST)
+            for name in [*names, MANIFEST]:
+                (folder / name).parent.mkdir(exist_ok=True)
+                (staging / name).replace(folder / name)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
 def check_output(out: Location | None) -> None:
     """Refuse, before any long work, a folder that `output_folder` could not write."""
     target = _new_name("run") if out is None else _absolute(out)

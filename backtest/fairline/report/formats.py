@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -63,6 +65,27 @@ DIFFERENCE = Number(4, signed=True)
 SHARE = Number(1, percent=True)
 RETURN = Number(2, percent=True, signed=True)
 P_VALUE = Number(3)
+
+
+def settings(block: Any, prefix: str = "") -> dict[str, str]:
+    """Nested settings as dotted keys and text, without those that are not set."""
+    if isinstance(block, Mapping):
+        return {
+            key: text
+            for name, value in block.items()
+            for key, text in settings(value, f"{prefix}.{name}" if prefix else name).items()
+        }
+    if block is None:
+        return {}
+    return {
+        prefix: block
+        if isinstance(block, str)
+        else json.dumps(block, default=str, ensure_ascii=False)
+    }
+
+
+def settings_line(block: Any) -> str | None:
+    return ", ".join(f"{key}: {value}" for key, value in settings(block).items()) or None
 
 
 def write_csv(frame: pl.DataFrame, path: Path) -> None:

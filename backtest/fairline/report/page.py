@@ -30,8 +30,6 @@ from fairline.report.parts import (
     flatten,
 )
 
-MOST_LISTED = 25_000
-
 
 def write_page(page: Page, folder: Path) -> None:
     """Write `report.html`, `summary.md` and `figures/*.svg` into an existing folder."""
@@ -39,7 +37,7 @@ def write_page(page: Page, folder: Path) -> None:
     images = {f: f"figures/{n:02}-{slug(f.title)}.svg" for n, f in enumerate(figures, start=1)}
     for figure, name in images.items():
         (folder / "figures").mkdir(exist_ok=True)
-        (folder / name).write_text(figure.svg, encoding="utf-8")
+        (folder / name).write_text(_stamped(figure.svg, page.watermark), encoding="utf-8")
     (folder / "report.html").write_text(html(page), encoding="utf-8")
     blocks = [
         f"# {_escape(page.title)}",
@@ -75,14 +73,20 @@ def _templates() -> Environment:
         by_kind=lambda parts: groupby(parts, key=lambda part: type(part).__name__),
         base64=lambda text: b64encode(text.encode()).decode(),
         listed=_listed,
+        stamped=_stamped,
     )
-    templates.globals["most_listed"] = MOST_LISTED
     return templates
+
+
+def _stamped(svg: str, words: str) -> str:
+    style = "font: 8px sans-serif; text-anchor: end; fill: #9a6700"
+    stamp = f'<text x="99%" y="100%" dy="-3" style="{style}">{escape(words)}</text>'
+    return svg.replace("</svg>", f"{stamp}</svg>") if words else svg
 
 
 def _listed(listing: Listing) -> list[dict[str, Any]]:
     """A listing's columns for the page's script. Each distinct text is sent once."""
-    frame = listing.frame.tail(MOST_LISTED)
+    frame = listing.frame.tail(listing.most)
     columns = []
     for column in listing.columns:
         values = frame[column.key]

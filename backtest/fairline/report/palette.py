@@ -17,6 +17,7 @@ PALETTE = (
 )
 INK = "#1c2530"
 GREY = "#7b8591"
+FAINT = "#c3c9d1"
 
 
 def colours(names: Iterable[str]) -> dict[str, str]:

@@ -15,6 +15,7 @@ Tone = Literal["neutral", "good", "bad", "warning"]
 @dataclass(frozen=True)
 class Text:
     text: str
+    small: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,12 @@ class Cell:
     text: str
     order: float | str | None
     """What it sorts by. Missing values come last either way."""
-    interval: str = ""
+    detail: str = ""
     link: str = ""
 
     @property
     def in_one_line(self) -> str:
-        return f"{self.text} ({self.interval})" if self.interval else self.text
+        return f"{self.text} ({self.detail})" if self.detail else self.text
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ class Column:
     """The key of a (low, high) pair to show with the value."""
     link: str = ""
     """The key of a relative address that the value links to."""
+    beside: str = ""
+    """The key of a few words to show with the value."""
 
     def cell(self, row: Mapping[str, Any]) -> Cell:
         value = row.get(self.key)
@@ -67,7 +70,8 @@ class Column:
         if self.number is None:
             return Cell(plain(value), plain(value), link=row.get(self.link, ""))
         bounds = row.get(self.interval)
-        return Cell(self.number(value), value, self.number.interval(bounds) if bounds else "")
+        detail = self.number.interval(bounds) if bounds else row.get(self.beside, "")
+        return Cell(self.number(value), value, detail)
 
 
 @dataclass(frozen=True)
@@ -104,6 +108,7 @@ class Listing:
     frame: pl.DataFrame
     whole: str = ""
     """The file that holds every row."""
+    most: int = 25_000
 
 
 @dataclass(frozen=True)
@@ -126,6 +131,8 @@ class Page:
     notices: Sequence[Notice] = ()
     """Shown above everything else."""
     footer: str = ""
+    watermark: str = ""
+    """Words to write on every figure, so that they stay with an image that is passed on."""
 
 
 def flatten(parts: Sequence[Part]) -> Iterator[Part]:

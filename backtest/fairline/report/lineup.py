@@ -1,0 +1,83 @@
+"""The strategies on a page: their colours, and which of many get figures of their own."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from fairline.metrics.evidence import Evidence
+from fairline.report.charts import Chart, intervals
+from fairline.report.formats import plain
+from fairline.report.palette import FAINT, GREY, PALETTE, colours
+from fairline.report.parts import Column, Figure, Part, Section, Table, Text
+
+STRATEGY = Column("strategy", "Strategy")
+
+_VERDICT_ORDER = ["edge", "inconclusive", "no_edge"]
+
+
+class Lineup:
+    def __init__(self, strategies: Sequence[Evidence], seed: int) -> None:
+        self.all = strategies
+        self.seed = seed
+        leaders = sorted(strategies, key=standing)[: len(PALETTE)]
+        self.featured = [strategy for strategy in strategies if strategy in leaders]
+        self.colours = colours(strategy.name for strategy in self.featured)
+        self.swatches = {plain(strategy.name): self.colour(strategy) for strategy in strategies}
+        self.betting = [strategy for strategy in strategies if len(strategy.returns)]
+
+    def colour(self, strategy: Evidence) -> str:
+        return self.colours.get(strategy.name, GREY)
+
+    def note(self) -> list[Part]:
+        if len(self.featured) == len(self.all):
+            return []
+        return [
+            Text(
+                f"The {len(self.featured)} leading strategies, by verdict and then CLV, have a "
+                "colour and figures of their own. The others are grey, and in the tables."
+            )
+        ]
+
+    def table(
+        self,
+        columns: Sequence[Column],
+        rows: Iterable[tuple[Evidence, dict[str, Any]]],
+        title: str = "",
+        note: str = "",
+    ) -> Table:
+        named = [{**row, "strategy": strategy.name} for strategy, row in rows]
+        return Table([STRATEGY, *columns], named, title, note, self.swatches)
+
+    def lines(self, drawing: Chart, series: Iterable[tuple[Evidence, Any, Any]]) -> None:
+        """Draw each (strategy, x, y)."""
+        for strategy, x, y in series:
+            if strategy.name in self.colours:
+                drawing.line(x, y, self.colour(strategy), strategy.name)
+            else:
+                drawing.line(x, y, FAINT, linewidth=0.8, zorder=1.5)
+
+    def intervals(
+        self, key: str, title: str, how_to_read: str, x: str, *, percent: bool = True
+    ) -> list[Figure]:
+        """A number from each summary with its interval, where there are several to compare."""
+        rows = [
+            (s.name, s.summary[key], s.summary[f"{key}_ci"], self.colour(s))
+            for s in self.all
+            if s.summary[key] is not None
+        ]
+        return [intervals(title, how_to_read, x, rows, percent=percent)] if len(rows) > 1 else []
+
+    def each(
+        self, strategies: Sequence[Evidence], parts_of: Callable[[Evidence], Sequence[Part]]
+    ) -> list[Part]:
+        """Each strategy's own parts, all but the first folded away."""
+        found = [(s.name, parts) for s in strategies if (parts := parts_of(s))]
+        if len(self.all) == 1:
+            return [part for _, parts in found for part in parts]
+        return [Section(name, parts, folded=n > 0) for n, (name, parts) in enumerate(found)]
+
+
+def standing(strategy: Evidence) -> tuple[float, ...]:
+    """Best first: by verdict, then by the low end of CLV or else of ROI, then by log loss."""
+    own = strategy.summary
+    low = (own["clv_ci"] or own["flat_roi_ci"] or [-1e9])[0]
+    return not own["bets"], _VERDICT_ORDER.index(own["verdict"]), -low, own["log_loss"] or 1e9

@@ -1,0 +1,148 @@
+"""The verdicts and the few numbers behind them, from a run's summary alone."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from fairline.report.formats import (
+    COUNT,
+    DIFFERENCE,
+    MISSING,
+    MONEY,
+    PROFIT,
+    RETURN,
+    SCORE,
+    SHARE,
+    Number,
+)
+from fairline.report.parts import (
+    Column,
+    KeyFigure,
+    KeyFigures,
+    Notice,
+    Part,
+    Section,
+    Table,
+    Text,
+    Tone,
+)
+
+Summary = Mapping[str, Any]
+
+VERDICTS: dict[str, tuple[str, Tone]] = {
+    "edge": ("edge", "good"),
+    "no_edge": ("no edge", "bad"),
+    "inconclusive": ("inconclusive", "neutral"),
+}
+SIMULATED = "The matches and prices are simulated. Nothing here says anything about real markets."
+INTERVALS = (
+    "Small figures are 95% intervals. Log loss below the market's (negative) is good. CLV, "
+    "closing-line value, is the return that the closing price expected of a bet."
+)
+
+
+VERDICT = Column("verdict_in_words", "Verdict")
+BETS = Column("bets", "Bets", COUNT)
+GAP = Column("log_loss_gap", "Log loss less market's", DIFFERENCE, "log_loss_gap_ci")
+CLV = Column("clv", "CLV", RETURN, "clv_ci")
+FLAT_ROI = Column("flat_roi", "ROI, level stakes", RETURN, "flat_roi_ci")
+ROI = Column("roi", "ROI, own stakes", RETURN, "roi_ci")
+PROFIT_MADE = Column("profit", "Profit", PROFIT)
+DRAWDOWN = Column("max_drawdown", "Worst drawdown", SHARE)
+
+
+def subtitle(summary: Summary) -> str:
+    kind = "Forward test" if summary["kind"] == "forward_test" else "Backtest"
+    data = "simulated matches" if summary["simulated"] else "matches"
+    span = f", {summary['first_match']} to {summary['last_match']}" if summary["matches"] else ""
+    return f"{kind} on {summary['matches']:,} {data}{span}."
+
+
+def notices(summary: Summary) -> list[Notice]:
+    simulated = [Notice(SIMULATED, title="Simulated data.")] if summary["simulated"] else []
+    return [*simulated, *(Notice(note) for note in summary["notes"])]
+
+
+def verdict(name: str, own: Summary) -> Notice:
+    words, tone = VERDICTS[own["verdict"]]
+    needed = own["bets_needed"]
+    more = f" About {needed:,} more bets should settle it." if needed else ""
+    return Notice(own["reason"] + more, tone, f"{name}: {words}.")
+
+
+def headline(own: Summary) -> dict[str, Any]:
+    """A strategy's summary as a table row."""
+    return {**own, "verdict_in_words": VERDICTS[own["verdict"]][0]}
+
+
+def key_figures(own: Summary) -> KeyFigures:
+    def estimate(column: Column, number: Number, otherwise: str) -> KeyFigure:
+        value, bounds = own[column.key], own[column.interval]
+        note = otherwise if value is None else number.interval(bounds)
+        return KeyFigure(column.title, number(value), note)
+
+    no_close = "not applicable: no closing prices" if own["bets"] else "no bets"
+    drawdown = SHARE(own["max_drawdown"]) if own["bets"] else MISSING
+    return KeyFigures(
+        [
+            estimate(GAP, DIFFERENCE, "no result market to compare"),
+            estimate(CLV, RETURN, no_close),
+            estimate(FLAT_ROI, RETURN, "no bets"),
+            estimate(ROI, RETURN, "no bets"),
+            KeyFigure("Profit", PROFIT(own["profit"]), f"from {own['bets']:,} bets"),
+            KeyFigure("Worst drawdown", drawdown, f"starting with {MONEY(own['bankroll'])}"),
+        ]
+    )
+
+
+def for_terminal(summary: Summary) -> list[Part]:
+    strategies = summary["strategies"]
+    name = Column("strategy", "Strategy")
+    scores = [
+        {"strategy": strategy, "market": market, "matches": score["matches"]}
+        | {key: score[key] for key in ("log_loss", "brier", "rps")}
+        | {"gap": (score["market"] or {}).get("log_loss_gap")}
+        for strategy, own in strategies.items()
+        for market, score in list(own["scores"].items())[:1]
+    ]
+    score_columns = [
+        Column("market", "Market"),
+        Column("matches", "Matches", COUNT),
+        Column("log_loss", "Log loss", SCORE),
+        Column("gap", "vs market", DIFFERENCE),
+        Column("brier", "Brier", SCORE),
+        Column("rps", "RPS", SCORE),
+    ]
+    money = [{"strategy": strategy, **headline(own)} for strategy, own in strategies.items()]
+    money_columns = [
+        BETS,
+        PROFIT_MADE,
+        Column("roi", "ROI", RETURN),
+        Column("flat_roi", "Flat ROI", RETURN),
+        Column("clv", "CLV", RETURN),
+        VERDICT,
+    ]
+    return [
+        Notice(subtitle(summary), "neutral", f"{summary['name']}."),
+        *notices(summary),
+        Table([name, *score_columns], scores, "Forecasts (lower is better)"),
+        Table([name, *money_columns], money, "Bets"),
+        Section("Verdicts, with 95% intervals", [verdict(*item) for item in strategies.items()]),
+        *_left_out(summary),
+    ]
+
+
+def _left_out(summary: Summary) -> list[Part]:
+    """One line a reason, however many strategies share it."""
+    shared: dict[tuple[str, str], list[str]] = {}
+    for name, own in summary["strategies"].items():
+        for row in own["skipped"]:
+            shared.setdefault((row["kind"], row["reason"]), []).append(f"{name} {row['count']:,}")
+    lines = [
+        Text(f"Data, {row['kind']}: {row['reason']} ({row['count']:,})")
+        for row in summary["problems"]
+    ]
+    lines += [
+        Text(f"{kind.capitalize()}: {reason} ({', '.join(counts)})")
+        for (kind, reason), counts in shared.items()
+    ]
+    return [Section("Left out, and notices", lines)] if lines else []

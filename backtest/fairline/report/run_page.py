@@ -1,0 +1,135 @@
+"""The report of a run: the verdict, then the evidence from the least noisy to the most."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from fairline.markets import SCORE_BASE
+from fairline.metrics.evidence import Evidence
+from fairline.report import money, overview, search, skill, stability
+from fairline.report.formats import COUNT, MONEY, ODDS, PROFIT, RETURN, Number, settings_line
+from fairline.report.lineup import STRATEGY, Lineup, standing
+from fairline.report.overview import (
+    BETS,
+    CLV,
+    DRAWDOWN,
+    FLAT_ROI,
+    GAP,
+    INTERVALS,
+    PROFIT_MADE,
+    ROI,
+    VERDICT,
+)
+from fairline.report.parts import Column, Listing, Page, Part, Section, Table, Text
+from fairline.results import Results
+
+MOST_VERDICTS_SHOWN = 6
+MOST_PROBLEMS_LISTED = 2000
+
+
+def run_page(results: Results, strategies: Sequence[Evidence], summary: dict[str, Any]) -> Page:
+    manifest = results.manifest
+    lineup = Lineup(strategies, manifest["seed"])
+    sections = [_verdicts(lineup, summary), skill.against_market(lineup)]
+    if len(strategies) > 1:
+        pairs = Section("Against each other", [skill.pairs(lineup)], folded=len(strategies) > 4)
+        sections[-1] = Section(sections[-1].title, [*sections[-1].parts, pairs])
+    sections.append(skill.calibration(lineup))
+    if lineup.betting:
+        sections += [money.closing_line(lineup), money.money(lineup), stability.stability(lineup)]
+    sections += [*search.search(lineup), _left_out(results, lineup, summary)]
+    if lineup.betting:
+        sections.append(Section("Bets", [_bets(results.bets)]))
+    sections.append(_setup(results, lineup))
+    return Page(
+        manifest["name"],
+        overview.subtitle(summary),
+        sections,
+        overview.notices(summary),
+        f"{manifest['credit']} Past results do not promise future ones.".strip(),
+        watermark="simulated data" if summary["simulated"] else "",
+    )
+
+
+def _verdicts(lineup: Lineup, summary: dict[str, Any]) -> Section:
+    ranked = sorted(lineup.all, key=standing)
+    reasons = [overview.verdict(strategy.name, strategy.summary) for strategy in ranked]
+    if len(ranked) == 1:
+        keys = overview.key_figures(ranked[0].summary)
+        return Section("Verdict", [*reasons, keys, Text(INTERVALS, small=True)])
+    counts = Counter(strategy.summary["verdict"] for strategy in ranked)
+    tally = (
+        f"Of {len(ranked)} strategies, {counts['edge'] or 'none'} showed an edge, "
+        f"{counts['no_edge']} showed none, and for {counts['inconclusive']} the evidence is "
+        f"inconclusive. Verdicts allow for all {summary['strategies_tried']:,} tried in this run."
+    )
+    columns = [VERDICT, GAP, CLV, FLAT_ROI, ROI, BETS, PROFIT_MADE, DRAWDOWN]
+    table = lineup.table(
+        columns, [(s, overview.headline(s.summary)) for s in ranked], note=INTERVALS
+    )
+    why: Sequence[Part] = reasons
+    if len(reasons) > MOST_VERDICTS_SHOWN:
+        why = [Section("The reason for each verdict", reasons, folded=True)]
+    return Section("Verdict", [Text(tally), table, *why, *lineup.note()])
+
+
+def _left_out(results: Results, lineup: Lineup, summary: dict[str, Any]) -> Section:
+    columns = [Column("kind", "What"), Column("reason", "Why"), Column("count", "Count", COUNT)]
+    parts: list[Part] = []
+    if skipped := [(s, row) for s in lineup.all for row in s.summary["skipped"]]:
+        table = lineup.table(columns, skipped)
+        parts.append(Section("Skipped by each strategy", [table], folded=len(skipped) > 20))
+    if summary["problems"]:
+        details = [Column(name, name.capitalize()) for name in results.problems.columns]
+        listing = Listing(
+            "problems", details, results.problems, "problems.parquet", MOST_PROBLEMS_LISTED
+        )
+        parts.append(Section("Set aside from the data", [Table(columns, summary["problems"])]))
+        parts.append(Section("Each problem, with its file and line", [listing], folded=True))
+    return Section("Left out", parts or [Text("No row, price, match, fit or bet was left out.")])
+
+
+def _bets(bets: pl.DataFrame) -> Listing:
+    line = pl.col("line")
+    exact = pl.col("market").cast(pl.String) == "correct_score"
+    goals = line.cast(pl.Int64)
+    score = pl.format("{}-{}", goals // SCORE_BASE, goals % SCORE_BASE)
+    frame = bets.sort("kickoff", "match", maintain_order=True).with_columns(
+        pl.col("kickoff").dt.replace_time_zone(None),
+        selection=pl.when(exact).then(score).otherwise(pl.col("selection").cast(pl.String)),
+        line=pl.when(~exact).then(line),
+    )
+    words = ["league", "home", "away", "market", "side", "selection"]
+    columns = [
+        STRATEGY,
+        Column("kickoff", "Kick-off (UTC)"),
+        *(Column(name, name.capitalize()) for name in words),
+        Column("line", "Line", Number(2)),
+        Column("book", "Book"),
+        Column("odds", "Odds", ODDS),
+        Column("stake", "Stake", MONEY),
+        Column("edge", "Edge", RETURN),
+        Column("clv", "CLV", RETURN),
+        Column("outcome", "Outcome"),
+        Column("profit", "Profit", PROFIT),
+    ]
+    return Listing("bets", columns, frame, "bets.parquet")
+
+
+def _setup(results: Results, lineup: Lineup) -> Section:
+    manifest, blocks = results.manifest, ["model", "staking", "betting"]
+    rows = [(s, {block: settings_line(s.config[block]) for block in blocks}) for s in lineup.all]
+    facts = {key: settings_line(results.config.get(key, {})) for key in ("data", "walk")}
+    facts |= {"seed": manifest["seed"], "versions": settings_line(manifest["versions"])}
+    facts |= {"created": manifest["created_at"]}
+    tables = [
+        lineup.table([Column(block, block.capitalize()) for block in blocks], rows),
+        Table(
+            [Column("key", "Run"), Column("value", "Setting")],
+            [{"key": key, "value": value} for key, value in facts.items()],
+            note="config.yaml holds every setting, and manifest.json the hash of each data file.",
+        ),
+    ]
+    return Section("Setup", [Section("Models, staking and data", tables, folded=True)])

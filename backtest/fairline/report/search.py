@@ -1,0 +1,153 @@
+"""The section on grids: what choosing inside the walk earned, and what hindsight would claim."""
+
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import polars as pl
+
+from fairline.metrics.evidence import Evidence
+from fairline.report.charts import chart
+from fairline.report.formats import COUNT, P_VALUE, RETURN, SCORE, SHARE, Number, plain, shorten
+from fairline.report.lineup import Lineup
+from fairline.report.overview import BETS
+from fairline.report.palette import INK
+from fairline.report.parts import Column, Figure, KeyFigure, KeyFigures, Part, Section, Table
+
+MOST_STEPS = 8
+METRICS = {"log_loss": "log loss", "clv": "CLV", "flat_roi": "level ROI"}
+
+_RESULTS = [
+    Column("log_loss", "Log loss", SCORE),
+    BETS,
+    Column("clv", "CLV", RETURN, "clv_ci"),
+    Column("flat_roi", "ROI, level stakes", RETURN, "flat_roi_ci"),
+]
+
+
+def search(lineup: Lineup) -> list[Section]:
+    parts = lineup.each(lineup.all, _search)
+    return [Section("Search", parts)] if parts else []
+
+
+def _search(strategy: Evidence) -> list[Part]:
+    trials = strategy.trials
+    if trials is None:
+        return []
+    found = strategy.summary["search"]
+    keys = [key for key in trials.columns if "." in key and trials[key].is_not_null().any()]
+
+    def described(trial: dict[str, Any]) -> dict[str, Any]:
+        return {**trial, "settings": ", ".join(f"{key} {_level(trial[key])}" for key in keys)}
+
+    best = [{**strategy.summary, "choice": "Chosen inside the walk (the result)"}]
+    for metric, number in found["best_in_hindsight"].items():
+        if number is not None:
+            trial = described(trials.row(by_predicate=pl.col("trial") == number, named=True))
+            best.append({**trial, "choice": f"Best {METRICS[metric]} in hindsight"})
+    used = trials.filter(pl.col("chosen_in").list.len() > 0).to_dicts()
+    chosen = [
+        {**described(trial), "seasons": ", ".join(map(str, trial["chosen_in"]))}
+        for trial in sorted(used, key=lambda trial: trial["chosen_in"])
+    ]
+    allowing = "p, allowing for the search (SPA)"
+    settings = Column("settings", "Settings")
+    return [
+        KeyFigures(
+            [
+                KeyFigure("Trials", COUNT(found["trials"]), "all are in trials.parquet"),
+                KeyFigure("Best trial's CLV is luck?", P_VALUE(found["clv_p_value"]), allowing),
+                KeyFigure("Best trial's profit is luck?", P_VALUE(found["roi_p_value"]), allowing),
+                KeyFigure(
+                    "Probability of overfitting",
+                    SHARE(found["overfitting_probability"]),
+                    "near 50%, picking by ROI is no better than chance",
+                ),
+            ]
+        ),
+        Table(
+            [Column("choice", "Choice"), settings, *_RESULTS],
+            best,
+            note="Only the first row could have been bet. The others were picked after seeing "
+            "every result, so they flatter.",
+        ),
+        *(figure for metric in METRICS for figure in _heatmap(strategy.name, trials, keys, metric)),
+        Section(
+            "What each season used",
+            [
+                Table(
+                    [Column("seasons", "Seasons"), Column("trial", "Trial", COUNT), settings],
+                    chosen,
+                )
+            ],
+            folded=True,
+        ),
+    ]
+
+
+def _heatmap(name: str, trials: pl.DataFrame, keys: list[str], metric: str) -> list[Figure]:
+    """The metric over the two settings that move it most, averaged over the others."""
+    scored = trials.filter(pl.col(metric).cast(pl.Float64).is_finite())
+    values = scored[metric].to_numpy()
+    if len(values) < 2 or np.ptp(values) < 1e-12:
+        return []
+    steps = {key: _steps(scored[key]) for key in keys}
+
+    def effect(key: str) -> float:
+        place = steps[key][1]
+        return float((np.bincount(place, values) / np.bincount(place))[place].var())
+
+    moving = [key for key in sorted(keys, key=effect, reverse=True) if effect(key) > 1e-20]
+    across, up = [*sorted(moving[:2] or keys[:2], key=keys.index), ""][:2]
+    (columns, column), (rows, row) = steps[across], steps.get(up, ([""], 0 * steps[across][1]))
+    sums, counts = np.zeros((2, len(rows), len(columns)))
+    np.add.at(sums, (row, column), values)
+    np.add.at(counts, (row, column), 1)
+    means = sums / np.where(counts, counts, np.nan)
+    if metric == "log_loss":
+        shades, reading = mpl.colormaps["Blues"], "Darker is better."
+        depth = 0.05 + 0.55 * (np.nanmax(means) - means) / (
+            np.nanmax(means) - np.nanmin(means) or 1
+        )
+    else:
+        shades, reading = mpl.colormaps["RdBu"], "Blue is above zero and red below."
+        depth = 0.5 + 0.3 * means / (np.nanmax(np.abs(means)) or 1)
+    number = SCORE if metric == "log_loss" else Number(1, percent=True, signed=True)
+    with chart(
+        f"{name}: {METRICS[metric]} by setting, in hindsight",
+        f"Each cell is the mean of its trials. {reading} Trust a broad good region, not one cell.",
+        across,
+        up,
+        height=min(2.6, 0.4 + 0.4 * len(rows)),
+        left=0.5 + 0.085 * max(map(len, rows)),
+    ) as drawing:
+        axes = drawing.axes
+        axes.grid(False)
+        axes.pcolormesh(depth, cmap=shades, vmin=0, vmax=1, edgecolors="white", linewidth=0.6)
+        for y, x in np.argwhere(counts):
+            text = number(means[y, x])
+            axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", size=8, color=INK)
+        most = 56 // len(columns)
+        axes.set_xticks(
+            np.arange(len(columns)) + 0.5, [shorten(c, most + 2) for c in columns], size=8
+        )
+        axes.set_yticks(np.arange(len(rows)) + 0.5, rows, size=8)
+    return [drawing.figure]
+
+
+def _steps(values: pl.Series) -> tuple[list[str], Any]:
+    """Labels for a setting's values in order, neighbours pooled if many, and each trial's place."""
+    if values.dtype == pl.String and values.cast(pl.Float64, strict=False).null_count() == 0:
+        values = values.cast(pl.Float64)
+    place = values.rank("dense").fill_null(0).rank("dense").to_numpy().astype(np.int64) - 1
+    levels = values.unique().sort().to_list()
+    size = -(-len(levels) // MOST_STEPS)
+    pools = [levels[start : start + size] for start in range(0, len(levels), size)]
+    labels = [_level(pool[0]) + "+" * (len(pool) > 1) for pool in pools]
+    return [shorten(label, 16) for label in labels], place // size
+
+
+def _level(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.4g}" if abs(value) < 1000 else f"{value:.0f}"
+    return "none" if value is None else plain(value)

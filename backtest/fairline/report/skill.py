@@ -1,0 +1,207 @@
+"""Sections on the forecasts: against the market, against each other, and their calibration."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fairline.arrays import Floats, Ints
+from fairline.metrics.calibration import Reliability, reliability
+from fairline.metrics.evidence import Evidence, paired
+from fairline.metrics.forecasts import SCORED_MARKETS
+from fairline.report.charts import chart
+from fairline.report.formats import COUNT, DIFFERENCE, P_VALUE, RETURN, SCORE, Number
+from fairline.report.lineup import Lineup
+from fairline.report.overview import GAP
+from fairline.report.palette import GREY
+from fairline.report.parts import Column, Figure, Part, Section, Table, Text
+
+FEWEST_TO_CALIBRATE = 30
+
+_SCORES = [
+    Column("matches", "Matches", COUNT),
+    Column("log_loss", "Log loss", SCORE, beside="market_log_loss"),
+    Column("brier", "Brier", SCORE, beside="market_brier"),
+    Column("rps", "RPS", SCORE, beside="market_rps"),
+]
+
+
+def running_total(week: Ints, values: Floats) -> tuple[Any, Floats]:
+    """From zero, the date on which each week ends and the sum by then of all that is not NaN."""
+    known = ~np.isnan(values)
+    weeks, place = np.unique(week[known], return_inverse=True)
+    days = np.concatenate([weeks[:1], weeks + 7]).astype("datetime64[D]")
+    return days, np.concatenate([[0], np.bincount(place, values[known]).cumsum()])
+
+
+def against_market(lineup: Lineup) -> Section:
+    parts: list[Part] = [
+        *lineup.intervals(
+            "log_loss_gap",
+            "Forecasts of the result against the market's",
+            "Left of zero, the model forecast better than the price it could bet at. A bar, the "
+            "95% interval, that crosses zero shows no clear difference.",
+            "Log loss less the market's",
+            percent=False,
+        ),
+        *_skill_over_time(lineup),
+    ]
+    for market in SCORED_MARKETS:
+        rows = [
+            (s, s.summary["scores"][market]) for s in lineup.all if market in s.summary["scores"]
+        ]
+        if rows:
+            explained = any(isinstance(part, Table) for part in parts)
+            parts.append(_scores(lineup, market, rows, explained))
+    return Section("Against the market", parts or [Text("No forecast could be scored.")])
+
+
+def _scores(
+    lineup: Lineup, market: str, rows: list[tuple[Evidence, Any]], explained: bool
+) -> Table:
+    def row(score: dict[str, Any]) -> dict[str, Any]:
+        versus, closing = score["market"], score["closing"] or {}
+        shown = {
+            **score,
+            "close": closing.get("log_loss_gap"),
+            "ci": closing.get("log_loss_gap_ci"),
+        }
+        if versus:
+            shown |= versus
+            for name in ("log_loss", "brier", "rps"):
+                shown[name] = versus[f"model_{name}"]
+                shown[f"market_{name}"] = f"market {SCORE(versus[name])}"
+        return shown
+
+    columns = [
+        *_SCORES[: None if market == "result" else -1],
+        GAP,
+        Column("p_value", "p", P_VALUE),
+        Column("close", "Log loss less close's", DIFFERENCE, "ci"),
+        Column("blend_weight", "Weight in a blend", Number(2), "blend_weight_ci"),
+    ]
+    note = (
+        "Lower scores are better. Model and market are scored on the same matches: those with a "
+        "price, with its margin removed. The weight is the model's share in the best blend with "
+        "that price, fitted in hindsight: only an interval above zero shows that it adds anything."
+    )
+    title = f"Scores: {market.replace('_', ' ')}"
+    return lineup.table(columns, [(s, row(x)) for s, x in rows], title, "" if explained else note)
+
+
+def _skill_over_time(lineup: Lineup) -> list[Figure]:
+    priced = [
+        (s, s.forecasts)
+        for s in lineup.all
+        if s.forecasts and s.summary["scores"][s.forecasts.market]["market"]
+    ]
+    if not priced:
+        return []
+    market = min((forecasts.market for _, forecasts in priced), key=SCORED_MARKETS.index)
+    with chart(
+        f"Skill over time: {market.replace('_', ' ')}",
+        "A line rises while the model forecasts better than the market and falls while it does "
+        "worse. Real skill is a steady climb, not one jump.",
+        "Date",
+        "Log loss saved, running total",
+    ) as drawing:
+        drawing.zero()
+        lineup.lines(
+            drawing,
+            [
+                (s, *running_total(f.week, -f.excess_losses() * f.weight))
+                for s, f in priced
+                if f.market == market
+            ],
+        )
+    return [drawing.figure]
+
+
+def pairs(lineup: Lineup) -> Table:
+    columns = [
+        Column("first", "First"),
+        Column("second", "Second"),
+        Column("forecasts", "Shared forecasts", COUNT),
+        Column("log_loss", "Log loss difference", DIFFERENCE, "log_loss_ci"),
+        Column("p_value", "p", P_VALUE),
+        Column("clv", "CLV difference", RETURN, "clv_ci"),
+        Column("flat_roi", "Level ROI difference", RETURN, "flat_roi_ci"),
+    ]
+    note = (
+        "Each is the first less the second: the first is better where log loss is negative, and "
+        "where CLV or ROI is positive. These intervals are not widened for the number of pairs."
+    )
+    return Table(columns, paired(lineup.featured), note=note, colours=lineup.swatches)
+
+
+def calibration(lineup: Lineup) -> Section:
+    curves = {strategy: _curves(strategy) for strategy in lineup.all}
+    rows = [
+        (strategy, {"on": on, "count": count, **vars(curve)})
+        for strategy, own in curves.items()
+        for on, (count, curve) in own.items()
+    ]
+    if not rows:
+        return Section("Calibration", [Text("There are too few forecasts to judge calibration.")])
+    columns = [
+        Column("on", "Judged on"),
+        Column("count", "Forecasts", COUNT),
+        Column("brier", "Brier", SCORE),
+        Column("miscalibration", "Miscalibration", SCORE),
+        Column("discrimination", "Discrimination", SCORE),
+        Column("uncertainty", "Uncertainty", SCORE),
+    ]
+    note = (
+        "Brier is miscalibration (lower is better) less discrimination (higher is better) plus "
+        "uncertainty (set by the matches). Here each selection is a yes-or-no forecast of its own."
+    )
+
+    def figures(strategy: Evidence) -> list[Part]:
+        return [_diagram(lineup, strategy, on, c) for on, (_, c) in curves[strategy].items()]
+
+    table = lineup.table(columns, rows, note=note)
+    parts = [
+        *lineup.each(lineup.featured, figures),
+        Section("Score decomposition", [table], len(rows) > 8),
+    ]
+    return Section("Calibration", parts)
+
+
+def _curves(strategy: Evidence) -> dict[str, tuple[int, Reliability]]:
+    events = {}
+    if forecasts := strategy.forecasts:
+        events[f"all matches ({forecasts.market.replace('_', ' ')})"] = forecasts.events()
+    settled = pl.col("won") + pl.col("lost")
+    bets = strategy.returns.bets.filter(settled > 0, pl.col("probability").is_finite())
+    columns = bets.select("probability", pl.col("won") / settled, settled.alias("weight"))
+    probability, outcome, weight = (column.to_numpy() for column in columns)
+    events["bets placed"] = probability, outcome, weight
+    return {
+        on: (len(arrays[0]), reliability(*arrays))
+        for on, arrays in events.items()
+        if len(arrays[0]) >= FEWEST_TO_CALIBRATE
+    }
+
+
+def _diagram(lineup: Lineup, strategy: Evidence, on: str, curve: Reliability) -> Figure:
+    how_to_read = (
+        "A model bets where it disagrees with the market, so it can be calibrated overall and "
+        "wrong here. Below the band, its bets won less often than it said."
+        if on == "bets placed"
+        else "A calibrated model's curve stays in the band around the diagonal nine times in ten. "
+        "The grey bars show where its forecasts lie."
+    )
+    title = f"{strategy.name}: {on}"
+    with chart(title, how_to_read, "Forecast probability", "Share that came true") as drawing:
+        heights, edges = np.histogram(curve.forecast, 40, (0, 1), weights=curve.weight)
+        drawing.axes.stairs(0.14 * heights / heights.max(), edges, fill=True, color="#d5dae0")
+        drawing.line([0, 1], [0, 1], GREY, linewidth=0.9)
+        steps = np.diff(curve.observed, prepend=-1, append=2) != 0
+        ends = steps[:-1] | steps[1:]
+        drawing.line(
+            curve.forecast[ends], curve.observed[ends], lineup.colour(strategy), "Observed"
+        )
+        drawing.band(*curve.band(lineup.seed), GREY, "90% band if calibrated")
+        drawing.axes.set(xlim=(0, 1), ylim=(0, 1.01))
+        drawing.percent("xy")
+    return drawing.figure
