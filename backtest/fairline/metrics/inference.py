@@ -23,13 +23,15 @@ class Estimate:
     """The standard error. There is none with fewer than two weeks."""
     count: int = 0
     weeks: int = 0
+    least: float = -math.inf
+    """The lowest that the mean could be."""
 
     @property
     def interval(self) -> list[float] | None:
         if self.value is None or self.error is None:
             return None
         reach = t_quantile(TAIL, self.weeks - 1) * self.error
-        return [self.value - reach, self.value + reach]
+        return [max(self.least, self.value - reach), self.value + reach]
 
     @property
     def p_value(self) -> float | None:

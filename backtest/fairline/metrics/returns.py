@@ -1,5 +1,6 @@
 """What one strategy's bets returned, at its own stakes and at level ones."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -35,11 +36,12 @@ class Returns:
 
     def roi(self) -> Estimate:
         variance = float(self._implied_variance(pl.col("stake")).sum())
-        return weekly_mean(self.week, self.level, self.risked, variance)
+        return replace(weekly_mean(self.week, self.level, self.risked, variance), least=-1.0)
 
     def flat_roi(self, subset: Subset = ALL) -> Estimate:
         variance = float(self._level_variance[subset].sum())
-        return weekly_mean(self.week[subset], self.level[subset], variance=variance)
+        mean = weekly_mean(self.week[subset], self.level[subset], variance=variance)
+        return replace(mean, least=-1.0)
 
     def clv(self, subset: Subset = ALL) -> Estimate:
         return weekly_mean(self.week[subset], self.closing[subset])
@@ -64,15 +66,14 @@ class Returns:
             for value in values.unique().sort()
         ]
 
-    def repriced(self, *, commission: float | None = None, shorter: float = 0.0) -> Estimate:
+    def repriced(self, *, commission: float | None = None, shorter: float = 0.0) -> float:
         """Level-stake ROI at another commission, or with every win smaller by a share."""
         odds = pl.col("odds") - 1
         pays = pl.when(_BACK).then(odds).otherwise(1 / odds) * (1 - shorter)
         gross = pl.col("won") * pays - pl.col("lost")
         rate = pl.col("commission_rate") if commission is None else commission
         in_profit = gross.sum().over(*_MARKET, "book") > 0
-        level = self.bets.select(gross * (1 - rate * in_profit)).to_series().to_numpy()
-        return weekly_mean(self.week, level, variance=float(self._level_variance.sum()))
+        return float(self.bets.select(gross * (1 - rate * in_profit)).to_series().to_numpy().mean())
 
     @cached_property
     def _level_variance(self) -> Floats:

@@ -11,6 +11,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import FuncFormatter
 
@@ -52,7 +53,6 @@ _STYLE: dict[Any, Any] = {
     "ytick.left": False,
     "xtick.major.size": 1,
     "ytick.major.size": 1,
-    "date.converter": "concise",
     "legend.frameon": False,
     "legend.fontsize": 9,
 }
@@ -75,6 +75,10 @@ class Chart:
         """Draw a line, thinned if it is long."""
         x, y = np.asarray(x), np.asarray(y, dtype=np.float64)
         kept = thin(y)
+        if x.dtype.kind == "M":
+            dates = AutoDateLocator(minticks=3, maxticks=8)
+            self.axes.xaxis.set_major_locator(dates)
+            self.axes.xaxis.set_major_formatter(ConciseDateFormatter(dates))
         (artist,) = self.axes.plot(x[kept], y[kept], color=colour, **style)
         if label:
             self.label(artist, label)
@@ -143,12 +147,13 @@ def intervals(
     *,
     percent: bool = False,
     reference: float | None = 0.0,
+    least_height: float = 0.9,
 ) -> Figure:
     """A dot and a bar for each (name, estimate, (low, high) or None, colour), first on top."""
     names, values, bounds, colours = zip(*rows, strict=True)
     labels = [shorten(name, 22) for name in names]
     left = 0.3 + 0.085 * max(map(len, labels))
-    height = max(0.9, 0.24 * len(names) + 0.2)
+    height = max(least_height, 0.24 * len(names) + 0.2)
     with chart(title, how_to_read, x, "", height=height, left=left, right=0.3) as drawing:
         axes, places = drawing.axes, np.arange(len(names))
         low, high = np.array([pair or (np.nan, np.nan) for pair in bounds]).T
@@ -181,7 +186,7 @@ def _add_legend(canvas: Canvas, entries: list[tuple[Any, str]]) -> int:
     if not entries:
         return 0
     artists, labels = zip(*entries, strict=True)
-    columns = max(2, min(4, int(WIDTH / (0.5 + 0.075 * max(map(len, labels))))))
+    columns = max(2, min(4, int(WIDTH / (0.45 + 0.068 * max(map(len, labels))))))
     canvas.legend(
         artists,
         labels,

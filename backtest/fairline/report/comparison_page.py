@@ -1,6 +1,5 @@
 """A comparison of runs, as a page, an index and terminal tables."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -106,10 +105,6 @@ def _differences(summary: Summary) -> Part:
 
 
 def _runs(runs: list[dict[str, Any]]) -> Table:
-    def verdicts(run: dict[str, Any]) -> str:
-        counts = Counter(own["verdict"] for own in run["strategies"].values())
-        return ", ".join(f"{n} {overview.VERDICTS[key][0]}" for key, n in sorted(counts.items()))
-
     columns = [
         Column("run", "Run", link="link"),
         Column("created", "Created"),
@@ -117,5 +112,7 @@ def _runs(runs: list[dict[str, Any]]) -> Table:
         Column("strategies_tried", "Strategies tried", COUNT),
         Column("verdicts", "Verdicts"),
     ]
-    rows = [{**run, "about": overview.subtitle(run), "verdicts": verdicts(run)} for run in runs]
+    rows = [
+        {**run, "about": overview.subtitle(run), "verdicts": overview.tally(run)} for run in runs
+    ]
     return Table(columns, rows)

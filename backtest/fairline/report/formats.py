@@ -46,10 +46,14 @@ class Number:
     digits: int = 2
     percent: bool = False
     signed: bool = False
+    least: float | None = None
+    """Smaller values are shown as below this, not as zero."""
 
     def __call__(self, value: float | None) -> str:
         if is_missing(value):
             return MISSING
+        if self.least and value is not None and value < self.least:
+            return f"<{self(self.least)}"
         return format(value, f"{'+' * self.signed}z,.{self.digits}{'%' if self.percent else 'f'}")
 
     def interval(self, bounds: Any) -> str:
@@ -64,7 +68,7 @@ SCORE = Number(4)
 DIFFERENCE = Number(4, signed=True)
 SHARE = Number(1, percent=True)
 RETURN = Number(2, percent=True, signed=True)
-P_VALUE = Number(3)
+P_VALUE = Number(3, least=0.001)
 
 
 def settings(block: Any, prefix: str = "") -> dict[str, str]:

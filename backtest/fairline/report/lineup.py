@@ -64,7 +64,9 @@ class Lineup:
             for s in self.all
             if s.summary[key] is not None
         ]
-        return [intervals(title, how_to_read, x, rows, percent=percent)] if len(rows) > 1 else []
+        if len(rows) < 2:
+            return []
+        return [intervals(title, how_to_read, x, rows, percent=percent, least_height=2.8)]
 
     def each(
         self, strategies: Sequence[Evidence], parts_of: Callable[[Evidence], Sequence[Part]]

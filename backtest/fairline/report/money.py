@@ -145,7 +145,8 @@ def _expectations(lineup: Lineup, strategy: Evidence) -> list[Part]:
         f" The close is the better guide to what would happen again.{partly}" if coverage else ""
     )
     figures: list[Part] = []
-    for stakes, risked, unit in (("own", returns.risked, ""), ("level", 1.0, " (units)")):
+    stakings = [("own", returns.risked, ""), ("level", np.ones(len(returns)), " (units)")]
+    for stakes, risked, unit in stakings[: 2 if np.ptp(returns.risked) else 1]:
         with chart(
             f"{strategy.name}: actual and expected profit, {stakes} stakes",
             f"Profit far below the model's own line means that it overrates its edge.{close}"

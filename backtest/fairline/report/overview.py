@@ -1,5 +1,6 @@
 """The verdicts and the few numbers behind them, from a run's summary alone."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -67,6 +68,11 @@ def verdict(name: str, own: Summary) -> Notice:
     needed = own["bets_needed"]
     more = f" About {needed:,} more bets should settle it." if needed else ""
     return Notice(own["reason"] + more, tone, f"{name}: {words}.")
+
+
+def tally(summary: Summary) -> str:
+    counts = Counter(own["verdict"] for own in summary["strategies"].values())
+    return "; ".join(f"{words}: {counts[key]}" for key, (words, _) in VERDICTS.items())
 
 
 def headline(own: Summary) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The report of a run: the verdict, then the evidence from the least noisy to the most."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -59,11 +58,9 @@ def _verdicts(lineup: Lineup, summary: dict[str, Any]) -> Section:
     if len(ranked) == 1:
         keys = overview.key_figures(ranked[0].summary)
         return Section("Verdict", [*reasons, keys, Text(INTERVALS, small=True)])
-    counts = Counter(strategy.summary["verdict"] for strategy in ranked)
     tally = (
-        f"Of {len(ranked)} strategies, {counts['edge'] or 'none'} showed an edge, "
-        f"{counts['no_edge']} showed none, and for {counts['inconclusive']} the evidence is "
-        f"inconclusive. Verdicts allow for all {summary['strategies_tried']:,} tried in this run."
+        f"{overview.tally(summary).capitalize()}. The verdicts allow for the luck of trying "
+        f"{summary['strategies_tried']:,} strategies."
     )
     columns = [VERDICT, GAP, CLV, FLAT_ROI, ROI, BETS, PROFIT_MADE, DRAWDOWN]
     table = lineup.table(

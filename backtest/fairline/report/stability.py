@@ -7,8 +7,6 @@ import numpy as np
 import polars as pl
 
 from fairline.metrics.evidence import Evidence
-from fairline.metrics.inference import Estimate
-from fairline.metrics.returns import Returns
 from fairline.metrics.verdict import FEWEST_BETS
 from fairline.report.charts import Chart, chart
 from fairline.report.formats import RETURN
@@ -43,13 +41,15 @@ def stability(lineup: Lineup) -> Section:
             Section(f"By {name.lower()}", [Table([Column("group", name), *columns], rows)], True)
             for name, rows in groups.items()
         ]
-        return [*figures, _worse_terms(returns), *tables]
+        return [*figures, *tables]
 
     warning = (
         "Some slice of any record looks good by luck. Use these to doubt a result, not to choose "
         "a filter: a filter chosen here has not been tested."
     )
-    return Section("Stability", [Text(warning), *lineup.each(lineup.betting, parts)])
+    return Section(
+        "Stability", [Text(warning), _worse_terms(lineup), *lineup.each(lineup.betting, parts)]
+    )
 
 
 def _groups() -> dict[str, pl.Expr]:
@@ -74,13 +74,20 @@ def _bands(column: str, limits: tuple[float, ...], style: str) -> pl.Expr:
     return band.replace_strict(dict(enumerate(names)), return_dtype=pl.Enum(names))
 
 
-def _worse_terms(returns: Returns) -> Table:
-    terms: dict[str, Estimate] = {"as backtested": returns.repriced()}
-    terms |= {f"commission of {c:.0%}": returns.repriced(commission=c) for c in COMMISSIONS}
-    terms |= {f"every win {s:.0%} smaller": returns.repriced(shorter=s) for s in SHORTER_WINS}
-    rows = [{"terms": name, **estimate.named("flat_roi")} for name, estimate in terms.items()]
-    note = "The same bets, settled again. A win 2% smaller is odds of 2.96 in place of 3.00."
-    return Table([Column("terms", "Terms"), FLAT_ROI], rows, "Commission and worse prices", note)
+def _worse_terms(lineup: Lineup) -> Table:
+    terms: dict[str, dict[str, float]] = {"As backtested": {}}
+    terms |= {f"{rate:.0%} commission": {"commission": rate} for rate in COMMISSIONS}
+    terms |= {f"Wins {share:.0%} smaller": {"shorter": share} for share in SHORTER_WINS}
+    rows = [
+        (s, {name: s.returns.repriced(**changes) for name, changes in terms.items()})
+        for s in lineup.betting
+    ]
+    return lineup.table(
+        [Column(name, name, RETURN) for name in terms],
+        rows,
+        "ROI at level stakes, on other terms",
+        "The same bets, settled again. A win 2% smaller is odds of 2.96 in place of 3.00.",
+    )
 
 
 def _seasons(strategy: Evidence, colour: str, rows: list[dict[str, Any]]) -> list[Figure]:
