@@ -96,6 +96,7 @@ def _listed(listing: Listing) -> list[dict[str, Any]]:
             data["number"] = asdict(column.number)
             data["values"] = values.set(~values.is_finite().fill_null(True), None).to_list()
         else:
+            values = values.cast(pl.String) if values.dtype in (pl.Enum, pl.Categorical) else values
             texts = values.drop_nulls().unique().sort()
             data["texts"] = [plain(text) for text in texts]
             data["values"] = (values.rank("dense") - 1).to_list()

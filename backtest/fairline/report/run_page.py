@@ -5,7 +5,6 @@ from typing import Any
 
 import polars as pl
 
-from fairline.markets import SCORE_BASE
 from fairline.metrics.evidence import Evidence
 from fairline.report import money, overview, search, skill, stability
 from fairline.report.formats import COUNT, MONEY, ODDS, PROFIT, RETURN, Number, settings_line
@@ -89,14 +88,8 @@ def _left_out(results: Results, lineup: Lineup, summary: dict[str, Any]) -> Sect
 
 
 def _bets(bets: pl.DataFrame) -> Listing:
-    line = pl.col("line")
-    exact = pl.col("market").cast(pl.String) == "correct_score"
-    goals = line.cast(pl.Int64)
-    score = pl.format("{}-{}", goals // SCORE_BASE, goals % SCORE_BASE)
     frame = bets.sort("kickoff", "match", maintain_order=True).with_columns(
-        pl.col("kickoff").dt.replace_time_zone(None),
-        selection=pl.when(exact).then(score).otherwise(pl.col("selection").cast(pl.String)),
-        line=pl.when(~exact).then(line),
+        pl.col("kickoff").dt.replace_time_zone(None)
     )
     words = ["league", "home", "away", "market", "side", "selection"]
     columns = [
