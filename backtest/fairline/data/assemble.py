@@ -28,6 +28,9 @@ from fairline.markets import MARKETS
 
 MOST_SCORE = 2_000
 OVERDUE_DAYS = 7
+MATCHES_AT_ONCE = 10_000
+MOST_BATCHES = 20
+"""Quotes are screened in batches, to bound memory."""
 
 SCORES = pl.col("home_score", "away_score")
 PLAYED = pl.col("home_score").is_not_null()
@@ -79,7 +82,7 @@ def _with_defaults(raw: Raw) -> pl.DataFrame:
 
 
 def _valid(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
-    first_file = rows[FILE].first()
+    first_file = rows[FILE][0]
     for where, reason in (
         (pl.col("home").is_null() | pl.col("away").is_null(), "a team is missing"),
         (pl.col("kickoff").is_null(), "no readable date"),
@@ -89,7 +92,7 @@ def _valid(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
         rows = log.drop(rows, where, "row", reason, teams())
         if rows.is_empty():
             raise FairlineError(
-                f"{first_file or 'data'}: no row is a match ({reason}). Check the columns of "
+                f"{first_file}: no row is a match ({reason}). Check the columns of "
                 "dates and teams; a `table` source takes `date_format`."
             )
     sound = pl.all_horizontal(SCORES.is_between(0, MOST_SCORE).fill_null(False))
@@ -102,9 +105,13 @@ def _with_seasons(rows: pl.DataFrame, first_month: int) -> pl.DataFrame:
     """A row with no season continues the numbering of its league's earlier rows."""
     if not rows["season"].has_nulls():
         return rows
-    by_date = season_of(pl.col("_day"), first_month)
-    shift = (pl.col("season") - by_date).forward_fill().over("league").fill_null(0)
-    return rows.sort("kickoff", "season").with_columns(season=by_date + shift)
+    day, season = pl.col("_day"), pl.col("season")
+    opened = day.filter(season == season.max()).min()
+    by_calendar = (opened.dt.month() < 6) & (opened.dt.year() == season.max())
+    by_date = season_of(day, pl.when(by_calendar.over("league")).then(1).otherwise(first_month))
+    rows = rows.sort("kickoff", "season").with_columns(_by_date=by_date)
+    shift = (season - pl.col("_by_date")).forward_fill().over("league").fill_null(0)
+    return rows.with_columns(season=pl.col("_by_date") + shift)
 
 
 def _selected(rows: pl.DataFrame, source: Source, log: Log) -> pl.DataFrame:
@@ -125,8 +132,8 @@ def _selected(rows: pl.DataFrame, source: Source, log: Log) -> pl.DataFrame:
         raise FairlineError(f"data.seasons: no match is in these seasons. The data covers {span}.")
     seasons = dict.fromkeys(leagues, ()) | dict(found.rows())
     for league, present in seasons.items():
-        first = source.seasons.first or min(present, default=source.seasons.last)
-        last = source.seasons.last or max(present, default=first)
+        ends = [*present, *filter(None, (source.seasons.first, source.seasons.last))]
+        first, last = min(ends, default=1), max(ends, default=0)
         if missing := [str(year) for year in range(first, last + 1) if year not in present]:
             log.notice("seasons missing", f"{league}: {', '.join(missing)}")
     return chosen
@@ -205,18 +212,27 @@ def _with_columns(
 
 def _quotes(rows: pl.DataFrame, raw: Raw, source: Source, log: Log) -> pl.DataFrame:
     owners = rows.select(ROW, "match", "_at_kickoff", IS_FIXTURE)
+    books = raw.quotes.lazy().join(owners.lazy(), on=ROW, how="semi").select("book").unique()
+    kinds = {
+        "book": pl.Enum(sorted(books.collect()["book"].cast(pl.String))),
+        "market": pl.Enum(list(MARKETS)),
+    }
     closing, at_kickoff = pl.col("closing"), pl.col("_at_kickoff")
-    quotes = (
-        raw.quotes.lazy()
-        .join(owners.lazy(), on=ROW)
-        .filter(pl.when(at_kickoff).then(closing).otherwise(~(closing & IS_FIXTURE)))
-        .with_columns(closing=closing & ~at_kickoff, line=pl.col("line") + 0.0)
-        .drop("_at_kickoff", IS_FIXTURE)
-        .collect()
-    )
-    if source.prices == "closing" and quotes.is_empty() and not raw.quotes.is_empty():
+    parts = []
+    for some in owners.iter_slices(max(MATCHES_AT_ONCE, rows.height // MOST_BATCHES)):
+        quotes = (
+            raw.quotes.lazy()
+            .filter(pl.col(ROW).is_between(some[ROW].min(), some[ROW].max()))
+            .join(some.lazy(), on=ROW)
+            .filter(pl.when(at_kickoff).then(closing).otherwise(~(closing & pl.col(IS_FIXTURE))))
+            .with_columns(closing=closing & ~at_kickoff, line=pl.col("line") + 0.0)
+            .drop("_at_kickoff", IS_FIXTURE)
+            .with_columns(pl.col(name).cast(kind) for name, kind in kinds.items())
+            .collect()
+        )
+        quotes = screened(quotes, rows, raw.sport, log, outliers=source.screen)
+        parts.append(quotes.select("match", *QUOTE_KEY, *ODDS).sort("match", *QUOTE_KEY))
+    quotes = pl.concat(parts, rechunk=True)
+    if source.prices == "closing" and quotes.is_empty():
         raise FairlineError("data.prices: these matches have no closing prices. Use `early`.")
-    books = pl.Enum(sorted(quotes["book"].unique().cast(pl.String)))
-    quotes = quotes.cast({"book": books, "market": pl.Enum(list(MARKETS))})
-    quotes = screened(quotes, rows, raw.sport, log, outliers=source.screen)
-    return quotes.select("match", *QUOTE_KEY, *ODDS).sort("match", *QUOTE_KEY).rechunk()
+    return quotes

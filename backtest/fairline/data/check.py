@@ -15,7 +15,7 @@ from fairline.data.matches import Matches
 from fairline.data.problems import Log
 from fairline.data.quotes import ODDS
 from fairline.data.tables import own_columns, stack
-from fairline.data.values import inferred
+from fairline.data.values import OddsFormat, decimal_odds, inferred
 from fairline.errors import FairlineError
 
 SAMPLE_ROWS = 20_000
@@ -129,10 +129,11 @@ def _take(patterns: Mapping[str, str], names: dict[str, str]) -> dict[str, str]:
     return roles
 
 
-def _odds_format(cells: pl.Series) -> str | None:
+def _odds_format(cells: pl.Series) -> OddsFormat | None:
     values = inferred(cells).drop_nulls()
     if values.is_empty():
         return None
+    tests: dict[OddsFormat, pl.Series]
     if values.dtype.is_numeric():
         values = values.cast(pl.Float64)
         tests = {"american": values.abs() >= 100, "decimal": values > 1}
@@ -171,12 +172,10 @@ def _wide_odds(table: pl.DataFrame, names: dict[str, str]) -> list[dict[str, str
 
 def _format_of_book(table: pl.DataFrame, columns: list[str]) -> str | None:
     """The format in which these columns are odds that add up to about 100%, if there is one."""
-    from fairline.data.values import decimal_odds
-
     form = _odds_format(table[columns[0]])
     if form is None or any(_odds_format(table[name]) != form for name in columns):
         return None
-    implied = [1 / decimal_odds(table, name, form, Log()) for name in columns]  # type: ignore[arg-type]
+    implied = [1 / decimal_odds(table, name, form, Log()) for name in columns]
     plausible = pl.select(
         pl.sum_horizontal(implied, ignore_nulls=False).is_between(0.9, 1.25).mean()
     )

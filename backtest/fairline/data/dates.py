@@ -30,8 +30,8 @@ class Clock:
 
     zone: str = "UTC"
     order: DateOrder | None = None
-    usual_order: DateOrder | None = None
-    """The publisher's order, used where a file's dates do not show their own."""
+    published_day_first: bool = False
+    """Whether the publisher writes 01/09/2022 for 1 September, unless a file shows otherwise."""
     format: str | None = None
 
 
@@ -75,14 +75,49 @@ def _from_numbers(spelt: pl.Expr) -> pl.Expr:
     """Spell out 20240131, spreadsheet serial days and Unix seconds or milliseconds."""
     number = spelt.cast(pl.Float64, strict=False)
     serial = pl.when(number.is_between(10_000, 80_000)).then(((number - 25_569) * 86_400).round())
-    unix = pl.when(number.is_between(1e8, 1e10)).then(number)
-    unix = unix.when(number.is_between(1e11, 1e13)).then(number / 1_000)
+    unix = pl.coalesce(
+        pl.when(number.is_between(1e8, 1e10)).then(number),
+        pl.when(number.is_between(1e11, 1e13)).then(number / 1_000),
+    )
 
     def spell(seconds: pl.Expr, pattern: str) -> pl.Expr:
         return (seconds * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us")).dt.to_string(pattern)
 
     compact = spelt.str.replace(r"^(\d{4})(\d\d)(\d\d)(?:\.0)?($|[t ])", "${1}-${2}-${3}${4}")
     return pl.coalesce(spell(serial, "%F %T"), spell(unix, "%F %T%.fz"), compact)
+
+
+def _day_first(cells: pl.DataFrame, column: str, clock: Clock) -> pl.Expr:
+    """Whether each file puts the day before the month. Null if it does not matter."""
+    a, b = (pl.col(part).cast(pl.Int32, strict=False) for part in "ab")
+    shows_day, shows_month = pl.col("open") & (a > 12), pl.col("open") & (b > 12)
+    days, months = shows_day.sum().over(FILE), shows_month.sum().over(FILE)
+    if clock.order and not clock.published_day_first:
+        wrong = shows_month if clock.order == "day_first" else shows_day
+        _refuse(cells.filter(wrong), column, f"is not {clock.order}. Correct `date_order`.")
+    _refuse(
+        cells.filter(
+            (days > 0)
+            & (months > 0)
+            & pl.when(days < months).then(shows_day).otherwise(shows_month)
+        ),
+        column,
+        "has day and month in another order than other dates in the file. Correct them.",
+    )
+    stated = pl.lit(clock.order == "day_first" if clock.order else None, pl.Boolean)
+    if clock.published_day_first:
+        # A spreadsheet that reorders the publisher's dates also drops their leading zeros.
+        padded = ((pl.col("a") + pl.col("b")).str.len_chars() == 4).all().over(FILE)
+        otherwise = pl.when(padded).then(True)
+    else:
+        otherwise = pl.when(shows_day.any() != shows_month.any()).then(shows_day.any())
+    day_first = pl.coalesce(pl.when(days + months > 0).then(days > 0), stated, otherwise)
+    _refuse(
+        cells.filter(pl.col("open") & (a != b) & day_first.is_null()),
+        column,
+        "could be day first or month first. Set `date_order: day_first` or `month_first`.",
+    )
+    return day_first
 
 
 def _with_days(cells: pl.DataFrame, column: str, clock: Clock) -> pl.DataFrame:
@@ -92,28 +127,9 @@ def _with_days(cells: pl.DataFrame, column: str, clock: Clock) -> pl.DataFrame:
 
     a, b, c = (pl.col(part).cast(pl.Int32, strict=False) for part in "abc")
     year_first = pl.col("a").str.contains(r"^\d{4}$")
-    open_order = ~year_first & a.is_not_null() & b.is_not_null()
-    shown = {"day_first": open_order & (a > 12), "month_first": open_order & (b > 12)}
-    if clock.order:
-        day_first = pl.lit(clock.order == "day_first")
-        wrong = shown["month_first" if clock.order == "day_first" else "day_first"]
-        _refuse(cells.filter(wrong), column, f"is not {clock.order}. Correct `date_order`.")
-    else:
-        days, months = (shown[order].any().over(FILE) for order in shown)
-        clash = "has day and month in another order than other dates in the file. Correct them."
-        rarer = shown["day_first"].sum().over(FILE) < shown["month_first"].sum().over(FILE)
-        odd = pl.when(rarer).then(shown["day_first"]).otherwise(shown["month_first"])
-        _refuse(cells.filter(days & months & odd), column, clash)
-        seen = cells.select(**{order: test.any() for order, test in shown.items()}).row(0)
-        elsewhere = seen[0] if seen[0] != seen[1] else None
-        usual = clock.usual_order == "day_first" if clock.usual_order else elsewhere
-        day_first = pl.when(days | months).then(days).otherwise(pl.lit(usual, pl.Boolean))
-        _refuse(
-            cells.filter(open_order & (a != b) & day_first.is_null()),
-            column,
-            "could be day first or month first. Set `date_order: day_first` or `month_first`.",
-        )
-    month_leads = a.is_null() | (open_order & ~day_first.fill_null(True))
+    cells = cells.with_columns(open=~year_first & a.is_not_null() & b.is_not_null())
+    cells = cells.with_columns(day_first=_day_first(cells, column, clock))
+    month_leads = a.is_null() | (pl.col("open") & ~pl.col("day_first").fill_null(True))
     century = pl.when(c >= 100).then(0).when(c > LAST_SHORT_YEAR).then(1900).otherwise(2000)
     year = pl.when(year_first).then(a).otherwise(c + century)
     month = pl.coalesce(
@@ -179,7 +195,7 @@ def midnight(day: pl.Expr) -> pl.Expr:
     return day.cast(pl.Datetime("us")).dt.replace_time_zone("UTC")
 
 
-def season_of(day: pl.Expr, first_month: int) -> pl.Expr:
+def season_of(day: pl.Expr, first_month: int | pl.Expr) -> pl.Expr:
     """The year in which a date's season began."""
     return (day.dt.year() - (day.dt.month() < first_month).cast(pl.Int32)).cast(pl.Int32)
 

@@ -20,7 +20,7 @@ from fairline.data.values import with_decimal_points
 from fairline.errors import FairlineError
 from fairline.lazy import pl
 
-MOST_BYTES = 2**30
+MOST_BYTES = 2**31
 MOST_COLUMNS = 5_000
 HEADER_WITHIN = 30
 SAMPLE_BYTES = 2**20
@@ -147,7 +147,7 @@ def _workbook(data: bytes, path: Path, names: Collection[str]) -> pl.DataFrame:
     ]
     tops = [[[cell or "" for cell in row] for row in s.head(HEADER_WITHIN).rows()] for s in sheets]
     hits = [max((_hits(row, names) for row in top), default=-1) for top in tops]
-    tables = []
+    tables: list[pl.DataFrame] = []
     for name, sheet, top, found in zip(book.sheet_names, sheets, tops, hits, strict=True):
         # Sheets with the same columns, such as one for each season, are one table.
         if found == max(hits) and (not tables or found > 0):
@@ -247,4 +247,6 @@ def _named(header: Sequence[str], names: Collection[str]) -> list[str]:
 
 def _placed(body: pl.DataFrame, label: str, first_line: int) -> pl.DataFrame:
     numbered = body.with_row_index(LINE, first_line)
-    return numbered.insert_column(0, pl.Series(FILE, [label]).new_from_index(0, body.height))
+    return numbered.insert_column(
+        0, pl.Series(FILE, [label], pl.Categorical).new_from_index(0, body.height)
+    )

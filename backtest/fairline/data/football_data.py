@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import ClassVar, Literal
 
-from fairline.data.dates import Clock, midnight, read_times, season_from_label, season_of
+from fairline.data.dates import Clock, DateOrder, midnight, read_times, season_from_label, season_of
 from fairline.data.files import find_files, read_table
 from fairline.data.football_data_names import (
     COUNTRY,
@@ -31,9 +31,10 @@ from fairline.options import Located, OneOrMore
 
 CREDIT = "Results and odds from Football-Data (football-data.co.uk)."
 FETCH = "Run `fairline fetch` on this config to download the files, or correct `data.path`."
+FILES_AT_ONCE = 40
+"""Text takes far more memory than numbers, so files are converted in batches."""
 FIRST_SEASON = 1993
 PINNACLE_STALE_FROM = date(2025, 7, 23)
-CLOCK = Clock("Europe/London", usual_order="day_first")
 
 
 def folder_season(name: str) -> int | None:
@@ -52,6 +53,8 @@ class FootballData(Source):
     """A folder (SEASON/DIV.csv or loose files), a file or a glob, or a list of them."""
     keep_stale_pinnacle: bool = False
     """Whether to keep Pinnacle's prices from 23 July 2025, which the publisher says are stale."""
+    date_order: DateOrder | None = None
+    """How to read 1/2/2024 in a file that a spreadsheet saved again, if its dates do not show."""
     url: str = "https://www.football-data.co.uk"
     """Where `fairline fetch` downloads from."""
 
@@ -84,12 +87,17 @@ class FootballData(Source):
         return wanted
 
     def read(self, log: Log, fixtures: Path | None) -> Raw:
-        tables = [_read(file, log, results=True) for file in self._files(log)]
-        coming = _read(fixtures, log, results=False) if fixtures else None
-        table = stack(tables, log, coming, keep_long_rows=True)
-        del tables
-        rows = _rows(table, log)
-        quotes = _quotes(table, log)
+        files = self._files()
+        parts: list[tuple[pl.DataFrame, pl.DataFrame]] = []
+        for start in range(0, len(files), FILES_AT_ONCE):
+            tables = [_read(f, log, results=True) for f in files[start : start + FILES_AT_ONCE]]
+            coming = _read(fixtures, log, results=False) if fixtures and not start else None
+            if parts and not any(map(len, tables)):
+                continue
+            table = stack(tables, log, coming, keep_long_rows=True)
+            table = table.with_columns(pl.col(ROW) + (parts[-1][0][ROW][-1] + 1 if parts else 0))
+            parts.append((_rows(table, log, self.date_order), _quotes(table, log)))
+        rows, quotes = (pl.concat(part, how="diagonal") for part in zip(*parts, strict=True))
         if not self.keep_stale_pinnacle:
             wanted = pl.col("league").is_in(self.leagues) if self.leagues else pl.lit(True)
             wanted &= self.seasons.holds(pl.col("season")) | IS_FIXTURE
@@ -99,7 +107,7 @@ class FootballData(Source):
         before = frozenset({"tier", "competition"})
         return Raw(rows, quotes, SPORTS["football"], CREDIT, before, frozenset(PAIRS))
 
-    def _files(self, log: Log) -> list[Path]:
+    def _files(self) -> list[Path]:
         """The files that may hold the config's leagues and seasons, going by their names."""
         found = find_files(self.path, FETCH)
         files = [f for f in found if f in self.path or "fixtures" not in f.stem.lower()]
@@ -131,7 +139,7 @@ def _require_known(league: str) -> None:
 def _check_download(file: Path, league: str, season: int | None) -> None:
     """The site can answer for a missing file with another division's."""
     rows = _rows(stack([_read(file, Log(), results=True)], Log(), keep_long_rows=True), Log())
-    found = rows["league"].drop_nulls().mode().first(), rows["season"].median()
+    found = str(rows["league"].drop_nulls().mode().first()), rows["season"].median()
     if found[0] != league or season not in (None, found[1]):
         raise FairlineError(f"{file}: the server sent another league or season ({found[0]}).")
 
@@ -149,10 +157,12 @@ def _read(file: Path, log: Log, *, results: bool) -> pl.DataFrame:
     return table
 
 
-def _rows(table: pl.DataFrame, log: Log) -> pl.DataFrame:
+def _rows(table: pl.DataFrame, log: Log, order: DateOrder | None = None) -> pl.DataFrame:
     absent = [name for name in TEXTS if name not in table.columns]
     table = table.with_columns(**dict.fromkeys(absent, pl.lit(None, pl.String)))
-    times = read_times(table, "Date", "Time", CLOCK, log)
+    times = read_times(
+        table, "Date", "Time", Clock("Europe/London", order, published_day_first=True), log
+    )
     league = pl.coalesce(text("Div"), text("Country").replace(EXTRA_LEAGUES))
     folders = {file: folder_season(Path(file).parent.name) for file in table[FILE].unique()}
     rows = table.select(
@@ -170,7 +180,7 @@ def _rows(table: pl.DataFrame, log: Log) -> pl.DataFrame:
         season=pl.coalesce(
             season_from_label(text("Season")),
             pl.when(~pl.col(IS_FIXTURE)).then(
-                pl.col(FILE).replace_strict(folders, return_dtype=pl.Int32)
+                pl.col(FILE).cast(pl.String).replace_strict(folders, return_dtype=pl.Int32)
             ),
         ),
         referee=text("Referee"),

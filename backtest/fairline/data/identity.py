@@ -97,8 +97,8 @@ def without_duplicates(rows: pl.DataFrame, quotes: pl.DataFrame, log: Log) -> pl
     best_first = [played, pl.col(IS_FIXTURE), pl.col("_prices").fill_null(0), pl.col("_timed")]
     again = again.sort(*best_first, FILE, descending=True, maintain_order=True)
     match = [*pairing, "_nth"]
-    kept = pl.struct(FILE, LINE, "home_score", "away_score").first().over(match)
-    again = again.with_columns(_kept=kept, _spare=~pl.struct(match).is_first_distinct())
+    first = pl.struct(FILE, LINE, "home_score", "away_score").first().over(match)
+    again = again.with_columns(_kept=first, _spare=~pl.struct(match).is_first_distinct())
     kept = pl.col("_kept").struct
     detail = pl.format("{}: using {}, line {}", teams(), kept[FILE], kept[LINE])
     differs = (kept["home_score"] != pl.col("home_score")) | (

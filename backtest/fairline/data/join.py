@@ -170,7 +170,7 @@ class Join(Layout):
     def _report(
         self, rows: pl.DataFrame, offers: pl.DataFrame, paired: pl.DataFrame, log: Log
     ) -> None:
-        file = offers[FILE].first()
+        file = str(offers[FILE].first())
         played = rows.filter(pl.col("status") == "played").select(
             FILE,
             LINE,

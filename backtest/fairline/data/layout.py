@@ -133,7 +133,7 @@ class Layout(Options):
         for name in optional:
             if name not in anywhere and name not in self.prepare:
                 raise FairlineError(
-                    f"{table[FILE].first()}: there is no column '{name}'. {suggest(name, anywhere)}"
+                    f"{table[FILE][0]}: there is no column '{name}'. {suggest(name, anywhere)}"
                 )
         for name, sql in self.prepare.items():
             table = table.with_columns(_value(table, sql, f"{key}.prepare.{name}").alias(name))

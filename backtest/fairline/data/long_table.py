@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from fairline.data.column_map import Odds
-from fairline.data.dates import Clock, read_times
+from fairline.data.dates import read_times
 from fairline.data.files import key
 from fairline.data.identity import SIDES, read_aliases, with_usual_names
 from fairline.data.problems import FILE, LINE, ROW, Log, teams
 from fairline.data.quotes import ODDS, QUOTE_KEY, no_quotes
 from fairline.data.tables import IS_FIXTURE
-from fairline.data.values import decimal_odds, numbers, tidy_names
+from fairline.data.values import decimal_odds, inferred, numbers, tidy_names
 from fairline.markets import MARKETS, SCORE_BASE
 
 if TYPE_CHECKING:
@@ -51,18 +51,19 @@ SERIES = (OWNER, "book", "market", "lay")
 def matches(
     source: Table, table: pl.DataFrame, fields: Sequence[str], extras: Mapping[str, str], log: Log
 ) -> tuple[pl.DataFrame, pl.Series]:
-    """A row a match, and for each row of the table the `ROW` of its match."""
-    named = source.columns
-    describing = [
-        *{named.kickoff, named.home, named.away, *fields} - {*extras.values()}
-        | {named.kickoff, named.home, named.away}
-    ]
-    first = table.select(pl.col(ROW).first().over(FILE, IS_FIXTURE, *describing)).to_series()
+    """A row a match, and each table row's match. `fields` are the columns that describe one."""
+    facts = table.select(FILE, IS_FIXTURE, *fields).hash_rows()
+    first = table.select(pl.col(ROW).first().over(pl.lit(facts))).to_series()
     distinct = table.filter(pl.col(ROW) == first)
     rows = with_usual_names(source.rows_of(distinct, {}, log), read_aliases(source.aliases, log))
 
     kickoff, timed = pl.col("kickoff"), pl.col("_timed")
-    pair = [IS_FIXTURE, *SIDES, "_id", pl.when(pl.col("_id").is_null()).then("_day").alias("_on")]
+    pair: list[str | pl.Expr] = [
+        IS_FIXTURE,
+        *SIDES,
+        "_id",
+        pl.when(pl.col("_id").is_null()).then("_day").alias("_on"),
+    ]
     later = pl.when(timed).then(kickoff).diff() > SAME_START
     rows = rows.sort("kickoff", FILE, LINE).with_columns(
         _nth=(later & pl.col("_id").is_null()).fill_null(False).cum_sum().over(pair)
@@ -92,8 +93,6 @@ def matches(
 
 def _steady(extras: pl.DataFrame, log: Log) -> pl.DataFrame:
     """The columns that have one value for each match."""
-    from fairline.data.values import inferred
-
     values = pl.exclude(OWNER).drop_nulls()
     most = extras.group_by(OWNER).agg(values.n_unique()).drop(OWNER).max().row(0, named=True)
     if varying := [name for name, count in most.items() if count > 1]:
@@ -150,7 +149,7 @@ def _prices(
     market = _per_distinct(table[odds.market_column], MARKET_OF) if odds.market_column else None
     prices = table.select(
         OWNER,
-        pl.col(FILE).cast(pl.Categorical),
+        FILE,
         LINE,
         book=book.cast(pl.Categorical),
         market=pl.lit(odds.market, pl.Categorical) if market is None else market,
@@ -160,7 +159,9 @@ def _prices(
     )
     usable = pl.col("book").is_not_null() & pl.col("market").is_not_null()
     if odds.market_column:
-        _count(table.filter(market.is_null()), odds.market_column, "market not known", log)
+        _count(
+            table.filter(prices["market"].is_null()), odds.market_column, "market not known", log
+        )
     if odds.book_column:
         _count(table.filter(prices["book"].is_null()), odds.book_column, "the book is missing", log)
     if odds.time:
@@ -168,7 +169,7 @@ def _prices(
             table,
             odds.time,
             None,
-            Clock(source.timezone, source.date_order, format=source.date_format),
+            source.clock,
             log,
         )
         # A price with a date but no time could be from the end of that day.
@@ -217,12 +218,11 @@ def _selections(
         _per_distinct(tidy_names(distinct[name]).replace(aliases)).cast(pl.String) for name in named
     )
     name = pl.col("name").str.replace(r"\.0$", "")
-    word = pl.when(name == pl.col("home")).then(pl.lit("home"))
-    word = word.when(name == pl.col("away")).then(pl.lit("away"))
+    sides = [pl.when(name == pl.col(side)).then(pl.lit(side)) for side in SIDES]
     goals = [name.str.extract(r"^(\d\d?)[-:](\d\d?)$", side).cast(pl.Float64) for side in (1, 2)]
     score = pl.when(pl.col("market") == "correct_score").then(goals[0] * SCORE_BASE + goals[1])
-    word = word.when(score.is_not_null()).then(pl.lit("score"))
-    label = pl.format("{}:{}", "market", word.otherwise(name.replace(SELECTION_NAMES)))
+    exact = pl.when(score.is_not_null()).then(pl.lit("score"))
+    label = pl.format("{}:{}", "market", pl.coalesce(*sides, exact, name.replace(SELECTION_NAMES)))
     found = keyed.select(
         slot=label.replace_strict(SLOTS, default=None, return_dtype=pl.Int8),
         score=score.fill_null(0),

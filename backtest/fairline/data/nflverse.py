@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import ClassVar, Literal
 
-from fairline.data.dates import Clock, midnight, read_times
+from fairline.data.dates import Clock, DateOrder, midnight, read_times
 from fairline.data.files import find_files, read_table
 from fairline.data.problems import FILE, LINE, ROW, Log
 from fairline.data.quotes import OddsColumns, wide_quotes
@@ -58,6 +58,8 @@ class Nflverse(Source):
     """The kind of source."""
     path: Located
     """games.csv, or the folder that holds it."""
+    date_order: DateOrder | None = None
+    """How to read 1/2/2024 in a file that a spreadsheet saved again, if its dates do not show."""
     url: str = "https://raw.githubusercontent.com/nflverse/nfldata/master/data"
     """Where `fairline fetch` downloads from."""
 
@@ -78,7 +80,9 @@ class Nflverse(Source):
         present = set(table.columns)
         absent = [name for name in OPTIONAL if name not in present]
         table = table.with_columns(**dict.fromkeys(absent, pl.lit(None, pl.String)))
-        times = read_times(table, "gameday", "gametime", Clock("America/New_York"), log)
+        times = read_times(
+            table, "gameday", "gametime", Clock("America/New_York", self.date_order), log
+        )
         counts = [name for name in (*SCORES, *NUMBERS_BEFORE, *NUMBERS_AFTER) if name in present]
         rows = table.select(
             *(ROW, FILE, LINE, IS_FIXTURE),

@@ -11,7 +11,7 @@ import polars as pl
 from fairline.arrays import Floats
 from fairline.data.problems import FILE, LINE, ROW
 from fairline.data.quotes import ODDS, no_quotes
-from fairline.data.simulated import Simulated
+from fairline.data.simulated import MarketName, Simulated
 from fairline.data.sources import SPORTS, Raw
 from fairline.data.tables import IS_FIXTURE
 from fairline.markets import MARKETS, payoff
@@ -147,7 +147,9 @@ def _standings(goals: np.ndarray, home: np.ndarray, away: np.ndarray) -> np.ndar
     lead = goals[0] - goals[1]
     points = np.zeros((*lead.shape[:2], home.max() + 1))
     for places, margin in ((home, lead), (away, -lead)):
-        np.add.at(points, (..., places), 3 * (margin > 0) + (margin == 0) + margin / 1_000)
+        won = 3 * (margin > 0) + (margin == 0) + margin / 1_000
+        for played, gained in zip(places, np.moveaxis(won, 2, 0), strict=True):
+            points[..., played] += gained
     return np.argsort(-points, axis=-1, kind="stable")
 
 
@@ -168,7 +170,7 @@ def _quotes(options: Simulated, rates: Floats, first_row: int) -> Iterator[pl.Da
         view = rates * np.exp(error)
         balance = np.abs(_fair(_score_grid(view), "handicap", HANDICAPS)[0] - 0.5)
         handicap = balance.argmin(axis=1)[:, None]
-        prices: dict[tuple[str, str, bool], Floats] = {}
+        prices: dict[tuple[str, MarketName, bool], Floats] = {}
         for number, (book, multiple) in enumerate(MARGINS.items()):
             if book not in options.books:
                 continue

@@ -157,3 +157,8 @@ class Source(Options):
         log = Log()
         fixtures = None if fixtures is None else Path(fixtures)
         return assemble(self, self.read(log, fixtures), log, fixtures)
+
+
+def load(data: Mapping[str, Any] | Source) -> Matches:
+    """Read and validate the matches that a config's `data` block describes."""
+    return SOURCES.build(data).load()

@@ -87,7 +87,7 @@ class Table(Layout, Source):
 
         extras = self._extras(table, {*needed, *optional, *self.prepare}, log)
         if is_long:
-            fields = [name for name in {*needed, *optional} - {*prices} if name not in needed]
+            fields = [*dict.fromkeys(filter(None, (*needed, *others, named.id, *scores)))]
             rows, owner = long_table.matches(self, table, fields, extras, log)
         else:
             rows = self.rows_of(table, extras, log)

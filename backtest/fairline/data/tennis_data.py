@@ -6,7 +6,7 @@ import hashlib
 from pathlib import Path
 from typing import Literal
 
-from fairline.data.dates import Clock, midnight, read_times
+from fairline.data.dates import Clock, DateOrder, midnight, read_times
 from fairline.data.files import find_files, read_table
 from fairline.data.identity import SIDES, read_aliases
 from fairline.data.problems import FILE, LINE, ROW, Log, teams
@@ -52,6 +52,8 @@ class TennisData(Source):
     """The kind of source."""
     path: OneOrMore[Located]
     """A folder, a file or a glob, or a list of them."""
+    date_order: DateOrder | None = None
+    """How to read 1/2/2024 in a file that a spreadsheet saved again, if its dates do not show."""
     retirements: Literal["after_one_set", "void", "stand"] = "after_one_set"
     """When bets stand on an unfinished match. A walkover is always void."""
 
@@ -60,7 +62,7 @@ class TennisData(Source):
         table = stack(tables, log, _read(fixtures, log) if fixtures else None)
         absent = NAMES - set(table.columns)
         table = table.with_columns(**dict.fromkeys(absent, pl.lit(None, pl.String)))
-        day = read_times(table, "Date", None, Clock(usual_order="day_first"), log)["day"]
+        day = read_times(table, "Date", None, Clock(order=self.date_order), log)["day"]
         aliases = read_aliases(self.aliases, log)
         table = table.with_columns(tidy_names(table[name]).replace(aliases) for name in PAIRS[0])
         turned = _loser_first(table["Winner"], table["Loser"], day)

@@ -13,6 +13,7 @@ BLANKS = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "\u2013", "
 TRUE = ["true", "yes", "y", "t", "1", "1.0"]
 FALSE = ["false", "no", "n", "f", "0", "0.0"]
 
+_WRONG_FORMAT = "looks like {0} odds. In a `table` source, set `odds_format: {0}`."
 _COMMA_GROUPS = r"^\s*[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?\s*$"
 _POINT_GROUPS = r"^\s*[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?\s*$"
 _COMMA_DECIMAL = r"^\s*[-+\u2212]?\d*(\.\d{3})*,\d+([eE][-+]?\d+)?\s*%?\s*$"
@@ -24,7 +25,9 @@ def with_decimal_points(table: pl.DataFrame, comma_separated: bool) -> pl.DataFr
 
     1,234 and 1.234 are read like the unmistakable numbers in their column, or else in their file.
     """
-    texts = [name for name, kind in table.schema.items() if kind == pl.String and name != FILE]
+    texts = [name for name, kind in table.schema.items() if kind == pl.String]
+    if not texts:
+        return table
     any_comma = table.select(pl.col(texts).str.contains(",", literal=True).any())
     if not any(column.item() for column in any_comma):
         return table
@@ -130,12 +133,21 @@ def numbers(table: pl.DataFrame, column: str, log: Log, *, line: bool = False) -
 def decimal_odds(table: pl.DataFrame, column: str, form: OddsFormat, log: Log) -> pl.Series:
     """A column of odds, as decimal odds. Impossible American odds become 0, for the screen."""
     if form == "decimal":
-        return numbers(table, column, log)
+        odds = numbers(table, column, log)
+        if (odds <= -100).sum() > odds.count() / 10:
+            refuse_first(table.filter(odds <= -100), column, _WRONG_FORMAT.format("american"))
+        if odds.count() < table[column].count() / 2:
+            fractions = table.filter(text(column).str.contains(r"^\d+/\d+$"))
+            refuse_first(fractions, column, _WRONG_FORMAT.format("fractional"))
+        return odds
     cell = text(column)
     evens = cell.str.contains(r"(?i)^ev(s|en|ens)?$")
     if form == "american":
         spelt = table.with_columns(pl.when(evens).then(pl.lit("100")).otherwise(cell).alias(column))
-        price = pl.lit(numbers(spelt, column, log))
+        given = numbers(spelt, column, log)
+        if (small := given.is_between(1, 99)).sum() > max(1, given.count() / 2):
+            refuse_first(table.filter(small), column, _WRONG_FORMAT.format("decimal"))
+        price = pl.lit(given)
         decimal = pl.when(price >= 100).then(1 + price / 100).when(price <= -100)
         return pl.select(decimal.then(1 - 100 / price).otherwise(price * 0)).to_series()
     parts = cell.str.extract_groups(r"^(\d+(?:\.\d+)?)\s*[-/]\s*([1-9]\d*)$")
