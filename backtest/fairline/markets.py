@@ -107,3 +107,8 @@ def payoff(
         lead = np.where(home == away, 0.0, lead)
     share = np.where(np.abs(lead) == 0.25, 0.5, 1.0)
     return share * (lead > 0), share * (lead < 0)
+
+
+def selections_in(market: str, draws: bool) -> list[int]:
+    """The selections on offer: a moneyline has no draw."""
+    return [0, 2] if market == "result" and not draws else list(range(len(MARKETS[market].leads)))

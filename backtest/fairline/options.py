@@ -15,6 +15,7 @@ from pydantic import (
     ConfigDict,
     PlainSerializer,
     PlainValidator,
+    SerializationInfo,
     ValidationError,
     WithJsonSchema,
     model_validator,
@@ -26,7 +27,7 @@ from fairline.errors import FairlineError, suggest
 T = TypeVar("T")
 MOST_MISTAKES_SHOWN = 5
 
-_folder: ContextVar[Path] = ContextVar("folder", default=Path())  # noqa: B039
+_folder: ContextVar[Path] = ContextVar("folder", default=Path())
 
 
 @contextmanager
@@ -52,9 +53,10 @@ Located = Annotated[Path, AfterValidator(locate)]
 OneOrMore = Annotated[list[T], BeforeValidator(_listed)]
 
 
-def mistake_at(key: str, message: str) -> PydanticCustomError:
-    """A validation error that points at `key` inside the block being validated."""
-    return PydanticCustomError("mistake", "{message}", {"message": message, "key": key})
+def mistake_at(key: str | tuple[str, ...], message: str) -> PydanticCustomError:
+    """A validation error that points at a key, or nested keys, inside the block being validated."""
+    keys = (key,) if isinstance(key, str) else key
+    return PydanticCustomError("mistake", "{message}", {"message": message, "keys": keys})
 
 
 class Options(BaseModel):
@@ -90,7 +92,7 @@ def explain(error: ValidationError) -> list[tuple[tuple[str, ...], str]]:
         keys = tuple(str(key) for key in item["loc"] if "[" not in str(key))
         message = item["msg"].removeprefix("Value error, ")
         if item["type"] == "mistake":
-            keys += (item["ctx"]["key"],)
+            keys += item["ctx"]["keys"]
         elif item["type"] == "missing":
             message = "this key is required. Add it."
         elif item["type"] in ("model_type", "dict_type"):
@@ -146,9 +148,14 @@ class Registry:
         """The `Annotated` metadata of a field that holds one of these."""
         return _Metadata(
             PlainValidator(self.validate),
-            PlainSerializer(lambda block, info: block.model_dump(mode=info.mode)),
+            PlainSerializer(_dump),
             WithJsonSchema({"registry": self.kind}),
         )
+
+
+def _dump(block: Options, info: SerializationInfo) -> dict[str, Any]:
+    dumped = block.model_dump(mode=info.mode, exclude_unset=info.exclude_unset)
+    return {"use": dumped.get("use", getattr(block, "use", None))} | dumped
 
 
 class _Metadata:

@@ -47,7 +47,9 @@ class YamlFile:
             hint = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
             raise FairlineError(f"{path}, line {line}: {error.problem}.{hint}") from None
         except yaml.YAMLError:
-            raise FairlineError(f"{path} holds control characters. Save it as plain text.") from None
+            raise FairlineError(
+                f"{path} holds control characters. Save it as plain text."
+            ) from None
 
     def line_of(self, keys: Sequence[str]) -> int | None:
         """The line of the deepest of these nested keys that the file has."""

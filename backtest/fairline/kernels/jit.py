@@ -1,15 +1,19 @@
 """How kernels are compiled and cached."""
 
 import hashlib
+import logging
 import os
 import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryFile
+from threading import Lock
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
+from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -17,6 +21,25 @@ F = TypeVar("F", bound=Callable[..., Any])
 # Sums may be reordered so that they vectorise, but NaN and infinity keep their meaning.
 _FLAGS = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy", "nogil": True}
 _IMPORTED_KERNELS = re.compile(rb"^from fairline\.kernels\.(\w+) import", re.MULTILINE)
+_choosing_folder = Lock()
+
+
+class _Announcer(event.Listener):
+    """Says why the first run is slow."""
+
+    said = False
+
+    def on_start(self, compiling: Any) -> None:
+        if not self.said and compiling.data["dispatcher"].py_func.__module__.startswith("fairline"):
+            self.said = True
+            again = "Later runs reuse it." if _cache_folder() else "No cache folder is writable."
+            logging.getLogger("fairline").info("Compiling the code that this run needs. %s", again)
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 @cache
@@ -29,7 +52,8 @@ def _fingerprint(file: Path) -> str:
 
 @cache
 def _cache_folder() -> Path | None:
-    folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("fairline")) / "kernels"
+    chosen = os.environ.get("FAIRLINE_CACHE") or os.environ.get("NUMBA_CACHE_DIR")
+    folder = Path(chosen or user_cache_path("fairline")) / "kernels"
     try:
         folder.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=folder).close()
@@ -43,14 +67,25 @@ def kernel(function: F) -> F:
     folder = _cache_folder()
     if folder is None:
         return cast(F, numba.njit(**_FLAGS)(function))
-    users_choice = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(folder / _fingerprint(Path(function.__code__.co_filename)))
-    try:
-        return cast(F, numba.njit(cache=True, no_cfunc_wrapper=True, **_FLAGS)(function))
-    finally:
-        numba.config.CACHE_DIR = users_choice
+    with _choosing_folder:
+        users_choice = numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = str(folder / _fingerprint(Path(function.__code__.co_filename)))
+        try:
+            return cast(F, numba.njit(cache=True, no_cfunc_wrapper=True, **_FLAGS)(function))
+        finally:
+            numba.config.CACHE_DIR = users_choice
 
 
 def inner(function: F) -> F:
-    """Compile a function that only kernels call. Without a Python wrapper it compiles sooner."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_FLAGS)(function))
+    """Let kernels call a function. It is compiled once for its types, with no Python wrapper."""
+    return cast(F, register_jitable(no_cfunc_wrapper=True, **_FLAGS)(function))
+
+
+def template(function: F) -> F:
+    """Compile a function that takes kernels as arguments into each caller, so that it caches."""
+    return cast(F, numba.njit(inline="always", **_FLAGS)(function))
+
+
+def uncompiled(function: F) -> F:
+    """The Python function behind a template, for use with a user's Python code."""
+    return getattr(function, "py_func", function)

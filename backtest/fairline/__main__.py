@@ -1,0 +1,3 @@
+from fairline.cli import main
+
+main()

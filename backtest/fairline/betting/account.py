@@ -1,0 +1,69 @@
+"""The `betting:` block: what is bet on, where, and at what cost."""
+
+from typing import Literal, Self
+
+from pydantic import Field, field_validator
+
+from fairline.errors import suggest
+from fairline.fair_prices import BookChoice
+from fairline.markets import MARKETS
+from fairline.options import OneOrMore, Options
+
+EXCHANGES = ("exchange", "smarkets", "matchbook", "betdaq")
+EXCHANGE_COMMISSION = 0.02
+SMALLEST_STAKE = 0.01
+
+
+class Terms(Options):
+    """What a book charges and allows."""
+
+    commission: float | None = Field(None, ge=0, lt=0.5)
+    """The fraction of net winnings in a market: by default 0, or 0.02 at an exchange."""
+    min_stake: float | None = Field(None, ge=0)
+    """A smaller bet is not placed. By default 0.01."""
+    max_stake: float | None = Field(None, gt=0)
+    """A larger bet is cut to this."""
+    slippage: float | None = Field(None, ge=0, lt=1)
+    """The fraction of the winnings lost to a worse price than quoted."""
+    ladder: bool | None = None
+    """Round odds against you to Betfair's price steps. By default, only at betfair_exchange."""
+
+
+class Betting(Terms):
+    markets: OneOrMore[str] = Field(["result"], min_length=1)
+    """The markets to price and bet."""
+    book: OneOrMore[str] | None = None
+    """The book, or several to take the best of after commission. By default Pinnacle or, where it
+    prices under half of the matches, the first that does of Bet365, the average and the others."""
+    books: dict[str, Terms] = Field(default_factory=dict)
+    """Terms for single books, which override those above."""
+    sides: OneOrMore[Literal["back", "lay"]] = Field(["back"], min_length=1)
+    """Laying needs lay prices in the data."""
+    bankroll: float = Field(1000.0, gt=0)
+    """The starting cash."""
+    reference: BookChoice = Field(default_factory=BookChoice)
+    """The market that forecasts are compared with, and whose close values the bets."""
+
+    @field_validator("markets")
+    @classmethod
+    def _in_one_order(cls, markets: list[str]) -> list[str]:
+        for market in markets:
+            if market not in MARKETS:
+                raise ValueError(f"unknown market '{market}'. {suggest(market, MARKETS)}")
+        return [market for market in MARKETS if market in markets]
+
+    def overridden_by(self, other: Self) -> Self:
+        return self.model_copy(update={key: getattr(other, key) for key in other.model_fields_set})
+
+    def terms_at(self, book: str, offers_lays: bool) -> dict[str, float]:
+        is_exchange = offers_lays or any(word in book.lower() for word in EXCHANGES)
+        terms = {
+            "commission": EXCHANGE_COMMISSION * is_exchange,
+            "min_stake": SMALLEST_STAKE,
+            "max_stake": float("inf"),
+            "slippage": 0.0,
+            "ladder": book == "betfair_exchange",
+        }
+        for block in (self, self.books.get(book, Terms())):
+            terms |= {key: value for key, value in block if key in terms and value is not None}
+        return terms

@@ -1,0 +1,70 @@
+"""Coded markets, selections and lines as the columns that users see."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fairline.arrays import Floats, Ints
+from fairline.betting.offers import Offers
+from fairline.data.matches import Matches
+from fairline.fair_prices import books_in
+from fairline.lazy import pl
+from fairline.markets import MARKETS, SCORE_BASE
+
+MATCH_COLUMNS = ("league", "season", "kickoff", "home", "away", "decided_at")
+MOST_GOALS = 20
+NAMES = list(dict.fromkeys(name for market in MARKETS.values() for name in market.selections))
+SCORES = [f"{home}-{away}" for home in range(MOST_GOALS) for away in range(MOST_GOALS)]
+NAME_CODES = np.array(
+    [[NAMES.index(name) for name in (m.selections * 3)[:3]] for m in MARKETS.values()], np.uint32
+)
+
+
+def named(name: str, codes: Ints, names: Sequence[str]) -> pl.Series:
+    """An Enum column from positions in `names`."""
+    return pl.Series(name, list(names), pl.Enum(names)).gather(codes)
+
+
+def label(market: Ints, selection: Ints, line: Floats) -> list[pl.Series]:
+    """`market`, `line` and `selection`. A handicap line becomes the selection's own."""
+    markets = list(MARKETS)
+    codes = NAME_CODES[market, selection]
+    if (is_score := market == markets.index("correct_score")).any():
+        home, away = np.minimum(np.divmod(line[is_score], SCORE_BASE), MOST_GOALS - 1)
+        codes[is_score] = len(NAMES) + home * MOST_GOALS + away
+    has_line = np.array([one.has_line for one in MARKETS.values()])[market]
+    own = np.where((market == markets.index("handicap")) & (selection == 1), 0 - line, line)
+    return [
+        named("market", market, markets),
+        pl.Series("line", np.where(has_line, own, np.nan), nan_to_null=True),
+        named("selection", codes, NAMES + SCORES),
+    ]
+
+
+def no_push_probability(chances: Floats) -> Floats:
+    """From [..., winning or losing share]. Its reciprocal is the fair odds."""
+    with np.errstate(invalid="ignore"):
+        return chances[..., 0] / (chances[..., 0] + chances[..., 1])
+
+
+def describe_offers(matches: Matches, offers: Offers, chances: Floats) -> pl.DataFrame:
+    return pl.DataFrame(
+        [
+            pl.Series("match", offers.match, pl.Int32),
+            *label(offers.market, offers.selection, offers.line),
+            named("side", offers.lay.astype(np.uint32), ["back", "lay"]),
+            named("book", offers.book, books_in(matches)),
+            pl.Series("odds", offers.odds),
+            pl.Series("commission_rate", offers.commission_rate),
+            pl.Series("probability", no_push_probability(chances)),
+            pl.Series("edge", offers.expected_return(chances)),
+        ]
+    )
+
+
+def with_match_columns(frame: pl.DataFrame, matches: Matches) -> pl.DataFrame:
+    """Put each row's match first, and turn Enums into plain text."""
+    identity = matches.table.select(MATCH_COLUMNS)[frame["match"]]
+    return identity.hstack(frame.with_columns(pl.selectors.enum().cast(pl.String)))

@@ -1,0 +1,161 @@
+"""Staking rules: which offers to take, and how much to risk on each."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field, field_validator, model_validator
+
+from fairline.arrays import Floats, Ints
+from fairline.betting.offers import Offers
+from fairline.data.matches import Matches
+from fairline.distributions import Distribution
+from fairline.errors import FairlineError, suggest
+from fairline.markets import MARKETS, SCORE_BASE
+from fairline.options import OneOrMore, Options, Registry
+
+STAKING = Registry(
+    "staking rule",
+    {
+        "flat": "fairline.betting.staking:Flat",
+        "fixed_fraction": "fairline.betting.staking:FixedFraction",
+        "to_win": "fairline.betting.staking:ToWin",
+        "kelly": "fairline.betting.kelly:Kelly",
+        "drawdown": "fairline.betting.kelly:Drawdown",
+    },
+    plug_in="fairline.betting.plug_in:PlugInStaking",
+)
+
+ROUNDING = 1e-9
+"""An edge smaller than this is zero."""
+SELECTIONS = {name for market in MARKETS.values() for name in market.selections} - {"score"}
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Offers and what a model makes of them, by decision time and then best edge first."""
+
+    matches: Matches
+    distribution: Distribution
+    offers: Offers
+    decided_at: Ints
+    chances: Floats
+    """The expected [winning, losing] share of each bet."""
+    edge: Floats
+
+    def __getitem__(self, rows: Ints) -> Candidates:
+        arrays = self.decided_at[rows], self.chances.take(rows, axis=0), self.edge[rows]
+        return Candidates(self.matches, self.distribution, self.offers[rows], *arrays)
+
+
+class Sizes(NamedTuple):
+    """The money to risk on each bet: `fixed` plus `fraction` of free cash, unless `ask` is set."""
+
+    fixed: Floats | float = 0.0
+    fraction: Floats | float = 0.0
+    ask: Callable[[int, int, float], Floats] | None = None
+    """Given the range of one decision's bets and the free cash, the money to risk."""
+
+
+class Staking(Options):
+    """The filters that every rule has."""
+
+    min_edge: float = Field(0.0, lt=1)
+    """Bet only above this expected return on the money risked, after commission (0.03 is 3%)."""
+    max_edge: float | None = None
+    """Leave alone an edge above this, as too good to be true."""
+    min_odds: float | None = Field(None, ge=1)
+    """The shortest decimal odds to take."""
+    max_odds: float | None = Field(None, gt=1)
+    """The longest decimal odds to take."""
+    selections: OneOrMore[str] | None = None
+    """Bet only on these, such as home, under or 1-0."""
+    leagues: OneOrMore[str] | None = None
+    """Bet only in these leagues."""
+
+    @field_validator("selections")
+    @classmethod
+    def _are_known(cls, names: list[str] | None) -> list[str] | None:
+        for name in names or []:
+            if name not in SELECTIONS and _score_code(name) is None:
+                raise ValueError(f"unknown selection '{name}'. {suggest(name, SELECTIONS)}")
+        return names
+
+    @model_validator(mode="after")
+    def _leave_something(self) -> Self:
+        if (self.min_odds or 1) > (self.max_odds or np.inf):
+            raise ValueError("min_odds is above max_odds, so nothing could be bet.")
+        if self.max_edge is not None and self.min_edge >= self.max_edge:
+            raise ValueError("min_edge is not below max_edge, so nothing could be bet.")
+        return self
+
+    def choose(self, candidates: Candidates) -> Ints:
+        offers = candidates.offers
+        taken = candidates.edge > self.min_edge + (-ROUNDING if self.min_edge else ROUNDING)
+        if self.max_edge is not None:
+            taken &= candidates.edge <= self.max_edge
+        if self.min_odds or self.max_odds:
+            taken &= (offers.odds >= (self.min_odds or 1)) & (offers.odds <= (self.max_odds or 1e9))
+        if self.selections is not None:
+            named = np.zeros((len(MARKETS), 3), bool)
+            for code, market in enumerate(MARKETS.values()):
+                named[code, : len(market.leads)] = np.isin(market.selections, self.selections)
+            is_score = offers.market == list(MARKETS).index("correct_score")
+            scores = [code for name in self.selections if (code := _score_code(name)) is not None]
+            taken &= named[offers.market, offers.selection] | is_score & np.isin(
+                offers.line, scores
+            )
+        if self.leagues is not None:
+            league = candidates.matches.table["league"]
+            if unknown := sorted(set(self.leagues) - set(known := league.unique())):
+                hint = suggest(unknown[0], known)
+                raise FairlineError(f"staking.leagues: the data has no '{unknown[0]}'. {hint}")
+            taken &= league.is_in(self.leagues).to_numpy()[offers.match]
+        return np.flatnonzero(taken)
+
+    def size(self, bets: Candidates) -> Sizes:
+        raise NotImplementedError
+
+
+def _score_code(name: str) -> int | None:
+    home, _, away = name.partition("-")
+    return int(home) * SCORE_BASE + int(away) if home.isdecimal() and away.isdecimal() else None
+
+
+AnyStaking = Annotated[Staking, STAKING.field()]
+
+
+class Flat(Staking):
+    """The same stake on every bet."""
+
+    use: Literal["flat"] = "flat"
+    stake: float = Field(1.0, gt=0)
+    """For a lay, the backer's stake."""
+
+    def size(self, bets: Candidates) -> Sizes:
+        return Sizes(fixed=self.stake * bets.offers.risk_per_stake)
+
+
+class FixedFraction(Staking):
+    """The same share of free cash on every bet."""
+
+    use: Literal["fixed_fraction"] = "fixed_fraction"
+    fraction: float = Field(0.01, gt=0, le=1)
+    """The share to risk."""
+
+    def size(self, bets: Candidates) -> Sizes:
+        return Sizes(fraction=self.fraction)
+
+
+class ToWin(Staking):
+    """Whatever wins the same amount, after commission."""
+
+    use: Literal["to_win"] = "to_win"
+    amount: float = Field(1.0, gt=0)
+    """The profit if the bet wins."""
+
+    def size(self, bets: Candidates) -> Sizes:
+        return Sizes(fixed=self.amount / (bets.offers.gain * (1 - bets.offers.commission_rate)))

@@ -1,0 +1,199 @@
+"""From a config to results: load, forecast, bet, record."""
+
+from collections import Counter
+from datetime import UTC, date, datetime
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fairline.arrays import Bools
+from fairline.betting.account import Betting
+from fairline.betting.board import Board, Priced
+from fairline.betting.labels import MATCH_COLUMNS, with_match_columns
+from fairline.betting.ledger import Ledger, Plan, weeks_of
+from fairline.betting.offers import usual_book
+from fairline.checkpoints import library_versions
+from fairline.config import ConfigSource, Experiment, Point, Walk, read_config
+from fairline.data.matches import Matches
+from fairline.errors import FairlineError
+from fairline.models.base import MODELS
+from fairline.period import sealed_matches, tested_matches
+from fairline.plug_ins import plug_ins_in
+from fairline.results import Results
+from fairline.runs import Run
+from fairline.schedule import schedule_of
+from fairline.search import Progress, Search
+from fairline.trials import Arena
+from fairline.walk import Timeline
+from fairline.workers import Workers
+
+Skipped = Counter[tuple[str, str]]
+
+
+def quietly(stage: str, done: int, total: int) -> None:
+    """The progress callback that shows nothing."""
+
+
+def run(
+    config: ConfigSource | Experiment,
+    *,
+    holdout: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = quietly,
+) -> Run:
+    """Backtest every strategy of a YAML file or a dict. Nothing is written until `Run.save`.
+
+    With `holdout`, score the sealed seasons and no others. `jobs` is the number of local cores
+    (all by default), and `scheduler` the address of a Dask cluster to use instead.
+    """
+    experiment = read_config(config, Experiment)
+    progress("Reading the data", 0, 1)
+    matches = experiment.data.load()
+    tested = tested_matches(matches, experiment.walk)
+    sealed, seasons = sealed_matches(matches, experiment.walk, tested)
+    if holdout and not seasons:
+        raise FairlineError("walk.holdout: the config seals no seasons, so none can be opened.")
+    scored = sealed if holdout else tested & ~sealed
+    workers, named = Workers(jobs, scheduler), ", ".join(map(str, seasons))
+    results = backtest(
+        experiment, matches, tested if holdout else scored, scored, workers, progress
+    )
+    if holdout:
+        note = f"This run scores the hold-out ({named}). Once it informs a choice, it is spent."
+        results.manifest["notes"].insert(0, note)
+    elif seasons:
+        results.manifest["notes"].insert(0, f"The hold-out ({named}) is sealed and not scored.")
+    return Run(results)
+
+
+def forecast(
+    matches: Matches,
+    model: Any,
+    test_from: int | date | str | None = None,
+    *,
+    test_to: int | date | str | None = None,
+    leagues: list[str] | None = None,
+    markets: list[str] | tuple[str, ...] = ("result",),
+) -> pl.DataFrame:
+    """Walk one model through loaded matches, and return a row for each selection.
+
+    `model` is a config block such as `{"use": "dixon_coles"}`, or an object with `predict`.
+    """
+    if not isinstance(matches, Matches):
+        raise FairlineError("matches must be what `fairline.load` returned.")
+    walk = read_config({"test_from": test_from, "test_to": test_to, "leagues": leagues}, Walk)
+    tested, built = tested_matches(matches, walk), MODELS.build(model)
+    priced = Priced(Board(matches, tested), built.forecast(Timeline(matches, tested)))
+    frame = priced.frame(read_config({"markets": markets}, Betting).markets)
+    name = pl.lit(getattr(built, "label", built.use)).alias("strategy")
+    return with_match_columns(frame, matches).select(name, pl.exclude("match"))
+
+
+def backtest(
+    experiment: Experiment,
+    matches: Matches,
+    tested: Bools,
+    scored: Bools,
+    workers: Workers,
+    progress: Progress = quietly,
+) -> Results:
+    """Forecast the `tested` matches, on which grids choose, and record the `scored` among them."""
+    config = experiment.model_dump(mode="json")
+    points = {name: experiment.points_of(name) for name in experiment.strategies}
+    if any(point.betting.book is None for own in points.values() for point in own):
+        book = usual_book(matches, scored)
+        for name, own in points.items():
+            points[name] = _at_book(own, book)
+            config["strategies"][name]["betting"]["book"] = points[name][0].betting.book or None
+    search = Search(experiment, points, Arena(matches, tested))
+    search.run(workers, progress)
+    prices, bets, skipped = [], [], []
+    priced: dict[str, Priced] = {}
+    for done, name in enumerate(points):
+        progress("Betting", done, len(points))
+        try:
+            own_prices, own_bets, counts = _play(search, name, scored, priced)
+        except FairlineError as error:
+            raise FairlineError(f"strategies.{name}: {error}") from error.__cause__
+        prices.append(
+            own_prices.insert_column(0, pl.lit(name, pl.Enum(list(points))).alias("strategy"))
+        )
+        bets.append(own_bets.insert_column(0, pl.lit(name).alias("strategy")))
+        skipped += [(name, *reason, count) for reason, count in counts.items() if count]
+    schema = {"strategy": pl.String, "kind": pl.String, "reason": pl.String, "count": pl.Int64}
+    return Results(
+        config,
+        _manifest(search),
+        match_rows(matches, scored),
+        pl.concat(prices),
+        pl.concat(bets),
+        pl.DataFrame(skipped, schema, orient="row"),
+        matches.problems,
+        **search.tables(),
+    )
+
+
+def match_rows(matches: Matches, rows: Bools) -> pl.DataFrame:
+    """The columns of `Results.matches`."""
+    table = matches.table.select("match", *MATCH_COLUMNS, "known_at", "home_score", "away_score")
+    return table.with_columns(week=pl.Series(weeks_of(matches)).cast(pl.Date)).filter(rows)
+
+
+def _at_book(points: list[Point], book: list[str]) -> list[Point]:
+    accounts = {id(point.betting): point.betting for point in points}
+    filled = {at: one.model_copy(update={"book": one.book or book}) for at, one in accounts.items()}
+    return [point._replace(betting=filled[id(point.betting)]) for point in points]
+
+
+def _play(
+    search: Search, name: str, scored: Bools, priced: dict[str, Priced]
+) -> tuple[pl.DataFrame, pl.DataFrame, Skipped]:
+    """One strategy's forecasts and bets: each season with its chosen point, on one bankroll.
+
+    `priced` carries the last forecast over, since neighbouring strategies often share it.
+    """
+    arena, chosen = search.arena, search.chosen[name]
+    season = np.searchsorted(arena.seasons[1], schedule_of(arena.matches).decided_at, "right") - 1
+    spell = np.cumsum(np.diff(chosen, prepend=chosen[0]) != 0)
+    frames, plans, skipped = [], [], Skipped()
+    for number in np.unique(spell[season[scored]]):
+        point = search.points[name][chosen[spell == number][0]]
+        key, only = search.key(point.model), scored & (spell[season] == number)
+        if key not in priced:
+            priced.clear()
+            priced[key] = Priced(arena.board, search.forecasts[key].distribution)
+        frame = priced[key].frame(point.betting.markets, point.betting.reference)
+        frames.append(frame.filter(only[frame["match"].to_numpy()]))
+        plans.append(priced[key].plan(point.betting, point.staking, only))
+        skipped += priced[key].gaps(point.betting, only)
+        skipped |= search.forecasts[key].notes
+    ledger = Ledger(Plan.in_turn(plans), point.betting.bankroll)
+    return pl.concat(frames), ledger.frame(arena.matches), skipped + ledger.refusals()
+
+
+def _manifest(search: Search) -> dict[str, Any]:
+    experiment, matches = search.experiment, search.arena.matches
+    blocks = {id(b): b for own in search.points.values() for point in own for b in point[:2]}
+    plug_ins = {p.model_dump(mode="json")["use"]: p for p in plug_ins_in(list(blocks.values()))}
+    notes = [
+        f"{name} uses, each season, the grid point that did best on earlier test seasons. Its "
+        "first season has none to go by, and uses the grid's first point."
+        for name in search.grids
+    ]
+    return {
+        "name": experiment.name,
+        "kind": "backtest",
+        "created_at": datetime.now(UTC).isoformat(timespec="seconds"),
+        "seed": experiment.seed,
+        "versions": library_versions(),
+        "data": matches.files,
+        "plug_ins": {name: plug_in.fingerprint() for name, plug_in in plug_ins.items()},
+        "sport": matches.sport.name,
+        "draws": matches.sport.draws,
+        "simulated": matches.simulated,
+        "credit": matches.credit,
+        "notes": notes,
+        "resumed_trials": search.resumed,
+    }

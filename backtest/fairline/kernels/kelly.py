@@ -1,0 +1,231 @@
+"""Kelly stakes for all the bets of one decision, together.
+
+Bets on one match are correlated, and form a group with its own scenarios. Groups are independent,
+and listing their joint outcomes would take exponential time. But 1 / w is the integral of
+exp(-t w) over t, and the mean of that factors over groups, so Gauss-Laguerre quadrature gives the
+slope of expected log wealth in linear time. Groups take Newton steps in turn.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fairline.arrays import Floats, Ints
+from fairline.kernels.jit import inner, kernel
+from fairline.kernels.vectors import add_scaled, dot, exponentiate, fill, invert, scale, zeros
+
+FIRST_BET, BETS, FIRST_SCENARIO, SCENARIOS, FIRST_RETURN = range(5)
+"""The columns that describe a group."""
+
+LONGEST_STEP = 0.2
+SHARPEST_KINK = 1e-7
+
+
+class Groups(NamedTuple):
+    layout: Ints
+    probability: Floats
+    returns: Floats
+    """For each group, [bet, scenario]: the profit on one unit before commission."""
+    market: Ints
+    commission_rate: Floats
+
+
+@inner
+def _match_chances(probability: Floats, shares: Floats, chances: Floats) -> None:
+    """Rake the scenarios until each bet has its own odds, which a fitted score grid only nears."""
+    for _ in range(40):
+        worst = 0.0
+        for bet in range(len(shares)):
+            win = lose = 0.0
+            for at in range(len(probability)):
+                win += probability[at] * max(shares[bet, at], 0.0)
+                lose -= probability[at] * min(shares[bet, at], 0.0)
+            if win * lose * chances[bet, 0] * chances[bet, 1] > 0:
+                factor = math.sqrt(chances[bet, 0] * lose / (chances[bet, 1] * win))
+                worst = max(worst, abs(factor - 1))
+                for at in range(len(probability)):
+                    probability[at] *= factor if shares[bet, at] > 0 else 1.0
+                total = 0.0
+                for at in range(len(probability)):
+                    total += probability[at]
+                scale(probability, 1 / total)
+        if worst < 1e-8:
+            return
+
+
+@kernel
+def find_scenarios(
+    mass: Floats, layout: Ints, kind: Ints, shares: Floats, chances: Floats, gain: Floats
+) -> tuple[Floats, Floats]:
+    """Merge the scores that settle a group's bets alike, and fill in the rest of `layout`.
+
+    `shares[kind[bet], cell]` is the share of that bet won, or minus the share lost.
+    """
+    groups, cells = mass.shape
+    scenario, split = np.zeros((groups, cells), np.int32), np.zeros(5 * cells, np.int32)
+    scenarios = values = 0
+    for group in range(groups):
+        first, count = layout[group, FIRST_BET], 1
+        for bet in range(first, first + layout[group, BETS]):
+            for at in range(5 * count):
+                split[at] = -1
+            count = 0
+            for cell in range(cells):
+                at = 5 * scenario[group, cell] + int(2 * shares[kind[bet], cell] + 2)
+                if split[at] < 0:
+                    split[at] = count
+                    count += 1
+                scenario[group, cell] = split[at]
+        layout[group, FIRST_SCENARIO], layout[group, SCENARIOS] = scenarios, count
+        layout[group, FIRST_RETURN] = values
+        scenarios, values = scenarios + count, values + count * layout[group, BETS]
+    probability, returns = zeros(scenarios), zeros(values)
+    for group in range(groups):
+        first, bets, count = layout[group, FIRST_BET], layout[group, BETS], layout[group, SCENARIOS]
+        own = probability[layout[group, FIRST_SCENARIO] :][:count]
+        table = returns[layout[group, FIRST_RETURN] :][: bets * count].reshape((bets, count))
+        for cell in range(cells):
+            own[scenario[group, cell]] += mass[group, cell]
+            for bet in range(bets):
+                table[bet, scenario[group, cell]] = shares[kind[first + bet], cell]
+        _match_chances(own, table, chances[first:])
+        for bet in range(bets):
+            for at in range(count):
+                table[bet, at] *= gain[first + bet] if table[bet, at] > 0 else 1.0
+    return probability, returns
+
+
+@inner
+def _scenario_profit(
+    groups: Groups, group: int, at: int, stakes: Floats, kink: float, work: Floats
+) -> float:
+    """A scenario's profit after commission. Leaves each bet's marginal return in `work[0]`.
+
+    Commission on net winnings puts a kink at zero. It is smoothed over `kink`, and `work[1]` gets
+    the curvature of a quadratic that bounds it (as in iteratively reweighted least squares).
+    """
+    layout, market, returns = groups.layout, groups.market, groups.returns
+    first, bets, count = layout[group, FIRST_BET], layout[group, BETS], layout[group, SCENARIOS]
+    start, profit, cell = 0, 0.0, layout[group, FIRST_RETURN] + at
+    while start < bets:
+        end, net, rate = start, 0.0, groups.commission_rate[first + start]
+        while end < bets and market[first + end] == market[first + start]:
+            net += stakes[first + end] * returns[cell + end * count]
+            end += 1
+        size = math.sqrt(net * net + kink * kink)
+        lean = net / size if end - start > 1 else math.copysign(1, returns[cell + start * count])
+        for bet in range(start, end):
+            work[0, bet] = returns[cell + bet * count] * (1 - rate * (1 + lean) / 2)
+            work[1, bet] = rate / (2 * size) if end - start > 1 else 0.0
+        profit += net - rate * max(net, 0.0)
+        start = end
+    return profit
+
+
+@inner
+def _newton_step(stakes: Floats, slope: Floats, bend: Floats, work: Floats) -> float:
+    """Maximise a quadratic over stakes >= 0, dropping bets as they reach zero. Return the move."""
+    bets, free, step, moved = len(stakes), work[0], work[1], 0.0
+    inverse = np.zeros((bets, bets))
+    for bet in range(bets):
+        free[bet] = stakes[bet] > 0 or slope[bet] > 0
+    for _ in range(bets):
+        for bet in range(bets):
+            for other in range(bets):
+                # A little damping lets the step trade off bets that have the same outcomes.
+                damping = 1 + 1e-6 * (bet == other)
+                inverse[bet, other] = free[bet] * free[other] * bend[bet, other] * damping
+        invert(inverse)
+        length, blocked = 1.0, -1
+        for bet in range(bets):
+            step[bet] = dot(inverse[bet], slope)
+            if stakes[bet] + length * step[bet] < 0:
+                length, blocked = -stakes[bet] / step[bet], bet
+        for bet in range(bets):
+            if length * abs(step[bet]) > LONGEST_STEP:
+                length, blocked = LONGEST_STEP / abs(step[bet]), -1
+        for bet in range(bets):
+            stakes[bet] = max(stakes[bet] + length * step[bet], 0.0)
+            add_scaled(slope, -length * step[bet], bend[bet])
+            moved = max(moved, length * abs(step[bet]))
+        if blocked < 0:
+            break
+        stakes[blocked] = free[blocked] = 0.0
+    return moved
+
+
+@inner
+def _improve(
+    groups: Groups, group: int, stakes: Floats, kink: float, nodes: Floats, rest: Floats
+) -> float:
+    """Step one group's stakes. `rest` is the quadrature weights times the others' transforms."""
+    layout = groups.layout
+    first, bets, count = layout[group, FIRST_BET], layout[group, BETS], layout[group, SCENARIOS]
+    slope, bend, work = zeros(bets), np.zeros((bets, bets)), np.zeros((2, bets))
+    tilt, returns = zeros(len(nodes)), groups.returns[layout[group, FIRST_RETURN] :]
+    for at in range(count):
+        profit = _scenario_profit(groups, group, at, stakes, kink, work)
+        for node in range(len(nodes)):
+            tilt[node] = -nodes[node] * profit
+        exponentiate(tilt)
+        for node in range(len(nodes)):
+            tilt[node] *= groups.probability[layout[group, FIRST_SCENARIO] + at]
+        value, falling = dot(tilt, rest), 0.0
+        for node in range(len(nodes)):
+            falling += tilt[node] * rest[node] * nodes[node]
+        for bet in range(bets):
+            slope[bet] += value * work[0, bet]
+            for other in range(bets):
+                bend[bet, other] += falling * work[0, bet] * work[0, other]
+                if groups.market[first + bet] == groups.market[first + other]:
+                    both = returns[bet * count + at] * returns[other * count + at]
+                    bend[bet, other] += value * work[1, bet] * both
+    return _newton_step(stakes[first : first + bets], slope, bend, work)
+
+
+@inner
+def _transform(
+    groups: Groups, group: int, stakes: Floats, nodes: Floats, profits: Floats, out: Floats
+) -> None:
+    """Put the group's scenario profits in `profits`, and the mean of exp(-t profit) in `out`."""
+    first, tilt = groups.layout[group, FIRST_SCENARIO], zeros(len(nodes))
+    work = np.zeros((2, groups.layout[group, BETS]))
+    fill(out, 0.0)
+    for at in range(groups.layout[group, SCENARIOS]):
+        profits[first + at] = _scenario_profit(groups, group, at, stakes, 1.0, work)
+        for node in range(len(nodes)):
+            tilt[node] = -nodes[node] * profits[first + at]
+        exponentiate(tilt)
+        add_scaled(out, groups.probability[first + at], tilt)
+
+
+@kernel
+def solve(
+    groups: Groups, decisions: Ints, nodes: Floats, weights: Floats, stakes: Floats, profits: Floats
+) -> None:
+    """Full Kelly. Decision d has groups `decisions[d]:decisions[d + 1]`."""
+    transforms, rest = np.zeros((len(groups.layout), len(nodes))), zeros(len(nodes))
+    fill(transforms.reshape(-1), 1.0)
+    for decision in range(len(decisions) - 1):
+        kink, netted = 0.02, False
+        first, last = decisions[decision], decisions[decision + 1]
+        for group in range(first, last):
+            start = groups.layout[group, FIRST_BET]
+            for bet in range(start + 1, start + groups.layout[group, BETS]):
+                shared = groups.market[bet] == groups.market[bet - 1]
+                netted |= shared and groups.commission_rate[bet] > 0
+        for node in range(len(nodes)):
+            rest[node] = weights[node]
+        for _ in range(300):
+            moved = 0.0
+            for group in range(first, last):
+                for node in range(len(nodes)):
+                    rest[node] /= transforms[group, node]
+                moved = max(moved, _improve(groups, group, stakes, kink, nodes, rest))
+                _transform(groups, group, stakes, nodes, profits, transforms[group])
+                for node in range(len(nodes)):
+                    rest[node] *= transforms[group, node]
+            if moved < 1e-7 and (kink == SHARPEST_KINK or not netted):
+                break
+            kink = max(kink / 2, SHARPEST_KINK)

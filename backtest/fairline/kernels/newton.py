@@ -1,0 +1,191 @@
+"""The one solver: Newton's method for a penalised likelihood, reusing its inverse Hessian.
+
+A refit moves the optimum a little, so the inverse from an earlier fit is nearly right. L-BFGS
+corrections (Nocedal and Wright, algorithm 7.4) make up the rest, and the inverse is rebuilt only
+when steps stop shrinking quickly. A large problem keeps just the diagonal, so a step costs one
+pass over its matches however many teams there are.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from fairline.arrays import Floats
+from fairline.kernels.jit import inner, template
+from fairline.kernels.vectors import add_scaled, dot, fill, invert, set_scaled, zeros
+
+Problem = TypeVar("Problem")
+
+DENSE_LIMIT = 300
+TOLERANCE = 1e-12
+"""On the Newton decrement, twice the log-likelihood still to gain, which no unit affects."""
+MEMORY = 8
+MAX_STEPS = 400
+
+
+class Estimate(NamedTuple):
+    """Parameters, their independent normal prior, and what the solver keeps between fits."""
+
+    theta: Floats
+    centre: Floats
+    precision: Floats
+    inverse: Floats
+    """The inverse of the negative Hessian, or one row with its diagonal. NaN first means stale."""
+    work: Floats
+
+
+@inner
+def new_estimate(size: int, dense: bool) -> Estimate:
+    inverse = np.zeros((size if dense else 1, size))
+    inverse[0, 0] = np.nan
+    return Estimate(
+        zeros(size), zeros(size), zeros(size), inverse, np.zeros((2 * MEMORY + 5, size))
+    )
+
+
+@inner
+def add_curvature(matrix: Floats, row: int, column: int, value: float) -> None:
+    """Add to a symmetric pair of cells. A one-row matrix keeps the diagonal alone."""
+    if row == column:
+        matrix[min(row, len(matrix) - 1), column] += value
+    elif len(matrix) > 1:
+        matrix[row, column] += value
+        matrix[column, row] += value
+
+
+@inner
+def multiply(inverse: Floats, vector: Floats, out: Floats) -> None:
+    if len(inverse) == 1:
+        for i in range(len(out)):
+            out[i] = inverse[0, i] * vector[i]
+        return
+    for i in range(len(out)):
+        total = 0.0
+        for j in range(len(out)):
+            total += inverse[i, j] * vector[j]
+        out[i] = total
+
+
+@inner
+def standard_error(estimate: Estimate, contrast: Floats) -> float:
+    """Of `contrast . theta`, just after `refresh`."""
+    product = zeros(len(contrast))
+    multiply(estimate.inverse, contrast, product)
+    return math.sqrt(dot(contrast, product))
+
+
+@inner
+def _invert_with_prior(inverse: Floats, precision: Floats) -> None:
+    for i in range(len(precision)):
+        add_curvature(inverse, i, i, precision[i])
+    if len(inverse) > 1:
+        invert(inverse)
+        return
+    for i in range(len(precision)):
+        inverse[0, i] = 1 / inverse[0, i] if inverse[0, i] > 0 else 0.0
+
+
+@template
+def refresh(
+    curvature: Callable[[Problem, Floats, Floats], None], problem: Problem, estimate: Estimate
+) -> None:
+    """Make `estimate.inverse` exact at `estimate.theta`."""
+    fill(estimate.inverse.reshape(-1), 0.0)
+    curvature(problem, estimate.theta, estimate.inverse)
+    _invert_with_prior(estimate.inverse, estimate.precision)
+
+
+@inner
+def _direction(inverse: Floats, work: Floats, shares: Floats, pairs: int) -> float:
+    """Turn the slope in `work[0]` into a step in `work[1]`; return the Newton decrement."""
+    slope, step, rest = work[0], work[1], work[2]
+    oldest = max(0, pairs - MEMORY)
+    set_scaled(rest, 1.0, slope)
+    for pair in range(pairs - 1, oldest - 1, -1):
+        at = pair % MEMORY
+        shares[MEMORY + at] = shares[at] * dot(work[5 + at], rest)
+        add_scaled(rest, -shares[MEMORY + at], work[5 + MEMORY + at])
+    multiply(inverse, rest, step)
+    for pair in range(oldest, pairs):
+        at = pair % MEMORY
+        overshoot = shares[at] * dot(work[5 + MEMORY + at], step)
+        add_scaled(step, shares[MEMORY + at] - overshoot, work[5 + at])
+    return dot(slope, step)
+
+
+@inner
+def _remember(work: Floats, shares: Floats, pairs: int, length: float) -> int:
+    """Keep the step just taken and the change in slope that it made."""
+    at = pairs % MEMORY
+    bend = length * (dot(work[0], work[1]) - dot(work[4], work[1]))
+    if bend <= 0:
+        return 0
+    for i in range(work.shape[1]):
+        work[5 + at, i] = length * work[1, i]
+        work[5 + MEMORY + at, i] = work[0, i] - work[4, i]
+    shares[at] = 1 / bend
+    return pairs + 1
+
+
+@template
+def maximise(
+    gradient: Callable[[Problem, Floats, Floats], None],
+    curvature: Callable[[Problem, Floats, Floats], None],
+    problem: Problem,
+    estimate: Estimate,
+    trace: Floats,
+) -> int:
+    """Move `estimate.theta` to the optimum. Return the number of steps, or -1 if there is none.
+
+    `gradient` adds the log-likelihood's slope to its last argument (NaN outside its domain), and
+    `curvature` adds the negative Hessian. With rows in `trace`, every step is a plain Newton step
+    and is recorded there. A warm start that fails is tried again from the prior's centre.
+    """
+    theta, centre, precision, inverse, work = estimate
+    slope, step, trial, trial_slope = work[0], work[1], work[3], work[4]
+    shares = zeros(2 * MEMORY)
+    patience = 1 if len(trace) else (8 + len(theta) // 20 if len(inverse) > 1 else 40)
+    limit = len(trace) if len(trace) else MAX_STEPS
+    steps, pairs, age, halvings, decrement, length = 0, 0, 0, 0, 0.0, 0.0
+    restarted, converged = len(trace) > 0, False
+    while not converged:
+        for i in range(len(theta)):
+            trial[i] = theta[i] + length * step[i] if length > 0 else theta[i]
+            trial_slope[i] = precision[i] * (centre[i] - trial[i])
+        gradient(problem, trial, trial_slope)
+        # Along a concave line the slope alone shows an overshoot, which saves a log for each match.
+        if length > 0 and not dot(trial_slope, step) > -(0.7 if steps < 20 else 0.2) * decrement:
+            length *= 0.5
+            halvings += 1
+            if halvings < 60:
+                continue
+            steps = limit
+        elif length > 0:
+            pairs = _remember(work, shares, pairs, length)
+            set_scaled(theta, 1.0, trial)
+            if len(trace):
+                set_scaled(trace[steps], 1.0, theta)
+            steps += 1
+            age += 1
+        set_scaled(slope, 1.0, trial_slope)
+        if math.isnan(inverse[0, 0]) or age >= patience or (halvings > 1 and len(inverse) > 1):
+            refresh(curvature, problem, estimate)
+            pairs, age = 0, 0
+        decrement = _direction(inverse, work, shares, pairs)
+        length, halvings = 1.0, 0
+        if steps >= limit or math.isnan(decrement):
+            inverse[0, 0] = np.nan
+            if restarted:
+                return -1
+            set_scaled(theta, 1.0, centre)
+            restarted, steps, length = True, 0, 0.0
+        else:
+            converged = decrement < TOLERANCE
+    add_scaled(theta, 1.0, step)
+    if len(trace):
+        set_scaled(trace[steps], 1.0, theta)
+    if age > patience - 3:
+        inverse[0, 0] = np.nan
+    return steps + 1

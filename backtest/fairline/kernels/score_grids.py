@@ -1,0 +1,139 @@
+"""Grids of score probabilities, and the goal rates that a market's prices imply."""
+
+import math
+
+import numpy as np
+
+from fairline.arrays import Floats, Ints
+from fairline.kernels.jit import inner, kernel
+from fairline.kernels.vectors import dot, fill, invert, scale, zeros
+
+HOME_RATE, AWAY_RATE, RHO, SHARED, DISPERSION, GAP_SD, LEVEL_SD = range(7)
+
+PRICE_ERROR = 0.005
+USUAL_RHO, RHO_SD = -0.06, 0.05
+USUAL_LOG_RATE, LOG_RATE_SD = 0.27, 0.5
+
+
+@inner
+def _counts(rate: float, dispersion: float, out: Floats) -> None:
+    """Poisson probabilities or, with variance `rate + dispersion * rate^2`, negative binomial."""
+    out[0] = math.exp(-math.log1p(rate * dispersion) / dispersion if dispersion else -rate)
+    ratio = rate / (1 + rate * dispersion)
+    for goals in range(1, len(out)):
+        out[goals] = out[goals - 1] * (ratio * (1 + (goals - 1) * dispersion) / goals)
+
+
+@inner
+def _add_grid(
+    home_rate: float, away_rate: float, rho: float, dispersion: float, work: Floats, grid: Floats
+) -> None:
+    size, home, away = work.shape[1], work[0], work[1]
+    _counts(home_rate, dispersion, home)
+    _counts(away_rate, dispersion, away)
+    for x in range(size):
+        for y in range(size):
+            grid[x, y] += home[x] * away[y]
+    # Dixon-Coles moves one amount between four cells; it is bounded so that none goes negative.
+    moved = rho * home[1] * away[1]
+    moved = min(moved, home[0] * away[0], home[1] * away[1])
+    moved = max(moved, -home[0] * away[1], -home[1] * away[0])
+    grid[0, 0] = max(grid[0, 0] - moved, 0.0)
+    grid[1, 1] = max(grid[1, 1] - moved, 0.0)
+    grid[0, 1] = max(grid[0, 1] + moved, 0.0)
+    grid[1, 0] = max(grid[1, 0] + moved, 0.0)
+
+
+@inner
+def _add_shared_goals(rate: float, counts: Floats, grid: Floats) -> None:
+    _counts(rate, 0.0, counts)
+    for x in range(len(grid) - 1, -1, -1):
+        for y in range(len(grid) - 1, -1, -1):
+            total = 0.0
+            for shared in range(min(x, y) + 1):
+                total += counts[shared] * grid[x - shared, y - shared]
+            grid[x, y] = total
+
+
+@kernel
+def fill_grids(goals: Floats, grids: Floats) -> None:
+    """Each row's probabilities of [home goals, away goals], scaled to add to one."""
+    work = np.zeros((2, grids.shape[1]))
+    for row in range(len(goals)):
+        grid, gap, level = grids[row], goals[row, GAP_SD], goals[row, LEVEL_SD]
+        cells = grid.reshape(-1)
+        fill(cells, 0.0)
+        # Uncertain rates are mixed over four points with the right means and variances.
+        for point in range(4 if gap or level else 1):
+            home_rate, away_rate = goals[row, HOME_RATE], goals[row, AWAY_RATE]
+            if gap or level:
+                lean, lift = (point % 2 - 0.5) * gap, (2 * (point // 2) - 1) * level
+                home_rate *= math.exp(lift + lean) / (math.cosh(gap / 2) * math.cosh(level))
+                away_rate *= math.exp(lift - lean) / (math.cosh(gap / 2) * math.cosh(level))
+            _add_grid(home_rate, away_rate, goals[row, RHO], goals[row, DISPERSION], work, grid)
+        if goals[row, SHARED]:
+            _add_shared_goals(goals[row, SHARED], work[0], grid)
+        total = 0.0
+        for cell in range(len(cells)):
+            total += cells[cell]
+        scale(cells, 1 / total)
+
+
+@kernel
+def expect(
+    mass: Floats, matches: Ints, first_line: Ints, lines: Ints, payoffs: Floats, out: Floats
+) -> None:
+    """For each line of each of `matches`, the mean of that line's payoffs under the match's mass."""
+    for row in range(len(matches)):
+        for at in range(first_line[matches[row]], first_line[matches[row] + 1]):
+            for which in range(payoffs.shape[1]):
+                total, line = 0.0, lines[at]
+                for cell in range(mass.shape[1]):
+                    total += mass[row, cell] * payoffs[line, which, cell]
+                out[at, which] = total
+
+
+@kernel
+def imply_rates(targets: Floats, lines: Ints, payoffs: Floats, out: Floats) -> None:
+    """Fit each row's rates and rho to its prices by Gauss-Newton, under a weak prior.
+
+    A row has several prices: `targets` holds each one's fair probability (NaN if missing) and
+    `lines` its index in `payoffs`, the winning and the losing share in each cell of a grid.
+    """
+    size, prices = round(math.sqrt(payoffs.shape[2])), targets.shape[1]
+    work, grid, fitted = np.zeros((2, size)), np.zeros((size, size)), np.zeros((4, prices))
+    cells, theta, slope, normal = grid.reshape(-1), zeros(3), zeros(3), np.zeros((3, 3))
+    centre, spread = (USUAL_LOG_RATE, USUAL_LOG_RATE, USUAL_RHO), (LOG_RATE_SD, LOG_RATE_SD, RHO_SD)
+    for row in range(len(targets)):
+        theta[0], theta[1], theta[2] = centre
+        for _ in range(30):
+            for nudged in range(4):
+                home = math.exp(theta[0] + 1e-6 * (nudged == 0))
+                away = math.exp(theta[1] + 1e-6 * (nudged == 1))
+                fill(cells, 0.0)
+                _add_grid(home, away, theta[2] + 1e-6 * (nudged == 2), 0.0, work, grid)
+                for price in range(prices):
+                    if not math.isnan(targets[row, price]):
+                        win = dot(cells, payoffs[lines[row, price], 0])
+                        lose = dot(cells, payoffs[lines[row, price], 1])
+                        fitted[nudged, price] = win / (win + lose) / PRICE_ERROR
+            for i in range(3):
+                fill(normal[i], 0.0)
+                normal[i, i] = 1 / spread[i] ** 2
+                slope[i] = (centre[i] - theta[i]) * normal[i, i]
+                for price in range(prices):
+                    if not math.isnan(targets[row, price]):
+                        change = 1e6 * (fitted[i, price] - fitted[3, price])
+                        slope[i] += change * (targets[row, price] / PRICE_ERROR - fitted[3, price])
+                        for j in range(3):
+                            normal[i, j] += change * 1e6 * (fitted[j, price] - fitted[3, price])
+            invert(normal)
+            longest = 0.0
+            for i in range(3):
+                longest = max(longest, abs(dot(normal[i], slope)))
+            for i in range(3):
+                theta[i] += dot(normal[i], slope) * min(1.0, 0.7 / longest)
+            if longest < 2e-3:
+                break
+        out[row, HOME_RATE], out[row, AWAY_RATE] = math.exp(theta[0]), math.exp(theta[1])
+        out[row, RHO] = theta[2]

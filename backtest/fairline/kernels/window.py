@@ -1,0 +1,130 @@
+"""The decaying window of history that a refit uses, and the teams that are in it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fairline.arrays import Floats, Ints
+from fairline.kernels.jit import inner
+from fairline.kernels.vectors import scale, zeros
+from fairline.kernels.walk import AWAY, DAY, HOME, TIER
+
+FEW_MATCHES = 50
+
+
+class Window(NamedTuple):
+    """History rows `first:last`. A match played `today` has weight one."""
+
+    decay_per_day: float
+    days: float
+    today: float
+    first: int
+    last: int
+
+
+class Roster(NamedTuple):
+    """Running sums for each team, and the seat of each team in the window (or -1)."""
+
+    seat: Ints
+    matches: Floats
+    weight: Floats
+    weighted_tier: Floats
+
+
+@inner
+def slide(window: Window, history: Floats, today: float) -> tuple[Window, float]:
+    """Today's window, and the factor by which older weights have decayed since the last one."""
+    first = window.first
+    while first < len(history) and history[first, DAY] < today - window.days:
+        first += 1
+    decay = math.exp(-window.decay_per_day * max(today - window.today, 0.0))
+    return Window(window.decay_per_day, window.days, today, first, len(history)), decay
+
+
+@inner
+def weight_of(window: Window, day: float) -> float:
+    return math.exp(-window.decay_per_day * (window.today - day))
+
+
+@inner
+def changes(old: Window, new: Window) -> tuple[tuple[int, int, float], tuple[int, int, float]]:
+    """The row ranges that left the window and that entered it, each with its sign."""
+    return (old.first, min(new.first, old.last), -1.0), (max(old.last, new.first), new.last, 1.0)
+
+
+@inner
+def anchor(window: Window) -> float:
+    """A prior's precision for unpenalised terms, which keeps them finite until data does."""
+    return max(1 - (window.last - window.first) / FEW_MATCHES, 0.0) + 1e-10
+
+
+@inner
+def new_roster(teams: int) -> Roster:
+    return Roster(np.full(teams, -1), zeros(teams), zeros(teams), zeros(teams))
+
+
+@inner
+def update_roster(roster: Roster, history: Floats, old: Window, new: Window, decay: float) -> bool:
+    """Bring the sums up to date. Return whether a team has entered or left the window."""
+    seat, matches, weight, weighted_tier = roster
+    scale(weight, decay)
+    scale(weighted_tier, decay)
+    for first, last, sign in changes(old, new):
+        for row in range(first, last):
+            change = sign * weight_of(new, history[row, DAY])
+            for column in range(HOME, AWAY + 1):
+                team = int(history[row, column])
+                matches[team] += sign
+                weight[team] += change
+                weighted_tier[team] += change * history[row, TIER]
+    changed = False
+    for team in range(len(seat)):
+        changed |= (matches[team] > 0) != (seat[team] >= 0)
+    return changed
+
+
+@inner
+def reseat(roster: Roster) -> Ints:
+    """Seat the teams in the window. Return the earlier seat of each new one, or -1."""
+    earlier = np.full(len(roster.seat), -1)
+    seats = 0
+    for team in range(len(roster.seat)):
+        if roster.matches[team] > 0:
+            earlier[seats] = roster.seat[team]
+            roster.seat[team] = seats
+            seats += 1
+        else:
+            roster.seat[team] = -1
+            roster.weight[team] = roster.weighted_tier[team] = 0.0
+    return earlier[:seats]
+
+
+@inner
+def set_standing(roster: Roster, tier_gap: float, centres: Floats) -> None:
+    """Centre each seated team's prior `tier_gap` lower for each division below the top.
+
+    The share of the window that a team missed counts as one division further down, which is where
+    a promoted team was.
+    """
+    seat, _, weight, weighted_tier = roster
+    fullest = 1e-300
+    for team in range(len(seat)):
+        fullest = max(fullest, weight[team])
+    for team in range(len(seat)):
+        if seat[team] >= 0:
+            tier = weighted_tier[team] / weight[team] if weight[team] > 1e-9 * fullest else 1.0
+            centres[seat[team]] = -tier_gap * (tier - weight[team] / fullest)
+
+
+@inner
+def team_value(seat: int, values: Floats, tier_gap: float, tier: float) -> float:
+    """A team's parameter or, for one not in the window, the centre of its prior."""
+    return values[seat] if seat >= 0 else -tier_gap * tier
+
+
+@inner
+def set_against_field(contrast: Floats, seat: int, factor: float) -> None:
+    """Make `contrast` measure one seat against the mean of all of them."""
+    for other in range(len(contrast)):
+        contrast[other] = factor * ((other == seat) - 1 / len(contrast))

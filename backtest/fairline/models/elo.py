@@ -1,0 +1,56 @@
+"""Elo, with its rating gap turned into prices by a regression fitted inside the walk."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from pydantic import Field
+
+from fairline.distributions import Distribution, Goals, Results
+from fairline.features.elo import EloRatings
+from fairline.models.base import Decay, Model
+from fairline.models.linear import regress_scores
+from fairline.models.regression import intercept, regress, regress_result, sigmoid
+
+if TYPE_CHECKING:
+    from fairline.arrays import Floats
+    from fairline.walk import Timeline
+
+Link = Literal["scores", "result"]
+
+
+def link_gap(timeline: Timeline, decay: Decay, gap: Floats, link: Link) -> Distribution:
+    """Prices from any rating gap that includes home advantage and is known for every match."""
+    terms = {"rating gap": gap}
+    if link == "result" or timeline.sport.scoring == "wins":
+        return regress_result(timeline, decay, intercept(timeline) | terms, ridge=1.0)
+    if timeline.sport.scoring == "points":
+        return regress_scores(timeline, decay, terms, {}, ridge=1.0)
+    home, away = (
+        regress(timeline, decay, "poisson", intercept(timeline) | terms, goals, ridge=1.0)
+        for goals in timeline.both_sides("score")
+    )
+    return Goals(np.exp(home.predictor), np.exp(away.predictor))
+
+
+class Elo(Decay, EloRatings, Model):
+    """Elo ratings. The half-life and window are those of the regression that prices the gap."""
+
+    use: Literal["elo"] = "elo"
+    link: Link | Literal["none"] = "scores"
+    """Fit goal rates or a points margin to the gap, fit the result alone, or use Elo's own curve."""
+    draw_rate: float = Field(0.28, ge=0, le=0.5)
+    """With no link, the chance of a draw between level teams."""
+    window_days: float | None = Field(1826.0, gt=0)
+    """Older matches are left out; null for no limit."""
+
+    def forecast(self, timeline: Timeline) -> Distribution:
+        if self.link != "none":
+            gap, rating = self.gap_and_rating(timeline.whole())
+            return link_gap(timeline, self, gap, self.link).rated(rating=rating)
+        gap, rating = self.gap_and_rating(timeline)
+        expected = sigmoid(gap * (math.log(10) / self.scale))
+        draw = 4 * self.draw_rate * timeline.sport.draws * expected * (1 - expected)
+        return Results(expected - draw / 2, draw, 1 - expected - draw / 2).rated(rating=rating)

@@ -1,0 +1,63 @@
+"""Linear regression of the margin and the total."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from pydantic import Field
+
+from fairline.distributions import Distribution, Goals, Points
+from fairline.errors import FairlineError
+from fairline.features.base import Features, feature_columns
+from fairline.features.elo import EloGap
+from fairline.features.form import Form
+from fairline.models.base import Decay, Model
+from fairline.models.regression import intercept, regress
+
+if TYPE_CHECKING:
+    from fairline.arrays import Floats
+    from fairline.walk import Timeline
+
+LEAST_RATE = 0.05
+
+
+def regress_scores(
+    timeline: Timeline,
+    decay: Decay,
+    margin_terms: dict[str, Floats],
+    total_terms: dict[str, Floats],
+    ridge: float = 0.0,
+) -> Distribution:
+    """Poisson goals or normal points, around a fitted margin and total."""
+    if timeline.sport.scoring == "wins":
+        raise FairlineError(f"{timeline.sport.name} has no margin or total to fit. Use `logistic`.")
+    home, away = timeline.both_sides("score")
+    margin, total = (
+        regress(timeline, decay, "linear", intercept(timeline) | terms, target, ridge=ridge)
+        for terms, target in ((margin_terms, home - away), (total_terms, home + away))
+    )
+    if timeline.sport.scoring == "points":
+        return Points(margin.predictor, margin.second, total.predictor, total.second)
+    rates = (total.predictor + np.array([[1], [-1]]) * margin.predictor) / 2
+    return Goals(*np.maximum(rates, LEAST_RATE))
+
+
+class Linear(Decay, Model):
+    """Linear regressions give the margin and the total; Poisson goals or normal points price them."""
+
+    use: Literal["linear"] = "linear"
+    margin: Features = Field(default_factory=lambda: [EloGap()])
+    """The features that predict the home side's margin."""
+    total: Features = Field(
+        default_factory=lambda: [Form(measure="total", sides="sum", prior_matches=10)]
+    )
+    """The features that predict the total."""
+    ridge: float = Field(1.0, ge=0)
+    """The penalty on each standardised coefficient."""
+
+    def forecast(self, timeline: Timeline) -> Distribution:
+        margin = {"neutral venue": timeline.values("neutral")}
+        margin |= feature_columns(self.margin, timeline)
+        total = feature_columns(self.total, timeline)
+        return regress_scores(timeline, self, margin, total, self.ridge)

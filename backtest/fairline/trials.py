@@ -1,0 +1,140 @@
+"""One forecast and the grid points that share it: the task that is spread over cores or workers."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fairline.arrays import Bools, Floats, Ints
+from fairline.betting.board import Board, Priced
+from fairline.betting.ledger import Ledger, weeks_of
+from fairline.config import Point
+from fairline.data.matches import Matches
+from fairline.distributions import Distribution
+from fairline.errors import FairlineError
+from fairline.grid import Choice
+from fairline.markets import MARKETS, selections_in
+from fairline.metrics.scores import SCORES
+from fairline.models.base import Model
+from fairline.schedule import schedule_of
+from fairline.walk import Timeline
+
+FORECAST_SUMS = ("matches", *SCORES)
+BET_SUMS = ("bets", "flat_profit", "clv_bets", "clv_sum", "staked", "profit")
+WEEKLY = BET_SUMS[:4]
+
+
+class Task(NamedTuple):
+    strategy: str
+    """One that uses the model, to name in an error."""
+    model: Model
+    trials: dict[tuple[str, int], Point]
+
+
+class Score(NamedTuple):
+    known: Floats
+    """[forecast and bet sum, season]: what was known as each season began, and last, in the end."""
+    weeks: Ints
+    weekly: Floats
+
+    def sums(self) -> dict[str, Floats]:
+        return dict(zip((*FORECAST_SUMS, *BET_SUMS), self.known, strict=True))
+
+    def ranks(self, choice: Choice) -> Floats:
+        """[season, (model, staking)]: lower is better, from earlier seasons alone."""
+        sums = self.sums()
+        with np.errstate(invalid="ignore", divide="ignore"):
+            roi, has_close = sums["flat_profit"] / sums["bets"], sums["clv_bets"] > 0
+            by_bets = {
+                "clv": np.where(has_close, sums["clv_sum"] / sums["clv_bets"], roi),
+                "total_clv": np.where(has_close, sums["clv_sum"], sums["flat_profit"]),
+                "roi": roi,
+                "profit": sums["profit"],
+            }
+            enough = sums["bets"] >= choice.min_bets
+            losses = {name: np.where(enough, -gain, np.inf) for name, gain in by_bets.items()}
+            losses |= {name: sums[name] / sums["matches"] for name in SCORES}
+        ranks = np.column_stack([losses[choice.model], losses[choice.staking]])[:-1]
+        return np.where(np.isnan(ranks), np.inf, ranks.round(10))
+
+
+class Done(NamedTuple):
+    distribution: Distribution
+    notes: Counter[tuple[str, str]]
+    scores: dict[tuple[str, int], Score]
+
+
+@dataclass
+class Arena:
+    """What every task shares. It is sent to each worker once."""
+
+    matches: Matches
+    tested: Bools
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"matches": self.matches, "tested": self.tested}
+
+    @cached_property
+    def board(self) -> Board:
+        return Board(self.matches, self.tested)
+
+    @cached_property
+    def seasons(self) -> tuple[Ints, Ints]:
+        """The test seasons and the first decision of each, in order of time."""
+        season = self.matches.table["season"].to_numpy()[self.tested]
+        decided_at = schedule_of(self.matches).decided_at[self.tested]
+        seasons = np.unique(season)
+        starts = np.array([decided_at[season == one].min() for one in seasons])
+        return seasons[np.argsort(starts, kind="stable")], np.sort(starts)
+
+    @cached_property
+    def known_from(self) -> Ints:
+        """For each match, the first season that began with its result known."""
+        return np.searchsorted(self.seasons[1], schedule_of(self.matches).known_at)
+
+    @cached_property
+    def weeks(self) -> tuple[Ints, Ints]:
+        return np.unique(weeks_of(self.matches), return_inverse=True)
+
+    def perform(self, task: Task) -> Done:
+        timeline = Timeline(self.matches, self.tested)
+        try:
+            priced = Priced(self.board, task.model.forecast(timeline))
+            accuracy: dict[str, Floats] = {}
+            scores = {}
+            for trial, point in task.trials.items():
+                market = point.betting.markets[0]
+                if market not in accuracy:
+                    accuracy[market] = self._accuracy(priced, point, market)
+                scores[trial] = self._score(priced, point, accuracy[market])
+        except FairlineError as error:
+            raise FairlineError(f"strategies.{task.strategy}: {error}") from error.__cause__
+        return Done(priced.distribution, timeline.notes, scores)
+
+    def _as_known(self, match: Ints, values: list[Any]) -> Floats:
+        seasons, size = self.known_from[match], len(self.seasons[0]) + 1
+        return np.array([np.bincount(seasons, one, size) for one in values], float).cumsum(axis=1)
+
+    def _accuracy(self, priced: Priced, point: Point, market: str) -> Floats:
+        market = market if MARKETS[market].book_total == 1 else "result"
+        width = len(selections_in(market, self.matches.sport.draws))
+        given = self.board.probabilities(market, priced.chances(market)).reshape(-1, width)
+        outcome = self.board.yardsticks(market, point.betting.reference)["outcome"].to_numpy()
+        outcome = outcome.reshape(-1, width)
+        rows = np.flatnonzero(~np.isnan(given[:, 0] + outcome[:, 0]))
+        losses = [score(given[rows], outcome[rows].argmax(axis=1)) for score in SCORES.values()]
+        return self._as_known(self.board.lines(market).match[rows], [None, *losses])
+
+    def _score(self, priced: Priced, point: Point, accuracy: Floats) -> Score:
+        ledger = Ledger(priced.plan(point.betting, point.staking), point.betting.bankroll)
+        rows, entries = ledger.placed, ledger.entries
+        match, clv = ledger.plan.offers.match[rows], ledger.plan.aftermath.clv[rows]
+        risked, profit, has_close = entries.risked[rows], entries.profit[rows], ~np.isnan(clv)
+        values = [None, profit / risked, has_close, np.where(has_close, clv, 0.0), risked, profit]
+        weeks, week = self.weeks[0], self.weeks[1][match]
+        weekly = np.array([np.bincount(week, one, len(weeks)) for one in values[: len(WEEKLY)]])
+        active = np.flatnonzero(weekly[0])
+        known = np.vstack([accuracy, self._as_known(match, values)])
+        return Score(known, weeks[active], weekly[:, active].astype(np.float64))
