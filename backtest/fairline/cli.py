@@ -1,4 +1,4 @@
-"""The `fairline` command. Each command imports what it needs, so `--help` and mistakes are quick."""
+"""The `fairline` command. Each one imports what it needs, so `--help` and mistakes are quick."""
 
 import logging
 import sys

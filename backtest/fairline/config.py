@@ -154,6 +154,13 @@ class Experiment(Options):
     def points_of(self, strategy: str) -> list[Point]:
         return self._points[strategy]
 
+    def without_grids(self) -> Self:
+        """Each strategy at its first point alone."""
+        plain = {name: own.model_copy(update={"grid": {}}) for name, own in self.strategies.items()}
+        copy = self.model_copy(update={"strategies": plain})
+        copy._points = {name: points[:1] for name, points in self._points.items()}
+        return copy
+
 
 class DataOnly(Options):
     """The `data` block of any kind of config."""

@@ -29,6 +29,9 @@ from fairline.walk import Timeline
 from fairline.workers import Workers
 
 Skipped = Counter[tuple[str, str]]
+SKIPPED = pl.Schema(
+    {"strategy": pl.String, "kind": pl.String, "reason": pl.String, "count": pl.Int64}
+)
 
 
 def quietly(stage: str, done: int, total: int) -> None:
@@ -57,9 +60,8 @@ def run(
         raise FairlineError("walk.holdout: the config seals no seasons, so none can be opened.")
     scored = sealed if holdout else tested & ~sealed
     workers, named = Workers(jobs, scheduler), ", ".join(map(str, seasons))
-    results = backtest(
-        experiment, matches, tested if holdout else scored, scored, workers, progress
-    )
+    search = search_all(experiment, matches, tested if holdout else scored, workers, progress)
+    results = record(search, scored, progress)
     if holdout:
         note = f"This run scores the hold-out ({named}). Once it informs a choice, it is spent."
         results.manifest["notes"].insert(0, note)
@@ -91,30 +93,42 @@ def forecast(
     return with_match_columns(frame, matches).select(name, pl.exclude("match"))
 
 
-def backtest(
+def search_all(
     experiment: Experiment,
     matches: Matches,
     tested: Bools,
-    scored: Bools,
     workers: Workers,
     progress: Progress = quietly,
-) -> Results:
-    """Forecast the `tested` matches, on which grids choose, and record the `scored` among them."""
-    config = experiment.model_dump(mode="json")
+) -> Search:
+    """Forecast the `tested` matches, and let each grid choose on them."""
     points = {name: experiment.points_of(name) for name in experiment.strategies}
     if any(point.betting.book is None for own in points.values() for point in own):
-        book = usual_book(matches, scored)
-        for name, own in points.items():
-            points[name] = _at_book(own, book)
-            config["strategies"][name]["betting"]["book"] = points[name][0].betting.book or None
+        book = usual_book(matches, tested)
+        points = {name: _at_book(own, book) for name, own in points.items()}
     search = Search(experiment, points, Arena(matches, tested))
     search.run(workers, progress)
+    return search
+
+
+def record(
+    search: Search, scored: Bools, progress: Progress = quietly, bankroll: float | None = None
+) -> Results:
+    """Bet every strategy on the `scored` matches, which are some or all of those tested."""
+    points, matches = search.points, search.arena.matches
+    config = search.experiment.model_dump(mode="json")
+    for name, own in points.items():
+        account = config["strategies"][name]["betting"]
+        account |= {
+            "book": own[0].betting.book or None,
+            "bankroll": bankroll or account["bankroll"],
+        }
     prices, bets, skipped = [], [], []
     priced: dict[str, Priced] = {}
     for done, name in enumerate(points):
         progress("Betting", done, len(points))
         try:
-            own_prices, own_bets, counts = _play(search, name, scored, priced)
+            cash = config["strategies"][name]["betting"]["bankroll"]
+            own_prices, own_bets, counts = _play(search, name, scored, cash, priced)
         except FairlineError as error:
             raise FairlineError(f"strategies.{name}: {error}") from error.__cause__
         prices.append(
@@ -122,14 +136,13 @@ def backtest(
         )
         bets.append(own_bets.insert_column(0, pl.lit(name).alias("strategy")))
         skipped += [(name, *reason, count) for reason, count in counts.items() if count]
-    schema = {"strategy": pl.String, "kind": pl.String, "reason": pl.String, "count": pl.Int64}
     return Results(
         config,
         _manifest(search),
         match_rows(matches, scored),
         pl.concat(prices),
         pl.concat(bets),
-        pl.DataFrame(skipped, schema, orient="row"),
+        pl.DataFrame(skipped, SKIPPED, orient="row"),
         matches.problems,
         **search.tables(),
     )
@@ -148,7 +161,7 @@ def _at_book(points: list[Point], book: list[str]) -> list[Point]:
 
 
 def _play(
-    search: Search, name: str, scored: Bools, priced: dict[str, Priced]
+    search: Search, name: str, scored: Bools, bankroll: float, priced: dict[str, Priced]
 ) -> tuple[pl.DataFrame, pl.DataFrame, Skipped]:
     """One strategy's forecasts and bets: each season with its chosen point, on one bankroll.
 
@@ -169,7 +182,7 @@ def _play(
         plans.append(priced[key].plan(point.betting, point.staking, only))
         skipped += priced[key].gaps(point.betting, only)
         skipped |= search.forecasts[key].notes
-    ledger = Ledger(Plan.in_turn(plans), point.betting.bankroll)
+    ledger = Ledger(Plan.in_turn(plans), bankroll)
     return pl.concat(frames), ledger.frame(arena.matches), skipped + ledger.refusals()
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, cast, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -54,7 +54,7 @@ class FairPrices(NamedTuple):
 
 @once_per_matches
 def books_in(matches: Matches) -> tuple[str, ...]:
-    return tuple(sorted(matches.quotes["book"].unique().cast(pl.String)))
+    return tuple(cast(pl.Enum, matches.quotes.schema["book"]).categories)
 
 
 def require_books(matches: Matches, books: list[str]) -> None:
@@ -114,7 +114,7 @@ class BookChoice(Options):
     """Whose prices stand for the market."""
 
     book: OneOrMore[str] | None = None
-    """A book, or several to try in turn for each match. By default, the sharpest that has a price."""
+    """A book, or several to try in turn for each match. By default, the sharpest with a price."""
     margin: Margin = "power"
     """How to remove the margin."""
 

@@ -112,3 +112,9 @@ def payoff(
 def selections_in(market: str, draws: bool) -> list[int]:
     """The selections on offer: a moneyline has no draw."""
     return [0, 2] if market == "result" and not draws else list(range(len(MARKETS[market].leads)))
+
+
+def score_code(name: str) -> int | None:
+    """The `line` of a correct score such as "2-1", or None for any other selection."""
+    home, _, away = name.partition("-")
+    return int(home) * SCORE_BASE + int(away) if home.isdecimal() and away.isdecimal() else None

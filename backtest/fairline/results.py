@@ -25,9 +25,9 @@ class Results:
     """Each strategy's forecasts, without the match's own columns, which `matches` holds once.
 
     `strategy`, `market`, `selection` (Enum), `match`, `line` (null without one), `probability`
-    (given no push, so a market's add up to one), `fair_odds`, `outcome` (1 won, 0 lost, null for a
-    push or void), and the fair `market_probability` at the decision and `closing_probability`
-    (null where unknown).
+    (given no push, so a market's add up to one), `fair_odds`, `refunded` (the share of a stake
+    expected back from pushes), `outcome` (1 won, 0 lost, null for a push or void), and the fair
+    `market_probability` at the decision and `closing_probability` (null where unknown).
     """
     bets: pl.DataFrame
     """The bets placed, by strategy and decision time.

@@ -1,4 +1,4 @@
-"""The test matches' lines and offers, worked out once for every forecast that is set against them."""
+"""The test matches' lines and offers, worked out once for all the forecasts set against them."""
 
 from __future__ import annotations
 
@@ -133,6 +133,9 @@ class Priced:
             frame = self.board.labels(market).with_columns(probability=probability)
             frame = frame.with_columns(fair_odds=1 / pl.col("probability"))
             if reference is not None:
+                offered = selections_in(market, self.board.matches.sport.draws)
+                at_stake = self.chances(market)[:, offered].sum(axis=2).ravel()
+                frame = frame.with_columns(refunded=(1 - at_stake).round(12) + 0.0)
                 frame = frame.hstack(self.board.yardsticks(market, reference))
             missing = np.isnan(probability)
             frames.append(frame.filter(~missing) if missing.any() else frame)

@@ -110,7 +110,7 @@ class ScaledKelly(Staking):
 
 
 class Kelly(ScaledKelly):
-    """A fraction of the stakes that grow the bankroll fastest. A negative min_edge allows hedges."""
+    """A fraction of the stakes that grow the bankroll fastest. Below 0, min_edge allows hedges."""
 
     use: Literal["kelly"] = "kelly"
     fraction: float = Field(0.25, gt=0, le=1)

@@ -11,7 +11,7 @@ from fairline.betting.offers import Offers
 from fairline.data.matches import Matches
 from fairline.fair_prices import books_in
 from fairline.lazy import pl
-from fairline.markets import MARKETS, SCORE_BASE
+from fairline.markets import MARKETS, SCORE_BASE, score_code
 
 MATCH_COLUMNS = ("league", "season", "kickoff", "home", "away", "decided_at")
 MOST_GOALS = 20
@@ -41,6 +41,19 @@ def label(market: Ints, selection: Ints, line: Floats) -> list[pl.Series]:
         pl.Series("line", np.where(has_line, own, np.nan), nan_to_null=True),
         named("selection", codes, NAMES + SCORES),
     ]
+
+
+def unlabel(frame: pl.DataFrame) -> pl.DataFrame:
+    """The frame with `market`, `selection` and `line` as they were before `label`."""
+    codes = []
+    for name, selection, line in frame.select("market", "selection", "line").iter_rows():
+        if (score := score_code(selection)) is not None:
+            selection, line = "score", score
+        side = -1.0 if (name, selection) == ("handicap", "away") else 1.0
+        position = MARKETS[name].selections.index(selection)
+        codes.append((list(MARKETS).index(name), position, side * (line or 0) + 0.0))
+    schema = {"market": pl.Int32, "selection": pl.Int32, "line": pl.Float64}
+    return frame.with_columns(pl.DataFrame(codes, schema, orient="row"))
 
 
 def no_push_probability(chances: Floats) -> Floats:

@@ -11,8 +11,8 @@ from fairline.errors import FairlineError
 from fairline.plug_ins import PlugIn
 
 
-class PlugInStaking(PlugIn, Staking):
-    """A class with `stakes(bets, bankroll)`, which returns a stake for each of a decision's bets."""
+class PlugInStaking(Staking, PlugIn):
+    """A class with `stakes(bets, bankroll)`, which returns a stake for each bet."""
 
     def size(self, bets: Candidates) -> Sizes:
         rule = self.instance("stakes")

@@ -14,7 +14,7 @@ from fairline.betting.offers import Offers
 from fairline.data.matches import Matches
 from fairline.distributions import Distribution
 from fairline.errors import FairlineError, suggest
-from fairline.markets import MARKETS, SCORE_BASE
+from fairline.markets import MARKETS, score_code
 from fairline.options import OneOrMore, Options, Registry
 
 STAKING = Registry(
@@ -80,7 +80,7 @@ class Staking(Options):
     @classmethod
     def _are_known(cls, names: list[str] | None) -> list[str] | None:
         for name in names or []:
-            if name not in SELECTIONS and _score_code(name) is None:
+            if name not in SELECTIONS and score_code(name) is None:
                 raise ValueError(f"unknown selection '{name}'. {suggest(name, SELECTIONS)}")
         return names
 
@@ -104,7 +104,7 @@ class Staking(Options):
             for code, market in enumerate(MARKETS.values()):
                 named[code, : len(market.leads)] = np.isin(market.selections, self.selections)
             is_score = offers.market == list(MARKETS).index("correct_score")
-            scores = [code for name in self.selections if (code := _score_code(name)) is not None]
+            scores = [code for name in self.selections if (code := score_code(name)) is not None]
             taken &= named[offers.market, offers.selection] | is_score & np.isin(
                 offers.line, scores
             )
@@ -118,11 +118,6 @@ class Staking(Options):
 
     def size(self, bets: Candidates) -> Sizes:
         raise NotImplementedError
-
-
-def _score_code(name: str) -> int | None:
-    home, _, away = name.partition("-")
-    return int(home) * SCORE_BASE + int(away) if home.isdecimal() and away.isdecimal() else None
 
 
 AnyStaking = Annotated[Staking, STAKING.field()]

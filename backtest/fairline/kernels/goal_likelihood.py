@@ -60,7 +60,7 @@ def _set_factors(tally: Tally, theta: Floats) -> int:
 
 @inner
 def _overdispersed(goals: float, rate: float, size: float) -> tuple[float, float]:
-    """A negative binomial count's slopes: in its log rate, less Poisson's; in its log dispersion."""
+    """A negative binomial's slopes: in its log rate, less Poisson's; in its log dispersion."""
     by_size = (rate - goals) / (size + rate) - math.log1p(rate / size)
     for below in range(int(goals)):
         by_size += 1 / (size + below)

@@ -83,7 +83,7 @@ def fill_grids(goals: Floats, grids: Floats) -> None:
 def expect(
     mass: Floats, matches: Ints, first_line: Ints, lines: Ints, payoffs: Floats, out: Floats
 ) -> None:
-    """For each line of each of `matches`, the mean of that line's payoffs under the match's mass."""
+    """For each line of each of `matches`, the mean of its payoffs under the match's mass."""
     for row in range(len(matches)):
         for at in range(first_line[matches[row]], first_line[matches[row] + 1]):
             for which in range(payoffs.shape[1]):

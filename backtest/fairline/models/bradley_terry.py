@@ -30,7 +30,7 @@ class BradleyTerry(Decay, Model):
     window_days: float | None = Field(1095.0, gt=0)
     """Older matches are left out; null for no limit."""
     ridge: float | None = Field(None, ge=0)
-    """The precision of a zero-mean prior on strengths. The default prior expects less of newcomers."""
+    """The precision of a zero-mean prior on strengths. By default, newcomers start lower."""
     covariates: Features = Field(default_factory=list)
     """Pre-match features to add to the gap."""
     covariate_ridge: float = Field(1.0, ge=0)

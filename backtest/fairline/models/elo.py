@@ -40,7 +40,7 @@ class Elo(Decay, EloRatings, Model):
 
     use: Literal["elo"] = "elo"
     link: Link | Literal["none"] = "scores"
-    """Fit goal rates or a points margin to the gap, fit the result alone, or use Elo's own curve."""
+    """Fit goal rates or a points margin to the gap, fit the result alone, or use Elo's curve."""
     draw_rate: float = Field(0.28, ge=0, le=0.5)
     """With no link, the chance of a draw between level teams."""
     window_days: float | None = Field(1826.0, gt=0)

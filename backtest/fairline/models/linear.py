@@ -44,7 +44,7 @@ def regress_scores(
 
 
 class Linear(Decay, Model):
-    """Linear regressions give the margin and the total; Poisson goals or normal points price them."""
+    """Linear regressions of the margin and total, priced as Poisson goals or normal points."""
 
     use: Literal["linear"] = "linear"
     margin: Features = Field(default_factory=lambda: [EloGap()])

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 RESULTS = ("home", "draw", "away")
 
 
-class PlugInModel(PlugIn, Model):
+class PlugInModel(Model, PlugIn):
     """A class with `predict(history, fixtures)`, which returns a distribution for the fixtures."""
 
     def forecast(self, timeline: Timeline) -> Distribution:

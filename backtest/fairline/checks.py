@@ -1,0 +1,51 @@
+"""`fairline check`: what the data holds, what is wrong with it, and whether the config can run."""
+
+from pathlib import Path
+
+import numpy as np
+
+from fairline.config import ConfigSource, DataOnly, Experiment, read_config
+from fairline.yaml_file import read_yaml
+
+TRIAL_MATCHES = 20
+
+
+def check(config: Path) -> None:
+    """Print coverage and problems; then try every strategy on the last few test matches."""
+    keys = read_yaml(config).keys()
+    if "model" in keys:
+        _check_study_or_ratings(config)
+        return
+    experiment = read_config(config, Experiment) if keys - {"data", "name"} else None
+    source = (experiment or read_config(config, DataOnly)).data
+
+    from fairline.experiment import record, search_all
+    from fairline.period import sealed_matches, tested_matches
+    from fairline.report import check_page, terminal
+    from fairline.report.parts import Notice
+    from fairline.workers import Workers
+
+    matches = source.load()
+    terminal.show(check_page.for_terminal(matches))
+    verdict = "The data reads. Add `strategies` to run a backtest."
+    if experiment is not None:
+        tested = tested_matches(matches, experiment.walk)
+        tested &= ~sealed_matches(matches, experiment.walk, tested)[0]
+        last = tested & (np.cumsum(tested[::-1])[::-1] <= TRIAL_MATCHES)
+        record(search_all(experiment.without_grids(), matches, last, Workers()), last)
+        verdict = f"Every strategy runs. The test period has {tested.sum():,} matches."
+    terminal.show([Notice(verdict, "good", "OK.")])
+
+
+def _check_study_or_ratings(config: ConfigSource) -> None:
+    """Both take moments, so the check is to run them without saving."""
+    import fairline
+    from fairline.report import terminal
+    from fairline.report.parts import Notice
+
+    model = read_yaml(Path(str(config)))["model"]
+    is_study = isinstance(model, dict) and "target" in model
+    (fairline.fit if is_study else fairline.ratings)(config)
+    terminal.show(
+        [Notice(f"It runs with `fairline {'fit' if is_study else 'ratings'}`.", "good", "OK.")]
+    )

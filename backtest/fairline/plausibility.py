@@ -1,0 +1,105 @@
+"""Forecasts and "pre-match" columns that know more than anyone could have.
+
+Scrambling cannot reach a column filled in with hindsight, or a plug-in that opens the files for
+itself. Such leaks show as skill far beyond any that honest models have.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from fairline import kernels
+from fairline.arrays import Bools, Floats
+from fairline.data.matches import Matches
+from fairline.fair_prices import BookChoice
+from fairline.features.elo import EloGap
+from fairline.results import Results
+from fairline.walk import Timeline
+
+FEWEST_MATCHES = 50
+CHANCE_GAIN = 12.5
+"""In log-likelihood: five standard errors for one more term."""
+PLAUSIBLE_GAIN = {"the market": 0.015, "an Elo rating": 0.06}
+"""In log loss a match. Closing prices gain about 0.002 on early ones, and 0.02 on Elo."""
+PLAUSIBLE_SHARE_OF_MOVE = 0.8
+"""Of the variance in how prices move to the close. Real models explain a few percent."""
+
+
+def _log_likelihood(terms: list[Floats], happened: Floats) -> float:
+    x = np.array([np.ones(len(happened)), *((t - t.mean()) / (t.std() or 1) for t in terms)])
+    theta, prior = np.zeros(len(x)), np.full(len(x), 0.1)
+    family, trace = kernels.regression.LOGISTIC, np.empty((50, len(x)))
+    kernels.regression.fit(family, 2, x, happened, np.ones(len(happened)), prior, theta, trace)
+    return -np.logaddexp(0, (1 - 2 * happened) * (theta @ x)).sum()
+
+
+def _doubt(column: Floats, baselines: dict[str, Floats], events: list[Floats]) -> str | None:
+    """How much better than the first baseline available `column` predicts, if too much."""
+    for name, baseline in baselines.items():
+        rows = np.isfinite(column + baseline + events[0])
+        if rows.sum() < max(FEWEST_MATCHES, np.isfinite(column + events[0]).sum() / 2):
+            continue
+        known = [baseline[rows], np.abs(baseline[rows])]
+        gain = max(
+            _log_likelihood([*known, column[rows]], event[rows])
+            - _log_likelihood(known, event[rows])
+            for event in events
+        )
+        if gain > CHANCE_GAIN + PLAUSIBLE_GAIN[name] * rows.sum():
+            return f"improves on {name} by {gain / rows.sum():.3f} in log loss a match"
+        break
+    return None
+
+
+def _log_odds(probability: Floats) -> Floats:
+    bounded = probability.clip(1e-6, 1 - 1e-6)
+    return np.log(bounded / (1 - bounded))
+
+
+def _baselines(matches: Matches) -> dict[str, Floats]:
+    market = BookChoice().fair(matches, "decision").distribution.values[:, 0]
+    elo = EloGap().gap_and_rating(Timeline(matches, np.ones(len(matches), bool)))[0]
+    return dict(zip(PLAUSIBLE_GAIN, (_log_odds(market), elo), strict=True))
+
+
+def implausible_columns(matches: Matches, tested: Bools) -> Iterator[str]:
+    table = matches.table
+    names = [name for name in sorted(matches.pre_match) if table[name].dtype.is_numeric()]
+    names += [name for name in sorted(matches.pre_match) if table[name].dtype == pl.Boolean]
+    if not names:
+        return
+    timeline, baselines = Timeline(matches, tested), _baselines(matches)
+    home, away = timeline.both_sides("score")
+    unknown = np.where(tested, 0 * home, np.nan)
+    results = [(home > away) + unknown, (home == away) + unknown]
+    high = [(home + away > np.nanmedian(home + away)) + unknown]
+    for name in names:
+        values = timeline.values(name)
+        doubt = _doubt(values, baselines, results)
+        # No price is compared for totals, and in points sports honest columns foretell them well.
+        if doubt is None and matches.sport.scoring == "goals":
+            doubt = _doubt(values, dict(list(baselines.items())[1:]), high)
+        if doubt:
+            yield f"the pre-match column '{name}' {doubt}. Was it really known before the bet?"
+
+
+def implausible_forecasts(matches: Matches, results: Results) -> Iterator[str]:
+    elo = _baselines(matches)["an Elo rating"]
+    first = results.prices.filter(pl.col("selection").is_in(["home", "over", "yes"]))
+    doubted = set()
+    for (name, market), rows in first.partition_by("strategy", "market", as_dict=True).items():
+        own, early, close = (
+            _log_odds(rows[f"{column}probability"].to_numpy())
+            for column in ("", "market_", "closing_")
+        )
+        baselines = dict(zip(PLAUSIBLE_GAIN, (early, elo[rows["match"].to_numpy()]), strict=True))
+        doubt = _doubt(own, baselines, [rows["outcome"].to_numpy()])
+        moves = np.array([own - early, close - early])[:, np.isfinite(early + close)]
+        if moves.shape[1] >= FEWEST_MATCHES and moves.std(axis=1).min() > 1e-6:
+            share = max(np.corrcoef(moves)[0, 1], 0) ** 2
+            if share > PLAUSIBLE_SHARE_OF_MOVE:
+                doubt = f"foresees {share:.0%} of the move to the closing price"
+        if doubt and name not in doubted:
+            doubted.add(name)
+            yield f"{name}: its {market} forecast {doubt}. Does it read later data by itself?"

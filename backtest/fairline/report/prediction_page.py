@@ -1,0 +1,104 @@
+"""Prices and stakes for unplayed matches."""
+
+import polars as pl
+
+from fairline.report.formats import COUNT, MONEY, ODDS, RETURN, SHARE, Number
+from fairline.report.parts import Column, Listing, Notice, Page, Part, Section, Table, Text
+from fairline.results import Results
+
+MOST_IN_TERMINAL = 200
+
+SELECTION = [
+    Column("strategy", "Strategy"),
+    Column("kickoff", "Kick-off (UTC)"),
+    Column("home", "Home"),
+    Column("away", "Away"),
+    Column("market", "Market"),
+    Column("selection", "Selection"),
+    Column("line", "Line", Number(2)),
+]
+BETS = [
+    *SELECTION,
+    Column("side", "Side"),
+    Column("book", "Book"),
+    Column("odds", "Odds", ODDS),
+    Column("edge", "Edge", RETURN),
+    Column("stake", "Stake", MONEY),
+]
+PRICES = [
+    *SELECTION,
+    Column("probability", "Probability", SHARE),
+    Column("market_probability", "Market's", SHARE),
+    Column("fair_odds", "Fair odds", ODDS),
+    Column("min_odds", "Lowest to take", ODDS),
+]
+CAUTION = (
+    "No bet has been placed. An edge here is only the model's opinion: trust it no more than the "
+    "verdict of the same strategy's backtest. Each strategy is staked as if it had all the bankroll."
+)
+HOW_TO_READ = (
+    "Fair odds break even before commission. The lowest price to take adds the strategy's "
+    "commission, slippage and minimum edge. Probabilities leave pushes aside."
+)
+
+
+def _subtitle(results: Results) -> str:
+    made = results.manifest["created_at"][:16].replace("T", " ")
+    return f"Prediction for {results.matches.height:,} unplayed matches, made {made} UTC."
+
+
+def _notices(results: Results) -> list[Notice]:
+    return [*map(Notice, results.manifest["notes"]), Notice(CAUTION, "neutral")]
+
+
+def _totals(results: Results, bets: pl.DataFrame) -> Table:
+    rows = [
+        {"strategy": name, "bankroll": own["betting"]["bankroll"]}
+        | bets.filter(strategy=name)
+        .select(bets=pl.len(), risked=pl.sum("risked"))
+        .row(0, named=True)
+        for name, own in results.config["strategies"].items()
+    ]
+    money = [Column("risked", "At risk", MONEY), Column("bankroll", "Bankroll", MONEY)]
+    return Table([SELECTION[0], Column("bets", "Bets", COUNT), *money], rows)
+
+
+def _left_out(results: Results) -> list[Section]:
+    columns = [SELECTION[0], Column("reason", "Reason"), Column("count", "Count", COUNT)]
+    problems = results.problems.group_by("reason").len("count").sort("reason")
+    rows = results.skipped.to_dicts() + problems.with_columns(strategy=pl.lit("(data)")).to_dicts()
+    return [Section("Left out", [Table(columns, rows)])] if rows else []
+
+
+def page(results: Results, forecasts: pl.DataFrame, bets: pl.DataFrame) -> Page:
+    listed = (
+        Listing("bets", BETS, bets, "bets.csv") if bets.height else Text("No price has an edge.")
+    )
+    prices = [Text(HOW_TO_READ), Listing("prices", PRICES, forecasts, "forecasts.csv")]
+    return Page(
+        results.manifest["name"],
+        _subtitle(results),
+        [
+            Section("Bets", [_totals(results, bets), listed]),
+            Section("Fair prices", prices),
+            *_left_out(results),
+        ],
+        _notices(results),
+        results.manifest["credit"],
+    )
+
+
+def for_terminal(results: Results, forecasts: pl.DataFrame, bets: pl.DataFrame) -> list[Part]:
+    def table(title: str, columns: list[Column], frame: pl.DataFrame, file: str) -> list[Part]:
+        note = f"The first {MOST_IN_TERMINAL} of {frame.height:,}; {file} has them all."
+        rows = frame.head(MOST_IN_TERMINAL).to_dicts()
+        return [Table(columns, rows, title, note * (len(rows) < frame.height))] if rows else []
+
+    return [
+        Text(_subtitle(results)),
+        *table("Fair prices", PRICES, forecasts, "forecasts.csv"),
+        *table("Bets", BETS, bets, "bets.csv"),
+        Section("Stakes", [_totals(results, bets)]),
+        *_left_out(results),
+        *_notices(results),
+    ]
