@@ -11,8 +11,11 @@ prepare:
   fixture_name: SPLIT_PART(PATH, '/', 3)
   host: COALESCE(HOME_TEAM, SPLIT_PART(fixture_name, ' v ', 1))
   visitor: CASE WHEN HOME_TEAM IS NULL THEN SPLIT_PART(fixture_name, ' v ', 2) ELSE AWAY_TEAM END
-  host_won: CASE WHEN IS_WINNER = 1 THEN STARTS_WITH(host, RUNNER_NAME) END
-  visitor_won: CASE WHEN IS_WINNER = 1 THEN STARTS_WITH(visitor, RUNNER_NAME) END
+  is_host: STARTS_WITH(LOWER(host), LOWER(RUNNER_NAME))
+  is_visitor: STARTS_WITH(LOWER(visitor), LOWER(RUNNER_NAME))
+  won: IS_WINNER = 1 AND (is_host OR is_visitor OR LOWER(RUNNER_NAME) = 'the draw')
+  host_won: CASE WHEN won THEN is_host END
+  visitor_won: CASE WHEN won THEN is_visitor END
 columns:
   kickoff: EVENT_DATE
   id: EVENT_ID

@@ -6,7 +6,7 @@ date_order: month_first
 odds_format: american
 prepare:
   starting_year: season - 1
-  home_line: CASE WHEN whos_favored = 'home' THEN -spread WHEN whos_favored = 'away' THEN spread END
+  home_line: CASE LOWER(whos_favored) WHEN 'home' THEN -spread WHEN 'away' THEN spread END
 columns:
   kickoff: dates
   season: starting_year

@@ -41,6 +41,11 @@ def test_ordinary_variants_read_alike(tmp_path, data):
     assert (frame.columns, frame.rows()) == (["team", "odds", "won", "goals"], ROWS)
 
 
+def test_utf8_full_of_symbols_is_not_taken_for_windows_text(write):
+    path = write("a.csv", "team,odds", *(f"t{n},\u2212{100 + n}" for n in range(60)))
+    assert typed_frame(path)["odds"].to_list() == [-100 - n for n in range(60)]
+
+
 def test_workbooks_parquet_and_frames(tmp_path):
     frame = pl.DataFrame(ROWS, schema=["team", "odds", "won", "goals"], orient="row")
     frame.write_excel(tmp_path / "a.xlsx", position="A3")
@@ -152,6 +157,11 @@ def test_padded_midnight_is_not_a_time():
 def test_day_and_month_are_never_guessed(cells, clock, message):
     with pytest.raises(FairlineError, match=message):
         times(*cells, **clock)
+
+
+def test_negative_numbers_as_spreadsheets_write_them():
+    odds = decimal_odds(column("\u2212200", "(200)", "200-"), "x", "american", Log())
+    assert odds.to_list() == [1.5] * 3
 
 
 def test_odds_formats():

@@ -131,6 +131,20 @@ def test_aliases_and_letter_case(table):
         table(*rows, aliases={"A": "B", "B": "A"})
 
 
+def test_spellings_that_differ_only_in_punctuation_are_one_team(table):
+    names = ["King's Málaga", "King's Málaga", "KING\u2019S  Malaga.", "Kings Malaga B"]
+    matches = table(*(f"2024-03-0{day},{name},Y,1,0" for day, name in enumerate(names, 1)))
+    assert matches.table["home"].to_list() == [*["King's Málaga"] * 3, "Kings Malaga B"]
+    assert "two spellings of a name" in matches.problems["reason"]
+
+
+def test_a_stray_word_leaves_a_column_numeric(table):
+    rows = [f"2024-03-{day:02},X,Y,1,0,{day if day > 1 else '#REF!'}" for day in range(1, 20)]
+    matches = table(*rows, more=",Rain")
+    assert matches.table["Rain"].to_list() == [None, *range(2, 20)]
+    assert matches.problems.filter(kind="value")["line"].to_list() == [2]
+
+
 def test_extra_columns_are_post_match_unless_declared(table):
     options = {"more": ",Rain,HxG,AxG", "columns": {"home_xg": "HxG", "away_xg": "AxG"}}
     options["derive"] = {"gap": "home_xg - away_xg", "wet": "Rain > 2"}

@@ -39,10 +39,13 @@ PLAYED = pl.col("home_score").is_not_null()
 def assemble(source: Source, raw: Raw, log: Log, fixtures: Path | None) -> Matches:
     aliases = identity.read_aliases(source.aliases, log)
     rows = _valid(identity.with_usual_names(_with_defaults(raw), aliases), log)
+    rows = identity.with_one_spelling(
+        identity.with_one_spelling(rows, ["pool"], log), ["league"], log
+    )
     rows = _selected(_with_seasons(rows, raw.first_month), source, log)
     if fixtures:
         rows = _with_fixtures_unplayed(rows, fixtures, log)
-    rows = identity.merge_letter_case(rows, log)
+    rows = identity.with_one_spelling(rows, identity.SIDES, log, within=["pool"])
     rows = identity.without_duplicates(rows, raw.quotes, log)
     rows = _with_clock(rows, raw, source, log)
     rows, pre_match = _with_columns(rows, raw, source, aliases, log)

@@ -167,9 +167,12 @@ def _with_seconds(cells: pl.DataFrame) -> pl.DataFrame:
         seconds=seconds, offset=offset, bad_time=spelt.is_not_null() & seconds.is_null()
     )
     # Programs pad a bare date with 00:00, so midnight is a time only among other real times.
-    real = pl.col("seconds") > 0
+    in_utc = (pl.col("seconds") - pl.col("offset").fill_null(0)) % 86_400
+    real = (pl.col("seconds") > 0) & (in_utc != 0)
     meant = (given.is_not_null() | zoned) & real.any().over(FILE)
-    return cells.with_columns(timed=(real | (meant & (pl.col("seconds") == 0))).fill_null(False))
+    return cells.with_columns(
+        timed=(real | (meant & pl.col("seconds").is_not_null())).fill_null(False)
+    )
 
 
 def _in_utc(cells: pl.DataFrame, zone: str) -> pl.DataFrame:

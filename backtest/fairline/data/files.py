@@ -92,7 +92,10 @@ def from_frame(frame: Any, label: str, names: Collection[str] = ()) -> pl.DataFr
     if isinstance(frame, pl.LazyFrame):
         frame = frame.collect()
     elif not isinstance(frame, pl.DataFrame):
-        frame = pl.from_pandas(frame, include_index=any(frame.index.names))
+        try:
+            frame = pl.from_pandas(frame, include_index=any(frame.index.names))
+        except (ImportError, TypeError, ValueError) as error:
+            raise FairlineError(f"data: cannot convert the pandas frame: {error}") from None
     frame = frame.rename(dict(zip(frame.columns, _named(frame.columns, names), strict=True)))
     frame = frame.with_columns(pl.col(pl.Categorical, pl.Enum, pl.Null).cast(pl.String))
     return with_decimal_points(_placed(frame, label, 1), comma_separated=False)
@@ -120,7 +123,9 @@ def _unpacked(path: Path, log: Log) -> bytes:
 def _utf8(data: bytes, path: Path) -> bytes:
     from charset_normalizer import from_bytes
 
-    text = from_bytes(data, cp_isolation=["utf_8", "cp1252", "utf_16"], threshold=1, steps=1).best()
+    # Scoring next to no text leaves the choice to what decodes; scoring more can garble UTF-8.
+    encodings = ["utf_8", "cp1252", "utf_16"]
+    text = from_bytes(data, cp_isolation=encodings, steps=1, chunk_size=1).best()
     if text is None:
         raise FairlineError(f"{path}: not text in a known encoding. Save it as UTF-8 CSV.")
     return str(text).encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n")

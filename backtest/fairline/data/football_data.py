@@ -163,7 +163,7 @@ def _rows(table: pl.DataFrame, log: Log, order: DateOrder | None = None) -> pl.D
     times = read_times(
         table, "Date", "Time", Clock("Europe/London", order, published_day_first=True), log
     )
-    league = pl.coalesce(text("Div"), text("Country").replace(EXTRA_LEAGUES))
+    league = pl.coalesce(text("Div").str.to_uppercase(), text("Country").replace(EXTRA_LEAGUES))
     folders = {file: folder_season(Path(file).parent.name) for file in table[FILE].unique()}
     rows = table.select(
         *(ROW, FILE, LINE, IS_FIXTURE),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from fairline.data.problems import FILE, LINE, ROW, Log, teams
@@ -44,26 +44,38 @@ def with_usual_names(rows: pl.DataFrame, aliases: Mapping[str, str]) -> pl.DataF
     return rows.with_columns(tidy_names(rows[side]).replace(aliases) for side in SIDES)
 
 
-def merge_letter_case(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
-    """Names in one pool that differ only in letter case take the earliest spelling."""
-    sides = [rows.select("pool", "kickoff", name=side) for side in SIDES]
-    names = pl.concat(sides).group_by("pool", "name").agg(pl.col("kickoff").min())
-    if (count := names.height) > MOST_TEAMS:
+def folded(names: pl.Expr) -> pl.Expr:
+    """Names without their letter case, accents, apostrophes and full stops."""
+    plain = names.str.normalize("NFKD").str.replace_all("[\u0300-\u036f.'`\u2018\u2019]", "")
+    return plain.str.replace_all("[\u2010-\u2015]", "-").str.to_lowercase()
+
+
+def with_one_spelling(
+    rows: pl.DataFrame, columns: Sequence[str], log: Log, within: Sequence[str] = ()
+) -> pl.DataFrame:
+    """Names that are equal when `folded` all take their commonest spelling."""
+    names = pl.concat(rows.select(*within, _name=column) for column in columns)
+    names = names.group_by(*within, "_name").len().sort("len", "_name", descending=[True, False])
+    if names.height > MOST_TEAMS:
         raise FairlineError(
-            f"data: {count:,} teams is more than the limit of {MOST_TEAMS:,}. Check that `home` "
-            "and `away` are the columns of team names."
+            f"data: {names.height:,} names in `{columns[0]}` is more than the limit of "
+            f"{MOST_TEAMS:,}. Check that it is the right column."
         )
-    earliest = pl.col("name").first().over("pool", pl.col("name").str.to_lowercase())
-    others = names.sort("kickoff", "name").with_columns(usual=earliest)
-    for pool, name, _, usual in others.filter(pl.col("name") != pl.col("usual")).rows():
-        log.notice("two spellings of a team", f"'{name}' is read as '{usual}'.")
-        rows = rows.with_columns(
-            pl.when((pl.col("pool") == pool) & (pl.col(side) == name))
-            .then(pl.lit(usual))
-            .otherwise(side)
-            .alias(side)
-            for side in SIDES
+    usual = pl.col("_name").first().over(*within, folded(pl.col("_name")))
+    others = names.select(*within, "_name", _usual=usual).filter(
+        pl.col("_name") != pl.col("_usual")
+    )
+    placed = others.with_columns(pl.lit("").alias(FILE), pl.lit(None).alias(LINE))
+    detail = pl.format("'{}' is read as '{}'.", "_name", "_usual")
+    log.add(placed, "notice", "two spellings of a name", detail)
+    for column in columns if others.height else ():
+        found = rows.join(
+            others.rename({"_name": column}),
+            on=[*within, column],
+            how="left",
+            maintain_order="left",
         )
+        rows = found.with_columns(pl.coalesce("_usual", column).alias(column)).drop("_usual")
     return rows
 
 

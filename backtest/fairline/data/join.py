@@ -11,10 +11,10 @@ from pydantic import Field, model_validator
 
 import fairline
 from fairline.data.dates import read_times
-from fairline.data.identity import SIDES, read_aliases
+from fairline.data.identity import SIDES, folded, read_aliases
 from fairline.data.layout import Layout
 from fairline.data.problems import FILE, LINE, ROW, Log, teams
-from fairline.data.values import inferred, numbers, text, tidy_names
+from fairline.data.values import mostly_numbers, numbers, text, tidy_names
 from fairline.errors import FairlineError, suggest
 from fairline.lazy import pl
 from fairline.options import Located, OneOrMore, mistake_at
@@ -120,7 +120,7 @@ class Join(Layout):
             _day=pl.lit(day, pl.Date),
             _key=_key(list(self.keys.values())),
             _turned=False,
-            **{name: inferred(table[column]) for name, column in self.columns.items()},
+            **{name: mostly_numbers(table, column, log) for name, column in self.columns.items()},
             **{
                 f"{side}_{name}": numbers(table, column, log)
                 for name, pair in self.statistics.items()
@@ -152,15 +152,15 @@ class Join(Layout):
 
     def _paired(self, rows: pl.DataFrame, offers: pl.DataFrame, log: Log) -> pl.DataFrame:
         """Each match with the one row nearest in date, if no other match is as near to that row."""
-        lower = pl.col(SIDES).str.to_lowercase()
+        plain = folded(pl.col(SIDES))
         days = self.days if self.date else 0
         shifts = pl.DataFrame({"_gap": range(-days, days + 1)})
-        wanted = rows.select("match", "neutral", lower, "_day", _key=_key(list(self.keys)))
+        wanted = rows.select("match", "neutral", plain, "_day", _key=_key(list(self.keys)))
         wanted = wanted.join(shifts, how="cross").with_columns(
             _day=pl.col("_day") + pl.duration(days="_gap"), _gap=pl.col("_gap").abs()
         )
         on = [*SIDES, "_key", *["_day"] * bool(self.date)]
-        found = wanted.join(offers.with_columns(lower), on=on)
+        found = wanted.join(offers.with_columns(plain), on=on)
         found = found.filter(pl.col("neutral") | ~pl.col("_turned"))
         for group in (ROW, "match"):
             found = found.filter(pl.col("_gap") == pl.col("_gap").min().over(group))

@@ -20,7 +20,7 @@ from fairline.data.dates import Clock, DateOrder
 from fairline.data.problems import FILE, Log
 from fairline.data.sql import RowSql, evaluate, inputs
 from fairline.data.tables import FRAME, own_columns, read_each, require, stack
-from fairline.data.values import inferred
+from fairline.data.values import mostly_numbers, tidy_names
 from fairline.errors import FairlineError, suggest
 from fairline.lazy import pl
 from fairline.options import Options, locate, mistake_at, relative_to
@@ -136,9 +136,9 @@ class Layout(Options):
                     f"{table[FILE][0]}: there is no column '{name}'. {suggest(name, anywhere)}"
                 )
         for name, sql in self.prepare.items():
-            table = table.with_columns(_value(table, sql, f"{key}.prepare.{name}").alias(name))
+            table = table.with_columns(_value(table, sql, f"{key}.prepare.{name}", log).alias(name))
         if self.where:
-            kept = _value(table, self.where, f"{key}.where")
+            kept = _value(table, self.where, f"{key}.where", log)
             if kept.dtype != pl.Boolean or not kept.any():
                 raise FairlineError(f"{key}.where: it is true for no row. Correct the condition.")
             if left_out := len(kept) - int(kept.sum()):
@@ -152,6 +152,7 @@ class Layout(Options):
         return {*mapped, *(name for sql in expressions for name in inputs(sql))}
 
 
-def _value(table: pl.DataFrame, sql: str, where: str) -> pl.Series:
-    used = [inferred(table[name]) for name in set(inputs(sql)) if name in table.columns]
-    return evaluate(table.with_columns(used), sql, where)
+def _value(table: pl.DataFrame, sql: str, where: str, log: Log) -> pl.Series:
+    used = [mostly_numbers(table, name, log) for name in set(inputs(sql)) if name in table.columns]
+    tidy = [tidy_names(cells) if cells.dtype == pl.String else cells for cells in used]
+    return evaluate(table.with_columns(tidy), sql, where)

@@ -60,7 +60,7 @@ class Log:
     def frame(self) -> pl.DataFrame:
         schema = dict.fromkeys(("file", "line", "kind", "reason", "detail"), pl.String)
         empty = pl.DataFrame(schema=schema).cast({"line": pl.Int64})
-        return pl.concat([empty, *self.parts]).sort(*schema)
+        return pl.concat([empty, *self.parts]).unique().sort(*schema)
 
 
 def teams() -> pl.Expr:

@@ -36,7 +36,7 @@ def screened(
     """`quotes` without the impossible ones, and if asked, without the implausible ones."""
     impossible = ~pl.col(ODDS).is_between(1, LONGEST_ODDS, closed="right")
     quotes = set_aside(quotes, pl.any_horizontal(impossible), "impossible odds", rows, log)
-    quotes = set_aside(quotes, _impossible_line(sport), "impossible line", rows, log)
+    quotes = set_aside(quotes, _impossible_line(sport), "missing or impossible line", rows, log)
     if not outliers or quotes.is_empty():
         return quotes
     quotes = quotes.with_columns(_total=_book_total(sport))

@@ -213,11 +213,13 @@ def _score_grid(rates: Floats) -> Floats:
 def _fair(grid: Floats, market: str, lines: Floats) -> Floats:
     """One over the fair odds, by selection, match and line."""
     home, away = (goals.reshape(-1, 1) for goals in np.meshgrid(GOALS, GOALS, indexing="ij"))
-    fair = []
-    for selection in range(len(MARKETS[market].selections)):
-        win, lose = payoff(market, selection, lines, home, away)
-        fair.append((grid @ win) / (grid @ (win + lose)))
-    return np.stack(fair)
+    selections = range(len(MARKETS[market].selections))
+    payoffs = np.array([payoff(market, selection, lines, home, away) for selection in selections])
+    # Scores that pay alike are summed first, which leaves about ten of the 400.
+    _, examples, kind = np.unique(payoffs, axis=2, return_index=True, return_inverse=True)
+    chances = grid @ np.eye(len(examples))[kind.ravel()]
+    win, lose = (chances @ payoffs[:, :, examples]).transpose(1, 0, 2, 3)
+    return win / (win + lose)
 
 
 def _priced(fair: Floats, margin: float, total: float | None) -> Floats:

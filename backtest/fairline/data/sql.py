@@ -57,10 +57,13 @@ def evaluate(table: pl.DataFrame, sql: str, where: str) -> pl.Series:
 def inputs(sql: str) -> list[str]:
     """The columns that an expression reads."""
     try:
-        return pl.sql_expr(sql).meta.root_names()
+        expression = pl.sql_expr(sql).meta
     except pl.exceptions.PolarsError as error:
         cause = str(error).partition("\n")[0]
         raise FairlineError(f"data: cannot read the SQL `{sql}`: {cause}.") from None
+    if expression.has_multiple_outputs():
+        raise FairlineError(f"data: the SQL `{sql}` must name each column that it reads.")
+    return expression.root_names()
 
 
 def with_derived(table: pl.DataFrame, columns: Mapping[str, str], where: str) -> pl.DataFrame:

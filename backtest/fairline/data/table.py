@@ -17,7 +17,7 @@ from fairline.data.problems import FILE, LINE, ROW, Log, refuse_first
 from fairline.data.quotes import wide_quotes
 from fairline.data.sources import CORE, SPORTS, Raw, Source
 from fairline.data.tables import FIXTURE, IS_FIXTURE, own_columns
-from fairline.data.values import OddsFormat, flags, inferred, numbers, text
+from fairline.data.values import OddsFormat, flags, mostly_numbers, numbers, text
 from fairline.errors import suggest
 from fairline.lazy import pl
 from fairline.options import OneOrMore, mistake_at
@@ -149,7 +149,7 @@ class Table(Layout, Source):
             _timed=times["timed"],
             _void=status.str.contains(VOID),
             _id=text(named.id) if named.id else pl.lit(None, pl.String),
-            **{name: inferred(table[column]) for name, column in extras.items()},
+            **{name: mostly_numbers(table, column, log) for name, column in extras.items()},
         )
 
     def _decided_at(self, log: Log) -> pl.Expr:

@@ -73,7 +73,8 @@ def tidy_names(cells: pl.Series) -> pl.Series:
     """Names with single spaces and composed accents, so that equal names compare equal."""
     cells = cells.cast(pl.String)
     given = cells.unique().drop_nulls()
-    tidy = given.str.normalize("NFC").str.replace_all(r"\s+", " ").str.strip_chars()
+    tidy = given.str.normalize("NFC").str.replace_all(r"\s+", " ")
+    tidy = tidy.str.replace_all("[\\x00-\\x1f\u200b\ufeff]", "").str.strip_chars()
     return (
         cells
         if tidy.equals(given) and "" not in tidy
@@ -86,8 +87,11 @@ def _is_blank(cells: pl.Series) -> pl.Series:
 
 
 def _loose_number(cell: pl.Expr) -> pl.Expr:
-    bare = cell.str.replace_all(r"^[\s'$£€]+|[\s$£€%]+$", "").str.replace("[\u2212\u2013]", "-")
-    ungrouped = bare.str.replace_all(r"(\d)[\s'\u2019](\d{3})", "${1}${2}")
+    bare = cell.str.normalize("NFKC").str.replace_all(r"^[\s'$£€]+|[\s$£€%]+$", "")
+    signed = bare.str.replace_all("[\u2212\u2013]", "-").str.replace(
+        r"^\(([\d.]+)\)$|^([\d.]+)-$", "-${1}${2}"
+    )
+    ungrouped = signed.str.replace_all(r"(\d)[\s'\u2019](\d{3})", "${1}${2}")
     scale = pl.when(cell.str.contains(r"%\s*$")).then(100).otherwise(1)
     return ungrouped.cast(pl.Float64, strict=False) / scale
 
@@ -180,3 +184,14 @@ def inferred(cells: pl.Series) -> pl.Series:
         words = trimmed.str.to_lowercase()
         return words.replace_strict({"true": True, "false": False}, default=None)
     return trimmed.replace(["NA", "N/A", "#N/A", "NaN", "NULL", "null"], None)
+
+
+def mostly_numbers(table: pl.DataFrame, column: str, log: Log) -> pl.Series:
+    """As `inferred`, but a few stray words among numbers are recorded and left empty."""
+    cells = inferred(table[column])
+    if (
+        cells.dtype == pl.String
+        and cells.cast(pl.Float64, strict=False).count() > 0.9 * cells.count()
+    ):
+        return numbers(table, column, log)
+    return cells
