@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, time
 
 import polars as pl
 import pytest
@@ -46,6 +46,27 @@ def test_the_2019_season_ran_into_august(football):
         ("Italy", 2019, 1),
         ("Scotland", 2020, 1),
     ]
+
+
+def test_a_workbook_saved_from_the_file_reads_alike(football, load, tmp_path):
+    row = ("E0", date(2023, 8, 12), time(15), "A", "B", 1.0, 0.0)
+    pl.DataFrame([row], schema=HEAD.lower().split(","), orient="row").write_excel(
+        tmp_path / "E0.xlsx"
+    )
+    saved = load("football_data", path=tmp_path / "E0.xlsx")
+    assert saved.table.equals(football("E0,12/08/2023,15:00,A,B,1,0").table)
+
+
+def test_the_order_of_rows_does_not_matter(football):
+    rows = [f"E0,{12 + n % 3}/08/2023,,T{n % 4},U{n % 2},{n},0,2.{n},3.4,3" for n in range(14)]
+    one, other = (football(*given, more=",PSH,PSD,PSA") for given in (rows, rows[::-1]))
+    assert one.table.equals(other.table)
+    assert one.quotes.equals(other.quotes)
+
+
+def test_a_repeated_column_is_refused(football):
+    with pytest.raises(FairlineError, match="two columns are named 'FTHG'"):
+        football("E0,12/08/2023,15:00,A,B,1,0,2", more=",FTHG")
 
 
 def test_books_markets_and_lines(football):

@@ -128,7 +128,9 @@ def _utf8(data: bytes, path: Path) -> bytes:
     text = from_bytes(data, cp_isolation=encodings, steps=1, chunk_size=1).best()
     if text is None:
         raise FairlineError(f"{path}: not text in a known encoding. Save it as UTF-8 CSV.")
-    return str(text).encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    data = data if text.encoding == "utf_8" else text.output()
+    del text  # frees the decoded copy
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
 def _parquet(data: bytes, path: Path) -> pl.DataFrame:
@@ -167,7 +169,7 @@ def _workbook(data: bytes, path: Path, names: Collection[str]) -> pl.DataFrame:
 
 def _delimited(data: bytes, path: Path, names: Collection[str]) -> pl.DataFrame:
     lines = data[:SAMPLE_BYTES].split(b"\n", HEADER_WITHIN)[:HEADER_WITHIN]
-    sample = [line.decode(errors="ignore") for line in lines]
+    sample = [line.decode("utf-8-sig", errors="ignore") for line in lines]
     if re.match(r"\s*<(!doctype|html)", "".join(sample[:3]), re.IGNORECASE):
         raise FairlineError(f"{path}: this is a web page, not a table. Download it again.")
     separator = _separator(sample)
@@ -232,7 +234,7 @@ def _header_row(top: list[list[str]], names: Collection[str], path: Path) -> int
 
 
 def _named(header: Sequence[str], names: Collection[str]) -> list[str]:
-    """Distinct column names: a repeat becomes `name_2`, and a blank `column_N`."""
+    """Distinct column names: a repeat becomes `name (2)`, and a blank `column_N`."""
     cells = [" ".join(cell.replace("\ufeff", "").split()) for cell in header]
     while cells and not cells[-1]:
         cells.pop()
@@ -244,7 +246,7 @@ def _named(header: Sequence[str], names: Collection[str]) -> list[str]:
         name = cell if cell in names else spelling.get(key(cell), cell) or f"column_{number}"
         while seen[name]:
             seen[name] += 1
-            name = f"{name}_{seen[name] - 1}"
+            name = f"{name} ({seen[name]})"
         seen[name] += 1
         columns.append(name)
     return columns

@@ -89,12 +89,14 @@ class Table(Layout, Source):
         if is_long:
             fields = [*dict.fromkeys(filter(None, (*needed, *others, named.id, *scores)))]
             rows, owner = long_table.matches(self, table, fields, extras, log)
+            # Millions of rows: free the columns that the prices do not need.
+            table = table.select(owner, FILE, LINE, *{named.home, named.away, *prices})
         else:
             rows = self.rows_of(table, extras, log)
         decided_at = self._decided_at(log)
         rows = rows.with_columns(decided_at=decided_at)
         if is_long:
-            quotes = long_table.quotes(self, table.with_columns(owner), rows, log)
+            quotes = long_table.quotes(self, table, rows, log)
         else:
             quotes = wide_quotes(table, (odds.layout(self.odds_format) for odds in self.odds), log)
         sport = Sport(**dict(self.sport)) if self.sport else _sport(rows, quotes, log)

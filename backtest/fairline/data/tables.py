@@ -43,10 +43,8 @@ def require(table: pl.DataFrame, columns: Collection[str], remedy: str = "") -> 
             raise FairlineError(
                 f"{file}: there is no column '{name}'. {remedy or suggest(name, present)}"
             )
-        if f"{name}_2" in present and not table[name].equals(table[f"{name}_2"]):
-            raise FairlineError(
-                f"{file}: '{name}' is repeated, or stands beside '{name}_2'. Rename one of them."
-            )
+        if f"{name} (2)" in present and not table[name].equals(table[f"{name} (2)"]):
+            raise FairlineError(f"{file}: two columns are named '{name}'. Rename one of them.")
 
 
 def stack(
