@@ -17,7 +17,7 @@ class Form:
         self.prior_matches = prior_matches
 
     def predict(self, history: pl.DataFrame, fixtures: pl.DataFrame) -> fairline.Goals:
-        """`history` is the results known at the decision, oldest first; `fixtures` has no scores."""
+        """`history` is the results known by now, oldest first; `fixtures` has no scores."""
         if history.is_empty():
             return fairline.Goals(np.nan, np.nan)
         recent = history[-LOOK_BACK:]

@@ -13,6 +13,7 @@ from zipfile import BadZipFile
 import numpy as np
 from platformdirs import user_cache_path
 
+from fairline.options import IN_MEMORY
 from fairline.plug_ins import plug_ins_in
 from fairline.trials import Arena, Score, Task
 
@@ -53,16 +54,15 @@ class Checkpoints:
         if key not in self.files:
             blocks = [block for point in task.trials.values() for block in point[:3]]
             distinct = {id(block): block for block in blocks}
-            texts = {at: block.model_dump_json() for at, block in distinct.items()}
+            texts = {at: block.as_json() for at, block in distinct.items()}
             plug_ins = list(plug_ins_in(list(distinct.values())))
-            files = {
-                plug_in.file() if isinstance(plug_in.use, str) else None for plug_in in plug_ins
-            }
+            files = {plug_in.file() for plug_in in plug_ins}
+            unhashable = None in files or any(IN_MEMORY in text for text in texts.values())
             beside = [near for file in files if file for near in file.parent.glob("*.py")]
             described = [list(task.trials), [texts[id(block)] for block in blocks]]
             code = [_hash_of_code(beside), [plug_in.fingerprint() for plug_in in plug_ins]]
             name = hashlib.sha256(json.dumps([self._shared, described, code]).encode()).hexdigest()
-            self.files[key] = None if None in files else self.folder / f"{name}.npz"
+            self.files[key] = None if unhashable else self.folder / f"{name}.npz"
         return self.files[key]
 
     def load(self, key: str, task: Task) -> dict[tuple[str, int], Score] | None:

@@ -111,7 +111,7 @@ class Strategy(Options):
             for block, validate in BLOCKS.items():
                 own = [(key, at) for key, at in positions.items() if key.split(".")[0] == block]
                 if (block, *own) not in built:
-                    given = getattr(self, block).model_dump(exclude_unset=True)
+                    given = getattr(self, block).as_given()
                     for key, at in own:
                         given = with_value(given, key.split(".")[1:], axes[key][at])
                     try:

@@ -1,5 +1,6 @@
 """From a config to results: load, forecast, bet, record."""
 
+import json
 from collections import Counter
 from datetime import UTC, date, datetime
 from typing import Any
@@ -115,7 +116,7 @@ def record(
 ) -> Results:
     """Bet every strategy on the `scored` matches, which are some or all of those tested."""
     points, matches = search.points, search.arena.matches
-    config = search.experiment.model_dump(mode="json")
+    config = json.loads(search.experiment.as_json())
     for name, own in points.items():
         account = config["strategies"][name]["betting"]
         account |= {
@@ -189,7 +190,9 @@ def _play(
 def _manifest(search: Search) -> dict[str, Any]:
     experiment, matches = search.experiment, search.arena.matches
     blocks = {id(b): b for own in search.points.values() for point in own for b in point[:2]}
-    plug_ins = {p.model_dump(mode="json")["use"]: p for p in plug_ins_in(list(blocks.values()))}
+    plug_ins = {
+        p.use if isinstance(p.use, str) else p.label: p for p in plug_ins_in(list(blocks.values()))
+    }
     notes = [
         f"{name} uses, each season, the grid point that did best on earlier test seasons. Its "
         "first season has none to go by, and uses the grid's first point."

@@ -1,5 +1,6 @@
 """The base of every config block, and the registry behind each `use:` key."""
 
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -26,6 +27,8 @@ from fairline.errors import FairlineError, suggest
 
 T = TypeVar("T")
 MOST_MISTAKES_SHOWN = 5
+IN_MEMORY = " in memory at "
+"""Marks a Python object among settings, which no text can rebuild."""
 
 _folder: ContextVar[Path] = ContextVar("folder", default=Path())
 
@@ -83,6 +86,19 @@ class Options(BaseModel):
                 if key not in known and key not in cls.model_fields:
                     raise mistake_at(str(key), f"unknown key. {suggest(str(key), known)}")
         return given
+
+    def as_given(self) -> dict[str, Any]:
+        """The settings that would build it again."""
+        use = {"use": self.use} if hasattr(self, "use") else {}
+        return use | self.model_dump(exclude_unset=True)
+
+    def as_json(self) -> str:
+        """Every setting. Equal text means equal settings, for as long as both are alive."""
+        return self.model_dump_json(fallback=_in_memory)
+
+
+def _in_memory(value: object) -> str:
+    return f"<{getattr(value, '__qualname__', type(value).__qualname__)}{IN_MEMORY}{id(value):x}>"
 
 
 def explain(error: ValidationError) -> list[tuple[tuple[str, ...], str]]:
@@ -154,8 +170,11 @@ class Registry:
 
 
 def _dump(block: Options, info: SerializationInfo) -> dict[str, Any]:
-    dumped = block.model_dump(mode=info.mode, exclude_unset=info.exclude_unset)
-    return {"use": dumped.get("use", getattr(block, "use", None))} | dumped
+    if info.exclude_unset:
+        return block.as_given()
+    return {"use": None} | (
+        json.loads(block.as_json()) if info.mode == "json" else block.model_dump()
+    )
 
 
 class _Metadata:

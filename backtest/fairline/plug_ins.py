@@ -13,7 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Self
 
-from pydantic import ConfigDict, PrivateAttr, field_serializer, field_validator, model_validator
+from pydantic import ConfigDict, PrivateAttr, field_validator, model_validator
 
 from fairline.errors import FairlineError, suggest
 from fairline.options import Options, locate, mistake_at
@@ -52,16 +52,11 @@ class PlugIn(Options):
                 raise mistake_at("use", f"cannot read {where}: {error.strerror}.") from None
         return self
 
-    @field_serializer("use", when_used="json")
-    def _name(self, use: Any) -> str:
-        if isinstance(use, str):
-            return use
-        kind = use if inspect.isclass(use) or inspect.isfunction(use) else type(use)
-        return f"{kind.__module__}:{kind.__qualname__}"
-
     @property
     def label(self) -> str:
-        return self._name(self.use).replace("\\", "/").rpartition("/")[2]
+        if isinstance(self.use, str):
+            return Path(self.use).name
+        return getattr(self.use, "__name__", type(self.use).__name__)
 
     def target(self) -> Any:
         """The class, function or object that `use` names."""

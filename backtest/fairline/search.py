@@ -11,7 +11,6 @@ from fairline.checkpoints import Checkpoints
 from fairline.config import Experiment, Point
 from fairline.metrics.scores import SCORES
 from fairline.models.base import Model
-from fairline.plug_ins import plug_ins_in
 from fairline.trials import WEEKLY, Arena, Done, Score, Task
 from fairline.workers import Workers
 
@@ -35,10 +34,8 @@ class Search:
         self._keys: dict[int, str] = {}
 
     def key(self, model: Model) -> str:
-        """Equal for equal settings, and for the very same Python objects."""
         if id(model) not in self._keys:
-            objects = [id(p.use) for p in plug_ins_in(model) if not isinstance(p.use, str)]
-            self._keys[id(model)] = f"{model.model_dump_json()}{objects}"
+            self._keys[id(model)] = model.as_json()
         return self._keys[id(model)]
 
     def run(self, workers: Workers, progress: Progress) -> None:

@@ -30,7 +30,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 def _kept(method: F) -> F:
     @wraps(method)
     def remembered(self: Any, *arguments: Any) -> Any:
-        names = (a.model_dump_json() if isinstance(a, Options) else a for a in arguments)
+        names = (a.as_json() if isinstance(a, Options) else a for a in arguments)
         key = (method.__name__, *names)
         if key not in self.kept:
             self.kept[key] = method(self, *arguments)

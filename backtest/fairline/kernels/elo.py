@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairline.arrays import Floats, Ints
-from fairline.kernels.jit import inner, kernel
+from fairline.kernels.jit import inner, kernel, template
 from fairline.kernels.vectors import fill, zeros
 from fairline.kernels.walk import AT_HOME, AWAY, EXTRA, HOME, LEAGUE, SEASON, TIER, walk
 
@@ -77,7 +77,7 @@ def _multiplier(settings: Settings, margin: float, gap: float) -> float:
     return math.log(max(abs(margin), 1.0) + 1) * 2.2 / divisor
 
 
-@inner
+@template
 def _step(
     state: tuple[Settings, Floats, int, int],
     _today: float,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairline.arrays import Floats, Ints
-from fairline.kernels.jit import inner, kernel
+from fairline.kernels.jit import kernel, template
 from fairline.kernels.vectors import zeros
 from fairline.kernels.walk import AWAY, DAY, EXTRA, HOME, SEASON, walk
 
@@ -35,7 +35,7 @@ class State(NamedTuple):
     seen: int
 
 
-@inner
+@template
 def _step(state: State, _today: float, history: Floats, fixtures: Floats, out: Floats) -> State:
     settings, teams, recent, league, seen = state
     window, decay = settings.window, settings.decay_per_match

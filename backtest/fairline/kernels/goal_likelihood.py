@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairline.arrays import Floats, Ints
-from fairline.kernels.jit import inner
+from fairline.kernels.jit import leaf
 from fairline.kernels.newton import add_curvature
 from fairline.kernels.vectors import add_scaled, exponentiate, fill
 
@@ -46,7 +46,7 @@ class Tally(NamedTuple):
     work: Floats
 
 
-@inner
+@leaf
 def _set_factors(tally: Tally, theta: Floats) -> int:
     """Put exp(attack) and exp(-defence) in the first rows of `work`. Return the number of teams."""
     teams, work = (len(theta) - TEAMS) // 2, tally.work
@@ -58,7 +58,7 @@ def _set_factors(tally: Tally, theta: Floats) -> int:
     return teams
 
 
-@inner
+@leaf
 def _overdispersed(goals: float, rate: float, size: float) -> tuple[float, float]:
     """A negative binomial's slopes: in its log rate, less Poisson's; in its log dispersion."""
     by_size = (rate - goals) / (size + rate) - math.log1p(rate / size)
@@ -67,7 +67,7 @@ def _overdispersed(goals: float, rate: float, size: float) -> tuple[float, float
     return (rate - goals) * rate / (size + rate), -size * by_size
 
 
-@inner
+@leaf
 def _count_slopes(
     variant: int, shape: float, x: float, y: float, home_rate: float, away_rate: float
 ) -> tuple[float, float, float]:
@@ -84,7 +84,7 @@ def _count_slopes(
     return -shared_goals / total, -shared_goals / total, shared_goals / total - shape
 
 
-@inner
+@leaf
 def _add_corrections(tally: Tally, theta: Floats) -> tuple[float, float, float, float]:
     """Subtract the corrections' slopes from the expected goals in `work[2]` and `work[3]`.
 
@@ -119,7 +119,7 @@ def _add_corrections(tally: Tally, theta: Floats) -> tuple[float, float, float, 
     return by_base, by_advantage, by_shape, squares
 
 
-@inner
+@leaf
 def gradient(tally: Tally, theta: Floats, out: Floats) -> None:
     exposure, work, teams = tally.exposure, tally.work, _set_factors(tally, theta)
     attack, leak, scored, conceded = work[0], work[1], work[2], work[3]
@@ -151,7 +151,7 @@ def gradient(tally: Tally, theta: Floats, out: Floats) -> None:
         out[TEAMS + teams + seat] += conceded[seat] + style
 
 
-@inner
+@leaf
 def curvature(tally: Tally, theta: Floats, out: Floats) -> None:
     exposure, work, teams = tally.exposure, tally.work, _set_factors(tally, theta)
     add_curvature(out, SHAPE, SHAPE, _add_corrections(tally, theta)[3])

@@ -18,7 +18,7 @@ from fairline.kernels.goal_likelihood import (
     curvature,
     gradient,
 )
-from fairline.kernels.jit import inner, kernel
+from fairline.kernels.jit import inner, kernel, leaf, template
 from fairline.kernels.newton import (
     DENSE_LIMIT,
     Estimate,
@@ -88,7 +88,7 @@ def _new_tally(settings: Settings, teams: int, capacity: int) -> Tally:
     )
 
 
-@inner
+@leaf
 def _count(tally: Tally, seat: Ints, history: Floats, old: Window, new: Window) -> None:
     """Add the matches that entered the window to the sums, and take off those that left."""
     variant, _, exposure, observed, grounds, seats, scores, weights, span, _ = tally
@@ -133,7 +133,7 @@ def _reseated(old: Estimate, earlier: Ints, ridge: float) -> Estimate:
     return estimate
 
 
-@inner
+@leaf
 def _set_priors(settings: Settings, roster: Roster, estimate: Estimate, window: Window) -> None:
     centre, precision, teams = (
         estimate.centre,
@@ -173,7 +173,7 @@ def _write(state: State, fixtures: Floats, out: Floats) -> None:
             out[row, RATING_ERROR] = standard_error(state.estimate, contrast)
 
 
-@inner
+@template
 def _step(state: State, today: float, history: Floats, fixtures: Floats, out: Floats) -> State:
     settings, counted, roster, tally, estimate = state
     window, decay = slide(counted, history, today)

@@ -81,8 +81,17 @@ def inner(function: F) -> F:
     return cast(F, register_jitable(no_cfunc_wrapper=True, **_FLAGS)(function))
 
 
+def leaf(function: F) -> F:
+    """An `inner` function that makes no arrays, and so can skip all counting of references."""
+    return cast(F, register_jitable(_nrt=False, no_cfunc_wrapper=True, **_FLAGS)(function))
+
+
 def template(function: F) -> F:
-    """Compile a function that takes kernels as arguments into each caller, so that it caches."""
+    """Paste a function into each caller.
+
+    One that takes kernels as arguments needs this to be cached. It also suits one near the top of
+    a deep stack of calls, as Numba optimises all that lies below a function again at each level.
+    """
     return cast(F, numba.njit(inline="always", **_FLAGS)(function))
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairline.arrays import Floats, Ints
-from fairline.kernels.jit import inner, kernel
+from fairline.kernels.jit import inner, kernel, leaf
 from fairline.kernels.vectors import add_scaled, dot, exponentiate, fill, invert, scale, zeros
 
 FIRST_BET, BETS, FIRST_SCENARIO, SCENARIOS, FIRST_RETURN = range(5)
@@ -31,7 +31,7 @@ class Groups(NamedTuple):
     commission_rate: Floats
 
 
-@inner
+@leaf
 def _match_chances(probability: Floats, shares: Floats, chances: Floats) -> None:
     """Rake the scenarios until each bet has its own odds, which a fitted score grid only nears."""
     for _ in range(40):
@@ -96,7 +96,7 @@ def find_scenarios(
     return probability, returns
 
 
-@inner
+@leaf
 def _scenario_profit(
     groups: Groups, group: int, at: int, stakes: Floats, kink: float, work: Floats
 ) -> float:

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from fairline.arrays import Floats, Ints
-from fairline.kernels.jit import inner, kernel, template
+from fairline.kernels.jit import kernel, leaf, template
 
 Rule = TypeVar("Rule")
 
@@ -36,7 +36,7 @@ class Entries(NamedTuple):
     profit: Floats
 
 
-@inner
+@leaf
 def _settle(slips: Slips, entries: Entries, now: int, done: int) -> tuple[float, int]:
     """Settle each market whose result is known. Return the cash freed and the new `done`."""
     order, returns, risked, freed = slips.settling_order, slips.returns, entries.risked, 0.0
@@ -57,7 +57,7 @@ def _settle(slips: Slips, entries: Entries, now: int, done: int) -> tuple[float,
     return freed, done
 
 
-@inner
+@leaf
 def _place(slips: Slips, entries: Entries, first: int, last: int, free: float) -> float:
     bankroll = free
     for bet in range(first, last):
@@ -100,7 +100,7 @@ def keep(
     _settle(slips, entries, np.iinfo(np.int64).max, done)
 
 
-@inner
+@leaf
 def size_linearly(
     rule: tuple[Floats, Floats], first: int, last: int, free: float, risked: Floats
 ) -> None:

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from fairline.arrays import Floats
-from fairline.kernels.jit import inner, template
+from fairline.kernels.jit import inner, leaf, template
 from fairline.kernels.vectors import add_scaled, dot, fill, invert, set_scaled, zeros
 
 Problem = TypeVar("Problem")
@@ -45,7 +45,7 @@ def new_estimate(size: int, dense: bool) -> Estimate:
     )
 
 
-@inner
+@leaf
 def add_curvature(matrix: Floats, row: int, column: int, value: float) -> None:
     """Add to a symmetric pair of cells. A one-row matrix keeps the diagonal alone."""
     if row == column:
@@ -55,7 +55,7 @@ def add_curvature(matrix: Floats, row: int, column: int, value: float) -> None:
         matrix[column, row] += value
 
 
-@inner
+@leaf
 def multiply(inverse: Floats, vector: Floats, out: Floats) -> None:
     if len(inverse) == 1:
         for i in range(len(out)):
@@ -97,7 +97,7 @@ def refresh(
     _invert_with_prior(estimate.inverse, estimate.precision)
 
 
-@inner
+@leaf
 def _direction(inverse: Floats, work: Floats, shares: Floats, pairs: int) -> float:
     """Turn the slope in `work[0]` into a step in `work[1]`; return the Newton decrement."""
     slope, step, rest = work[0], work[1], work[2]
@@ -115,7 +115,7 @@ def _direction(inverse: Floats, work: Floats, shares: Floats, pairs: int) -> flo
     return dot(slope, step)
 
 
-@inner
+@leaf
 def _remember(work: Floats, shares: Floats, pairs: int, length: float) -> int:
     """Keep the step just taken and the change in slope that it made."""
     at = pairs % MEMORY

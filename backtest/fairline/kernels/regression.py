@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairline.arrays import Floats, Ints
-from fairline.kernels.jit import inner, kernel
+from fairline.kernels.jit import inner, kernel, leaf, template
 from fairline.kernels.newton import Estimate, add_curvature, maximise, new_estimate, refresh
 from fairline.kernels.vectors import add_scaled, dot, exponentiate, fill, set_scaled, zeros
 
@@ -41,19 +41,19 @@ def new_work(classes: int) -> Floats:
     return np.zeros((classes + 3, BLOCK))
 
 
-@inner
+@leaf
 def blocks_of(design: Design) -> int:
     return design.classes - 1 if design.family == MULTINOMIAL else 1
 
 
-@inner
+@leaf
 def first_team(design: Design) -> int:
     """The index of the first team's parameter."""
     cuts = design.classes - 2 if design.family == ORDINAL else 0
     return blocks_of(design) * len(design.x) + cuts
 
 
-@inner
+@leaf
 def _predict(design: Design, theta: Floats, start: int, size: int) -> None:
     """Put each block's mean in its row of `work`: for an ordinal fit, exp of the predictor."""
     family, x, seats, work = design.family, design.x, design.seats, design.work
@@ -78,7 +78,7 @@ def _predict(design: Design, theta: Floats, start: int, size: int) -> None:
                 work[3 + block, i] /= total[i]
 
 
-@inner
+@leaf
 def _project(design: Design, values: Floats, start: int, block: int, out: Floats) -> None:
     """Add the transposed design times `values` to `out`."""
     x, seats = design.x, design.seats
@@ -91,14 +91,14 @@ def _project(design: Design, values: Floats, start: int, block: int, out: Floats
             teams[away[i]] -= values[i]
 
 
-@inner
+@leaf
 def _cut(design: Design, theta: Floats, cut: int) -> tuple[int, float, float]:
     """A cut's parameter, the sign with which it enters, and its value."""
     index, sign = len(design.x) + max(cut - 1, 0), 1.0 if cut else -1.0
     return index, sign, sign * theta[index]
 
 
-@inner
+@leaf
 def _cut_terms(design: Design, start: int, cut: int, value: float, out: Floats) -> float:
     """Each row's slope in one cut, in `out`, and its curvature, in `work[2]`.
 
@@ -118,7 +118,7 @@ def _cut_terms(design: Design, start: int, cut: int, value: float, out: Floats) 
     return below_weight
 
 
-@inner
+@leaf
 def gradient(design: Design, theta: Floats, out: Floats) -> None:
     work = design.work
     for start in range(design.first, design.last, BLOCK):
@@ -152,7 +152,7 @@ def gradient(design: Design, theta: Floats, out: Floats) -> None:
             _project(design, residual, start, block, out)
 
 
-@inner
+@leaf
 def _add_column(matrix: Floats, index: int, values: Floats, first: int, sign: float) -> None:
     for other in range(first, len(values)):
         if values[other] != 0:
@@ -225,7 +225,7 @@ def curvature(design: Design, theta: Floats, out: Floats) -> None:
                 _add_gram(design, bend, start, row, block, out)
 
 
-@inner
+@leaf
 def residual_variance(design: Design, theta: Floats) -> float:
     """Of a linear fit, allowing for the terms fitted."""
     squares, total, rows = 0.0, 0.0, design.last - design.first
@@ -239,7 +239,7 @@ def residual_variance(design: Design, theta: Floats) -> float:
     return squares / total * rows / (rows - len(theta)) if rows > len(theta) else np.nan
 
 
-@inner
+@template
 def solve(design: Design, estimate: Estimate, trace: Floats, exact: bool) -> int:
     """Fit. If `exact`, `estimate.inverse` is then the parameters' covariance."""
     steps = maximise(gradient, curvature, design, estimate, trace)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairline.arrays import Floats, Ints
-from fairline.kernels.jit import inner, kernel
+from fairline.kernels.jit import inner, kernel, template
 from fairline.kernels.newton import DENSE_LIMIT, Estimate, new_estimate, standard_error
 from fairline.kernels.regression import (
     LINEAR,
@@ -21,6 +21,7 @@ from fairline.kernels.regression import (
 from fairline.kernels.vectors import dot, fill, invert, scale, set_scaled, zeros
 from fairline.kernels.walk import AWAY, DAY, EXTRA, FAILED, HOME, TIER, walk
 from fairline.kernels.window import (
+    FEW_MATCHES,
     Roster,
     Window,
     anchor,
@@ -128,6 +129,8 @@ def _seat_teams(state: State, history: Floats, window: Window, decay: float) -> 
 def _set_priors(state: State, estimate: Estimate, window: Window) -> None:
     """Scale the ridge to each term's spread, and pin a term that repeats earlier ones to zero."""
     moments, terms, family = state.moments, len(state.design.x), state.settings.family
+    # A few matches understate a term's spread, and the next one could lie far outside it.
+    ridge = state.settings.ridge * (1 + FEW_MATCHES * anchor(window))
     independent = np.zeros((terms, terms))
     for term in range(terms):
         set_scaled(independent[term], 1 / moments[terms, terms], moments[term])
@@ -135,7 +138,7 @@ def _set_priors(state: State, estimate: Estimate, window: Window) -> None:
     for term in range(terms):
         square = moments[term, term] / moments[terms, terms]
         spread = max(square - (moments[terms, term] / moments[terms, terms]) ** 2, 0.0)
-        precision = state.settings.ridge * spread if term else anchor(window) * (family != LINEAR)
+        precision = ridge * spread if term else anchor(window) * (family != LINEAR)
         if independent[term, term] == 0:
             precision = PINNED
             state.repeats[term] += spread > 1e-9 * square > 0
@@ -148,7 +151,7 @@ def _set_priors(state: State, estimate: Estimate, window: Window) -> None:
         estimate.centre[terms], estimate.precision[terms] = EVEN_CUT, 10 * anchor(window)
 
 
-@inner
+@template
 def refit(state: State, today: float, history: Floats) -> State:
     settings, old, estimate = state.settings, state.design, state.estimate
     window, decay = slide(state.window, history, today)
@@ -168,7 +171,7 @@ def refit(state: State, today: float, history: Floats) -> State:
     )
 
 
-@inner
+@template
 def _step(state: State, today: float, history: Floats, fixtures: Floats, out: Floats) -> State:
     state = refit(state, today, history)
     settings, design, theta = state.settings, state.design, state.estimate.theta

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fairline.arrays import Floats, Ints
-from fairline.kernels.jit import inner, kernel
+from fairline.kernels.jit import kernel, leaf
 from fairline.kernels.vectors import dot, fill, invert, scale, zeros
 
 HOME_RATE, AWAY_RATE, RHO, SHARED, DISPERSION, GAP_SD, LEVEL_SD = range(7)
@@ -15,7 +15,7 @@ USUAL_RHO, RHO_SD = -0.06, 0.05
 USUAL_LOG_RATE, LOG_RATE_SD = 0.27, 0.5
 
 
-@inner
+@leaf
 def _counts(rate: float, dispersion: float, out: Floats) -> None:
     """Poisson probabilities or, with variance `rate + dispersion * rate^2`, negative binomial."""
     out[0] = math.exp(-math.log1p(rate * dispersion) / dispersion if dispersion else -rate)
@@ -24,7 +24,7 @@ def _counts(rate: float, dispersion: float, out: Floats) -> None:
         out[goals] = out[goals - 1] * (ratio * (1 + (goals - 1) * dispersion) / goals)
 
 
-@inner
+@leaf
 def _add_grid(
     home_rate: float, away_rate: float, rho: float, dispersion: float, work: Floats, grid: Floats
 ) -> None:
@@ -44,7 +44,7 @@ def _add_grid(
     grid[1, 0] = max(grid[1, 0] + moved, 0.0)
 
 
-@inner
+@leaf
 def _add_shared_goals(rate: float, counts: Floats, grid: Floats) -> None:
     _counts(rate, 0.0, counts)
     for x in range(len(grid) - 1, -1, -1):

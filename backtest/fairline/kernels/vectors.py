@@ -3,7 +3,7 @@
 import numpy as np
 
 from fairline.arrays import Floats
-from fairline.kernels.jit import inner
+from fairline.kernels.jit import inner, leaf
 
 COLLINEAR = 1e-11
 """A column with less than this share of its square left unexplained repeats earlier ones."""
@@ -14,7 +14,7 @@ def zeros(size: int) -> Floats:
     return np.zeros(size)
 
 
-@inner
+@leaf
 def dot(left: Floats, right: Floats) -> float:
     total = 0.0
     for i in range(len(left)):
@@ -22,31 +22,31 @@ def dot(left: Floats, right: Floats) -> float:
     return total
 
 
-@inner
+@leaf
 def add_scaled(target: Floats, factor: float, source: Floats) -> None:
     for i in range(len(target)):
         target[i] += factor * source[i]
 
 
-@inner
+@leaf
 def set_scaled(target: Floats, factor: float, source: Floats) -> None:
     for i in range(len(target)):
         target[i] = factor * source[i]
 
 
-@inner
+@leaf
 def scale(target: Floats, factor: float) -> None:
     for i in range(len(target)):
         target[i] *= factor
 
 
-@inner
+@leaf
 def fill(target: Floats, value: float) -> None:
     for i in range(len(target)):
         target[i] = value
 
 
-@inner
+@leaf
 def exponentiate(values: Floats) -> None:
     """exp in place, to 1e-13 within +-40. Unlike the library's, it vectorises.
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairline.arrays import Floats, Ints
-from fairline.kernels.jit import inner
+from fairline.kernels.jit import inner, leaf
 from fairline.kernels.vectors import scale, zeros
 from fairline.kernels.walk import AWAY, DAY, HOME, TIER
 
@@ -32,7 +32,7 @@ class Roster(NamedTuple):
     weighted_tier: Floats
 
 
-@inner
+@leaf
 def slide(window: Window, history: Floats, today: float) -> tuple[Window, float]:
     """Today's window, and the factor by which older weights have decayed since the last one."""
     first = window.first
@@ -42,18 +42,18 @@ def slide(window: Window, history: Floats, today: float) -> tuple[Window, float]
     return Window(window.decay_per_day, window.days, today, first, len(history)), decay
 
 
-@inner
+@leaf
 def weight_of(window: Window, day: float) -> float:
     return math.exp(-window.decay_per_day * (window.today - day))
 
 
-@inner
+@leaf
 def changes(old: Window, new: Window) -> tuple[tuple[int, int, float], tuple[int, int, float]]:
     """The row ranges that left the window and that entered it, each with its sign."""
     return (old.first, min(new.first, old.last), -1.0), (max(old.last, new.first), new.last, 1.0)
 
 
-@inner
+@leaf
 def anchor(window: Window) -> float:
     """A prior's precision for unpenalised terms, which keeps them finite until data does."""
     return max(1 - (window.last - window.first) / FEW_MATCHES, 0.0) + 1e-10
@@ -64,7 +64,7 @@ def new_roster(teams: int) -> Roster:
     return Roster(np.full(teams, -1), zeros(teams), zeros(teams), zeros(teams))
 
 
-@inner
+@leaf
 def update_roster(roster: Roster, history: Floats, old: Window, new: Window, decay: float) -> bool:
     """Bring the sums up to date. Return whether a team has entered or left the window."""
     seat, matches, weight, weighted_tier = roster
@@ -100,7 +100,7 @@ def reseat(roster: Roster) -> Ints:
     return earlier[:seats]
 
 
-@inner
+@leaf
 def set_standing(roster: Roster, tier_gap: float, centres: Floats) -> None:
     """Centre each seated team's prior `tier_gap` lower for each division below the top.
 
@@ -117,13 +117,13 @@ def set_standing(roster: Roster, tier_gap: float, centres: Floats) -> None:
             centres[seat[team]] = -tier_gap * (tier - weight[team] / fullest)
 
 
-@inner
+@leaf
 def team_value(seat: int, values: Floats, tier_gap: float, tier: float) -> float:
     """A team's parameter or, for one not in the window, the centre of its prior."""
     return values[seat] if seat >= 0 else -tier_gap * tier
 
 
-@inner
+@leaf
 def set_against_field(contrast: Floats, seat: int, factor: float) -> None:
     """Make `contrast` measure one seat against the mean of all of them."""
     for other in range(len(contrast)):

@@ -24,6 +24,8 @@ MODELS = Registry(
         "dixon_coles": "fairline.models.goals:DixonColes",
         "bivariate_poisson": "fairline.models.goals:BivariatePoisson",
         "negative_binomial": "fairline.models.goals:NegativeBinomial",
+        "efficiency": "fairline.models.efficiency:Efficiency",
+        "state_space": "fairline.models.state_space:StateSpace",
         "market": "fairline.models.market:Market",
         "column": "fairline.models.column:Column",
     },

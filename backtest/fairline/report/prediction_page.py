@@ -34,7 +34,7 @@ PRICES = [
 ]
 CAUTION = (
     "No bet has been placed. An edge here is only the model's opinion: trust it no more than the "
-    "verdict of the same strategy's backtest. Each strategy is staked as if it had all the bankroll."
+    "verdict of the same strategy's backtest. Each strategy stakes from a whole bankroll."
 )
 HOW_TO_READ = (
     "Fair odds break even before commission. The lowest price to take adds the strategy's "
