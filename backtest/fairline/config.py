@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self, TypeVar
 
 from pydantic import (
+    BeforeValidator,
     ConfigDict,
     Field,
     PrivateAttr,
@@ -17,7 +18,8 @@ from pydantic import (
 
 from fairline.betting.account import Betting
 from fairline.betting.staking import STAKING, AnyStaking, Flat, Staking
-from fairline.data.sources import SOURCES, Source
+from fairline.data.matches import Matches
+from fairline.data.sources import SOURCES, Loaded, Source
 from fairline.errors import FairlineError
 from fairline.grid import Choice, Range, combinations, with_value
 from fairline.models.base import MODELS, AnyModel, Model
@@ -27,7 +29,11 @@ from fairline.yaml_file import YamlFile
 
 Settings = TypeVar("Settings", bound=Options)
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any]
-AnySource = Annotated[Source, SOURCES.field()]
+AnySource = Annotated[
+    Source,
+    SOURCES.field(),
+    BeforeValidator(lambda given: Loaded(matches=given) if isinstance(given, Matches) else given),
+]
 
 MAX_STRATEGIES = 2000
 BLOCKS = {"model": MODELS.validate, "staking": STAKING.validate, "betting": Betting.model_validate}

@@ -5,15 +5,24 @@ from pathlib import Path
 
 from fairline.folders import writing
 
-EXAMPLES = ("config/**/*.yaml", "strategies/*.py", "datasets/README.md", "datasets/*/*.yaml")
+EXAMPLES = (
+    "config/**/*.yaml",
+    "strategies/*.py",
+    "datasets/README.md",
+    "datasets/maps/*",
+    "datasets/aliases/*",
+)
+
+
+def examples_folder() -> Path:
+    """A wheel carries the examples inside the package; a checkout has them at its top."""
+    package = Path(__file__).parent
+    return package / "examples" if (package / "examples").is_dir() else package.parents[1]
 
 
 def make_workspace(folder: Path) -> list[Path]:
     """Copy the examples in. Returns the files that were already there, which are left alone."""
-    package = Path(__file__).parent
-    # A wheel carries the examples inside the package; a checkout has them at its top.
-    source = package / "examples" if (package / "examples").is_dir() else package.parents[1]
-    kept = []
+    source, kept = examples_folder(), []
     with writing(folder):
         (folder / "results").mkdir(parents=True, exist_ok=True)
         for example in sorted(file for pattern in EXAMPLES for file in source.glob(pattern)):

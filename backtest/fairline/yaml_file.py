@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from charset_normalizer import from_bytes
 
 from fairline.errors import FairlineError
+from fairline.text import as_utf8
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 30
@@ -84,7 +84,7 @@ class YamlFile:
         return merged | own
 
 
-def _read_text(path: Path) -> str:
+def _read_text(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -92,10 +92,7 @@ def _read_text(path: Path) -> str:
         raise FairlineError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     if len(data) > MAX_BYTES:
         raise FairlineError(f"{path} is over {MAX_BYTES:,} bytes, the limit for a YAML file.")
-    text = from_bytes(data, cp_isolation=["utf_8", "cp1252", "utf_16"]).best()
-    if text is None:
-        raise FairlineError(f"{path} is not a text file. Save it as UTF-8.")
-    return str(text)
+    return as_utf8(data, path)
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

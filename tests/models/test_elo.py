@@ -60,7 +60,8 @@ def test_fivethirtyeights_probabilities_reproduce_from_their_rules(real_data):
     folder = real_data / "nfl/fivethirtyeight"
     layout = Path(__file__).parents[2] / "datasets/maps/fivethirtyeight-nfl.yaml"
     matches = fairline.load({"use": "table", "path": folder / "nfl_games.csv", "map": layout})
-    by_hand = "CBD 1925,RAC 1926,LOU 1926,CIB 1927,MNN 1929,BFF 1929,LAR 1944,PHI 1944,ARI 1945,PIT 1945,CLE 1999"
+    by_hand = "CBD 1925, RAC 1926, LOU 1926, CIB 1927, MNN 1929, BFF 1929, LAR 1944, PHI 1944, "
+    by_hand += "ARI 1945, PIT 1945, CLE 1999"
     initial, starts = dict(pl.read_csv(folder / "initial_elos.csv").rows()), {}
     for home, away, season, *ratings in matches.table.select(
         "home", "away", "season", "elo1", "elo2"

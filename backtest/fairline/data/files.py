@@ -19,6 +19,7 @@ from fairline.data.problems import FILE, LINE, Log
 from fairline.data.values import with_decimal_points
 from fairline.errors import FairlineError
 from fairline.lazy import pl
+from fairline.text import as_utf8
 
 MOST_BYTES = 2**31
 MOST_COLUMNS = 5_000
@@ -68,7 +69,7 @@ def read_table(path: Path, names: Collection[str] = (), log: Log | None = None) 
             return from_frame(_parquet(data, path), str(path), names)
         if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             return _workbook(data, path, names)
-        data = _utf8(data, path)
+        data = as_utf8(data, path)
         return _delimited(data, path, names)
     except OSError as error:
         raise FairlineError(f"{path}: cannot be read: {error.strerror or error}.") from None
@@ -118,19 +119,6 @@ def _unpacked(path: Path, log: Log) -> bytes:
         if packed.seek(MOST_BYTES + 1) > MOST_BYTES:  # measures without holding the contents
             raise _too_big(path)
     return gzip.decompress(data)
-
-
-def _utf8(data: bytes, path: Path) -> bytes:
-    from charset_normalizer import from_bytes
-
-    # Scoring next to no text leaves the choice to what decodes; scoring more can garble UTF-8.
-    encodings = ["utf_8", "cp1252", "utf_16"]
-    text = from_bytes(data, cp_isolation=encodings, steps=1, chunk_size=1).best()
-    if text is None:
-        raise FairlineError(f"{path}: not text in a known encoding. Save it as UTF-8 CSV.")
-    data = data if text.encoding == "utf_8" else text.output()
-    del text  # frees the decoded copy
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
 def _parquet(data: bytes, path: Path) -> pl.DataFrame:

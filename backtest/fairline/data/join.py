@@ -9,7 +9,6 @@ from typing import Any, Literal, get_args
 
 from pydantic import Field, model_validator
 
-import fairline
 from fairline.data.dates import read_times
 from fairline.data.identity import SIDES, folded, read_aliases
 from fairline.data.layout import Layout
@@ -18,6 +17,7 @@ from fairline.data.values import mostly_numbers, numbers, text, tidy_names
 from fairline.errors import FairlineError, suggest
 from fairline.lazy import pl
 from fairline.options import Located, OneOrMore, mistake_at
+from fairline.workspace import examples_folder
 
 Preset = Literal["understat", "spi", "espn", "nflverse_weekly"]
 MOST_SUGGESTIONS = 50
@@ -56,9 +56,7 @@ class Join(Layout):
     def usual_map(cls, given: Mapping[str, Any]) -> Path | None:
         if given.get("use") not in get_args(Preset):
             return None
-        package = Path(fairline.__file__).parent
-        root = package / "examples" if (package / "examples").is_dir() else package.parents[1]
-        return root / "datasets" / "maps" / f"{given['use']}.yaml"
+        return examples_folder() / "datasets" / "maps" / f"{given['use']}.yaml"
 
     @model_validator(mode="after")
     def _complete(self) -> Join:

@@ -8,7 +8,7 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, InstanceOf, field_validator, model_validator
 
 from fairline.data.join import Join
 from fairline.data.matches import Matches, Sport
@@ -157,6 +157,18 @@ class Source(Options):
         log = Log()
         fixtures = None if fixtures is None else Path(fixtures)
         return assemble(self, self.read(log, fixtures), log, fixtures)
+
+
+class Loaded(Source):
+    """Matches that `fairline.load` has already read, so that many runs can share them."""
+
+    use: Literal["loaded"] = "loaded"
+    matches: InstanceOf[Matches] = Field(exclude=True)
+
+    def load(self, fixtures: Path | None = None) -> Matches:
+        if fixtures is not None:
+            raise FairlineError("data: fixtures need the data's settings, not loaded matches.")
+        return self.matches
 
 
 def load(data: Mapping[str, Any] | Source) -> Matches:

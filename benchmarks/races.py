@@ -1,0 +1,257 @@
+"""Each job through fairline's public interface, beside its fastest peer."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+import fairline
+import peers
+from timing import Race, agreeing, timed, timed_afresh
+
+DAY = 86_400e6
+HALF_LIFE, WINDOW = 380, 1095
+
+
+def football(data, leagues=None, first=2012, last=2024):
+    chosen = {"leagues": leagues, "seasons": {"from": first, "to": last}} if leagues else {}
+    return fairline.load({"use": "football_data", "path": data / "football-data", **chosen})
+
+
+def played(matches):
+    """The same matches without the few that have no result, which the peers cannot take."""
+    table = matches.table.filter(status="played").with_columns(
+        match=pl.int_range(pl.len(), dtype=pl.Int32)
+    )
+    return replace(matches, table=table, quotes=matches.quotes.clear())
+
+
+def steps_of(table, test_from, window):
+    days, known, decided = (
+        table[n].to_physical().to_numpy() / DAY for n in ("kickoff", "known_at", "decided_at")
+    )
+    tested = table["season"].to_numpy() >= test_from
+    steps = list(peers.refits(np.floor(days), known, decided, tested, window))
+    # As in fairline, decisions of one day with the same history are one refit.
+    merged = {}
+    for today, past, ahead in steps:
+        merged.setdefault((today, len(past)), (today, past, []))[2].extend(ahead)
+    return np.floor(days), tested, list(merged.values())
+
+
+def walk(matches, model, test_from, **more):
+    forecasts, seconds = timed_afresh(
+        lambda m: fairline.forecast(m, model, test_from, **more), matches
+    )
+    return forecasts["probability"].to_numpy().reshape(
+        -1, forecasts["selection"].n_unique()
+    ), seconds
+
+
+def goal_walks(data):
+    cases = [
+        ("dixon_coles", ["E0"], 2015, "Premier League"),
+        ("poisson", ["E0"], 2015, "Premier League"),
+        ("dixon_coles", ["SC0"], 2020, "Scottish Premiership*"),
+        ("dixon_coles", ["SP2"], 2020, "Segunda*"),
+        ("dixon_coles", ["E0", "E1", "E2", "E3"], 2024, "four English divisions*"),
+    ]
+    for name, leagues, test_from, label in cases:
+        matches = played(football(data, leagues))
+        table = matches.table
+        days, tested, steps = steps_of(table, test_from, WINDOW)
+        model = {"use": name, "ridge": 0.01, "half_life_days": HALF_LIFE, "window_days": WINDOW}
+        ours, seconds = walk(matches, model, test_from)
+        teams = (table[side].to_numpy().astype(str) for side in ("home", "away"))
+        goals = (table[f"{side}_score"].to_numpy().astype(int) for side in ("home", "away"))
+        peer = partial(peers.penaltyblog_goals, name, steps, days, *teams, *goals, HALF_LIFE)
+        theirs, their_seconds = timed(peer)
+        priced = ~np.isnan(theirs[tested, 0])
+        difference = agreeing(ours[priced], theirs[tested][priced], 0.001)
+        size = f"{label}, {len(steps)} refits"
+        yield Race(f"`{name}` walk", size, seconds, "penaltyblog", their_seconds, difference)
+
+
+def logistic_walks(data):
+    for leagues, label in ((["E0", "E1", "E2"], "4,400"), (["D1"], "900*")):
+        matches = played(football(data, leagues))
+        statistics = ("score", "shots", "shots_on_target", "corners", "fouls")
+        lagged = {
+            f"x_{side}_{name}": pl.col(f"{side}_{name}")
+            .shift()
+            .rolling_mean(6, min_samples=1)
+            .over(side)
+            for name in statistics
+            for side in ("home", "away")
+        }
+        table = matches.table.with_columns(**lagged).with_columns(
+            pl.col(*lagged).fill_null(strategy="mean")
+        )
+        matches = replace(matches, table=table, pre_match=frozenset(lagged))
+        days, tested, steps = steps_of(table, 2015, WINDOW)
+        model = {"use": "logistic", "target": "total", "features": list(lagged), "ridge": 0}
+        model |= {"half_life_days": HALF_LIFE, "window_days": WINDOW}
+        ours, seconds = walk(matches, model, 2015, markets=["total"])
+        x, y = (
+            table.select(*lagged).to_numpy(order="c"),
+            1.0 * (table["home_score"] + table["away_score"] > 2.5).to_numpy(),
+        )
+        tried = {
+            library: timed(partial(peers.logistic, library, steps, days, x, y, HALF_LIFE), 3)
+            for library in ("glum", "scikit-learn", "statsmodels")
+        }
+        best = min(tried, key=lambda library: tried[library][1])
+        difference = agreeing(ours[:, 0], tried[best][0][tested], 1e-5)
+        size = f"{label} rows by 10, {len(steps)} refits"
+        yield Race("`logistic` walk", size, seconds, best, tried[best][1], difference)
+
+
+def bradley_terry_walks(data):
+    nba = {
+        "use": "table",
+        "path": data / "nba",
+        "map": fairline.workspace.examples_folder() / "datasets/maps/nba.yaml",
+    }
+    nfl = {"use": "nflverse", "path": data / "nfl/games.csv"}
+    for source, test_from, window, label in (
+        (nfl, 2015, 1230, "NFL, 900"),
+        (nba, 2020, 1095, "NBA*, 3,700"),
+    ):
+        matches = fairline.load(source)
+        decisive = matches.table.filter(pl.col("home_score") != pl.col("away_score")).with_columns(
+            neutral=True
+        )
+        matches = played(replace(matches, table=decisive))
+        table = matches.table
+        _, tested, steps = steps_of(table, test_from, window)
+        model = {"use": "bradley_terry", "ridge": 0, "half_life_days": None, "window_days": window}
+        ours, seconds = walk(matches, model, test_from)
+        teams = np.unique(table.select("home", "away").to_numpy(), return_inverse=True)[1].T
+        won = (table["home_score"] > table["away_score"]).to_numpy()
+        theirs, their_seconds = timed(partial(peers.choix_bradley_terry, steps, *teams, won))
+        difference = agreeing(ours[:, 0], theirs[tested], 1e-5)
+        size = f"{label} games, {len(steps):,} refits"
+        yield Race("`bradley_terry` walk", size, seconds, "choix", their_seconds, difference)
+
+
+def elo_walks(data):
+    matches = played(football(data))
+    # The peer has no clock or divisions, so each match is decided at kick-off, from one start.
+    table = matches.table.with_columns(decided_at="kickoff")
+    matches = replace(matches, table=table, pre_match=frozenset())
+    model = {"use": "elo", "link": "none", "k": 20, "home_advantage": 65, "margin": "none"}
+    ours, seconds = walk(matches, model | {"newcomers": "initial", "revert": 0}, 1900)
+    result = 1 - (pl.col("home_score") - pl.col("away_score")).sign().cast(int)
+    rows = table.select(
+        *(pl.format("{} {}", side, "pool") for side in ("home", "away")), result
+    ).rows()
+    theirs, their_seconds = timed(partial(peers.penaltyblog_elo, rows), 2)
+    difference = agreeing((ours[:, 0] + ours[:, 1] / 2)[::100], theirs[::100], 1e-9)
+    yield Race(
+        "`elo`, no link",
+        f"{len(rows):,} matches",
+        seconds,
+        "penaltyblog",
+        their_seconds,
+        difference,
+    )
+
+
+def margins(data):
+    quotes = football(data).quotes.filter(book="bet365", market="result")
+    odds = quotes.select("odds_0", "odds_1", "odds_2").drop_nulls().to_numpy(order="c")
+    odds = odds[(1 / odds).sum(axis=1) > 1]
+    for method in ("shin", "power"):
+        removers = peers.margin_removers(method)
+        for books in (odds[:100], odds):
+            sample = books[:2000]
+            best = min(removers, key=lambda name: timed(partial(removers[name], sample), 0.1)[1])
+            fairline.remove_margin(sample, method)
+            ours, seconds = timed(partial(fairline.remove_margin, books, method), 0.3)
+            theirs, their_seconds = timed(partial(removers[best], books), 0.3)
+            difference = agreeing(ours, theirs, 1e-8)
+            yield Race(
+                f"Margin, {method}",
+                f"{len(books):,} books",
+                seconds,
+                best,
+                their_seconds,
+                difference,
+            )
+
+
+def ledgers(data):
+    """Over or under 2.5 goals: Pinnacle's fair price against the best, with closing-line value."""
+    for leagues in (
+        ["E0"],
+        ["E0", "E1", "E2", "E3", "D1", "D2", "I1", "I2", "SP1", "SP2", "F1", "F2"],
+    ):
+        matches = football(data, leagues, 2019)
+        totals = matches.quotes.filter(market="total").drop_nulls(["odds_0", "odds_1"])
+        rows = matches.table.filter(status="played").select(
+            "match",
+            "kickoff",
+            outcome=(pl.col("home_score") + pl.col("away_score") < 2.5).cast(int),
+            pick=0,
+        )
+        for name, book, closing in (
+            ("odds", "best", False),
+            ("p", "pinnacle", False),
+            ("close", "pinnacle", True),
+        ):
+            own = totals.filter(book=book, closing=closing)
+            rows = rows.join(
+                own.select("match", **{f"{name}_{n}": f"odds_{n}" for n in (0, 1)}), on="match"
+            )
+        fair = fairline.remove_margin(rows.select("p_0", "p_1").to_numpy())
+        rows = rows.with_columns(p_0=fair[:, 0], p_1=fair[:, 1])
+        # The peer takes one side of a match at most, so matches with value on both are left out.
+        rows = rows.filter(
+            pl.min_horizontal(pl.col(f"p_{n}") * pl.col(f"odds_{n}") for n in (0, 1)) < 1.01
+        )
+        used = totals.filter(pl.col("book").is_in(["best", "pinnacle"])).join(
+            rows, on="match", how="semi"
+        )
+        strategy = {
+            "model": {"use": "market", "book": "pinnacle"},
+            "staking": {"use": "flat", "min_edge": 0.01},
+        }
+        config = {"walk": {"test_from": 2019}, "strategies": {"s": strategy}}
+        config["betting"] = {"markets": "total", "book": "best", "bankroll": 1e7}
+        summary, seconds = timed_afresh(
+            lambda loaded, config=config: fairline.run(config | {"data": loaded}, jobs=1).summary,
+            replace(matches, quotes=used),
+        )
+        profit, their_seconds = timed(
+            partial(peers.backtestbuddy_profit, rows.sort("kickoff").to_pandas()), 2
+        )
+        difference = agreeing(summary["strategies"]["s"]["profit"], profit, 1e-6)
+        size = f"{rows.height:,} matches"
+        yield Race("Ledger and metrics", size, seconds, "backtestbuddy", their_seconds, difference)
+
+
+def studies(_data):
+    import statsmodels.api as sm
+
+    random = np.random.default_rng(0)
+    x = random.normal(size=(1_000_000, 20))
+    y = 1.0 * (random.logistic(size=len(x)) < x @ random.normal(0, 0.2, 20))
+    frame = pl.DataFrame(x).with_columns(y=y)
+    model = {"use": "logistic", "target": "y", "features": frame.columns[:-1]}
+    study = partial(fairline.fit, {"data": {"use": "table", "path": frame}, "model": model})
+    study()
+    summary, seconds = timed(lambda: study().summary)
+    theirs, their_seconds = timed(lambda: sm.Logit(y, sm.add_constant(x)).fit(disp=False).params, 3)
+    difference = agreeing([row["estimate"] for row in summary["coefficients"]], theirs, 1e-8)
+    yield Race(
+        "Logistic study",
+        "1,000,000 simulated rows by 20",
+        seconds,
+        "statsmodels",
+        their_seconds,
+        difference,
+    )
+
+
+RACES = [goal_walks, logistic_walks, bradley_terry_walks, elo_walks, margins, ledgers, studies]
