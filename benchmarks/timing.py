@@ -33,7 +33,7 @@ def timed(work, budget=1.0):
 
 
 def timed_afresh(work, matches, budget=1.0):
-    """Time `work(matches)` once compiled. Each repeat gets a copy, so that nothing is remembered."""
+    """Time `work(matches)` once compiled. Each repeat gets a copy, so nothing is remembered."""
     work(replace(matches))
     return timed(lambda: work(replace(matches)), budget)
 

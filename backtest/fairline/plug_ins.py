@@ -150,5 +150,6 @@ def plug_ins_in(options: Any) -> Iterator[PlugIn]:
     if isinstance(options, PlugIn):
         yield options
     if isinstance(options, Options | dict | list):
-        for part in options if isinstance(options, list) else dict(options).values():
+        parts = vars(options) if isinstance(options, Options) else options
+        for part in parts if isinstance(parts, list) else parts.values():
             yield from plug_ins_in(part)

@@ -40,7 +40,7 @@ def test_a_match_is_solved_jointly_with_net_commission(commission, draw_and_home
 
 def test_simultaneous_matches_are_sized_together():
     assert fractions(together(5), FULL | {"min_edge": 0}) == pytest.approx([0.0959] * 5, abs=5e-5)
-    assert sum(fractions(together(60), FULL | {"min_edge": 0})) == pytest.approx(0.99)
+    assert sum(fractions(together(60), FULL | {"min_edge": 0})) == pytest.approx(0.99, abs=1e-4)
 
 
 def test_no_stake_depends_on_a_simultaneous_result():

@@ -15,7 +15,6 @@ from fairline.markets import MARKETS, Fact, payoff
 
 NODES = 16
 DUST = 1e-5
-MOST_EXPOSED = 0.99
 
 
 class FullKelly(NamedTuple):
@@ -53,11 +52,7 @@ def full_kelly(bets: Candidates) -> FullKelly:
         stakes,
         profit,
     )
-    # With dozens of bets, losing them all is too unlikely for the quadrature to see, so the
-    # solution can exceed the bankroll.
-    within_means = MOST_EXPOSED / np.maximum(np.bincount(decision, stakes), MOST_EXPOSED)
-    stakes = np.where(stakes > DUST, stakes * within_means[decision], 0.0)
-    profit *= within_means[decision[first][group]]
+    stakes[stakes < DUST] = 0.0
     back = np.argsort(order)
     return FullKelly(stakes[back], decision[back], probability, profit, group, decision[first])
 

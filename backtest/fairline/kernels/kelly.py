@@ -12,12 +12,27 @@ from typing import NamedTuple
 import numpy as np
 
 from fairline.arrays import Floats, Ints
-from fairline.kernels.jit import inner, kernel, leaf
-from fairline.kernels.vectors import add_scaled, dot, exponentiate, fill, invert, scale, zeros
+from fairline.kernels.jit import kernel, leaf
+from fairline.kernels.vectors import (
+    add_scaled,
+    dot,
+    exponentiate,
+    fill,
+    invert,
+    scale,
+    set_scaled,
+    zeros,
+)
 
 FIRST_BET, BETS, FIRST_SCENARIO, SCENARIOS, FIRST_RETURN = range(5)
 """The columns that describe a group."""
 
+SLOPE, TILT, REST = range(2, 5)
+"""Rows of `work`. REST is the quadrature's weights times the other groups' transforms."""
+
+MOST_EXPOSED = 0.99
+MOST_SWEEPS = 200
+TOLERANCE = 1e-6
 LONGEST_STEP = 0.2
 SHARPEST_KINK = 1e-7
 
@@ -123,11 +138,15 @@ def _scenario_profit(
     return profit
 
 
-@inner
-def _newton_step(stakes: Floats, slope: Floats, bend: Floats, work: Floats) -> float:
-    """Maximise a quadratic over stakes >= 0, dropping bets as they reach zero. Return the move."""
-    bets, free, step, moved = len(stakes), work[0], work[1], 0.0
-    inverse = np.zeros((bets, bets))
+@leaf
+def _newton_step(
+    stakes: Floats, bend: Floats, inverse: Floats, work: Floats
+) -> tuple[float, float]:
+    """Maximise a quadratic over stakes >= 0, dropping bets as they reach zero.
+
+    Returns the largest move, and how fast the total staked would fall with a price on staking.
+    """
+    bets, free, step, slope, moved = len(stakes), work[0], work[1], work[SLOPE], 0.0
     for bet in range(bets):
         free[bet] = stakes[bet] > 0 or slope[bet] > 0
     for _ in range(bets):
@@ -136,7 +155,7 @@ def _newton_step(stakes: Floats, slope: Floats, bend: Floats, work: Floats) -> f
                 # A little damping lets the step trade off bets that have the same outcomes.
                 damping = 1 + 1e-6 * (bet == other)
                 inverse[bet, other] = free[bet] * free[other] * bend[bet, other] * damping
-        invert(inverse)
+        invert(inverse, step)
         length, blocked = 1.0, -1
         for bet in range(bets):
             step[bet] = dot(inverse[bet], slope)
@@ -147,85 +166,112 @@ def _newton_step(stakes: Floats, slope: Floats, bend: Floats, work: Floats) -> f
                 length, blocked = LONGEST_STEP / abs(step[bet]), -1
         for bet in range(bets):
             stakes[bet] = max(stakes[bet] + length * step[bet], 0.0)
-            add_scaled(slope, -length * step[bet], bend[bet])
+            add_scaled(slope[:bets], -length * step[bet], bend[bet])
             moved = max(moved, length * abs(step[bet]))
         if blocked < 0:
             break
         stakes[blocked] = free[blocked] = 0.0
-    return moved
+    response = 0.0
+    for bet in range(bets):
+        response += free[bet] * dot(inverse[bet], free)
+    return moved, response
 
 
-@inner
-def _improve(
-    groups: Groups, group: int, stakes: Floats, kink: float, nodes: Floats, rest: Floats
-) -> float:
-    """Step one group's stakes. `rest` is the quadrature weights times the others' transforms."""
-    layout = groups.layout
+@leaf
+def _tilt(groups: Groups, scenario: int, profit: float, nodes: Floats, out: Floats) -> None:
+    """A scenario's probability times exp(-t profit), for each node t."""
+    set_scaled(out, -profit, nodes)
+    exponentiate(out)
+    scale(out, groups.probability[scenario])
+
+
+@leaf
+def _set_slopes(
+    groups: Groups,
+    group: int,
+    stakes: Floats,
+    kink: float,
+    nodes: Floats,
+    work: Floats,
+    bend: Floats,
+) -> None:
+    """Of expected log wealth in one group's stakes, with the other groups' held."""
+    layout, tilt, rest = groups.layout, work[TILT, : len(nodes)], work[REST]
     first, bets, count = layout[group, FIRST_BET], layout[group, BETS], layout[group, SCENARIOS]
-    slope, bend, work = zeros(bets), np.zeros((bets, bets)), np.zeros((2, bets))
-    tilt, returns = zeros(len(nodes)), groups.returns[layout[group, FIRST_RETURN] :]
+    returns = groups.returns[layout[group, FIRST_RETURN] :]
     for at in range(count):
         profit = _scenario_profit(groups, group, at, stakes, kink, work)
+        _tilt(groups, layout[group, FIRST_SCENARIO] + at, profit, nodes, tilt)
+        value = falling = 0.0
         for node in range(len(nodes)):
-            tilt[node] = -nodes[node] * profit
-        exponentiate(tilt)
-        for node in range(len(nodes)):
-            tilt[node] *= groups.probability[layout[group, FIRST_SCENARIO] + at]
-        value, falling = dot(tilt, rest), 0.0
-        for node in range(len(nodes)):
+            value += tilt[node] * rest[node]
             falling += tilt[node] * rest[node] * nodes[node]
         for bet in range(bets):
-            slope[bet] += value * work[0, bet]
+            work[SLOPE, bet] += value * work[0, bet]
             for other in range(bets):
                 bend[bet, other] += falling * work[0, bet] * work[0, other]
                 if groups.market[first + bet] == groups.market[first + other]:
                     both = returns[bet * count + at] * returns[other * count + at]
                     bend[bet, other] += value * work[1, bet] * both
-    return _newton_step(stakes[first : first + bets], slope, bend, work)
-
-
-@inner
-def _transform(
-    groups: Groups, group: int, stakes: Floats, nodes: Floats, profits: Floats, out: Floats
-) -> None:
-    """Put the group's scenario profits in `profits`, and the mean of exp(-t profit) in `out`."""
-    first, tilt = groups.layout[group, FIRST_SCENARIO], zeros(len(nodes))
-    work = np.zeros((2, groups.layout[group, BETS]))
-    fill(out, 0.0)
-    for at in range(groups.layout[group, SCENARIOS]):
-        profits[first + at] = _scenario_profit(groups, group, at, stakes, 1.0, work)
-        for node in range(len(nodes)):
-            tilt[node] = -nodes[node] * profits[first + at]
-        exponentiate(tilt)
-        add_scaled(out, groups.probability[first + at], tilt)
 
 
 @kernel
 def solve(
     groups: Groups, decisions: Ints, nodes: Floats, weights: Floats, stakes: Floats, profits: Floats
 ) -> None:
-    """Full Kelly. Decision d has groups `decisions[d]:decisions[d + 1]`."""
-    transforms, rest = np.zeros((len(groups.layout), len(nodes))), zeros(len(nodes))
+    """Full Kelly. Decision d has groups `decisions[d]:decisions[d + 1]`.
+
+    With dozens of bets, losing them all is too unlikely for the quadrature to see, so the limit
+    of the bankroll is held by a price on each unit staked (a Lagrange multiplier).
+    """
+    layout, transforms = groups.layout, np.zeros((len(groups.layout), len(nodes)))
     fill(transforms.reshape(-1), 1.0)
     for decision in range(len(decisions) - 1):
-        kink, netted = 0.02, False
-        first, last = decisions[decision], decisions[decision + 1]
+        first, last, widest, netted = decisions[decision], decisions[decision + 1], 0, False
         for group in range(first, last):
-            start = groups.layout[group, FIRST_BET]
-            for bet in range(start + 1, start + groups.layout[group, BETS]):
+            widest = max(widest, layout[group, BETS])
+            for bet in range(
+                layout[group, FIRST_BET] + 1, layout[group, FIRST_BET] + layout[group, BETS]
+            ):
                 shared = groups.market[bet] == groups.market[bet - 1]
                 netted |= shared and groups.commission_rate[bet] > 0
-        for node in range(len(nodes)):
-            rest[node] = weights[node]
-        for _ in range(300):
-            moved = 0.0
+        work, squares = (
+            np.zeros((REST + 1, max(widest, len(nodes)))),
+            np.zeros((2, widest * widest)),
+        )
+        rest, tilt = work[REST, : len(nodes)], work[TILT, : len(nodes)]
+        set_scaled(rest, 1.0, weights)
+        kink, price, excess, pace = 0.02 if netted else SHARPEST_KINK, 0.0, 0.0, 1.0
+        for _ in range(MOST_SWEEPS):
+            moved = staked = response = 0.0
             for group in range(first, last):
+                bets, transform = layout[group, BETS], transforms[group]
+                own = stakes[layout[group, FIRST_BET] :][:bets]
+                bend, inverse = (
+                    squares[0, : bets * bets].reshape((bets, bets)),
+                    squares[1, : bets * bets].reshape((bets, bets)),
+                )
                 for node in range(len(nodes)):
-                    rest[node] /= transforms[group, node]
-                moved = max(moved, _improve(groups, group, stakes, kink, nodes, rest))
-                _transform(groups, group, stakes, nodes, profits, transforms[group])
+                    rest[node] /= transform[node]
+                fill(work[SLOPE, :bets], -price)
+                fill(squares[0, : bets * bets], 0.0)
+                _set_slopes(groups, group, stakes, kink, nodes, work, bend)
+                move, own_response = _newton_step(own, bend, inverse, work)
+                moved, response = max(moved, move), response + own_response
+                for bet in range(bets):
+                    staked += own[bet]
+                fill(transform, 0.0)
+                for at in range(layout[group, SCENARIOS]):
+                    scenario = layout[group, FIRST_SCENARIO] + at
+                    profits[scenario] = _scenario_profit(groups, group, at, stakes, kink, work)
+                    _tilt(groups, scenario, profits[scenario], nodes, tilt)
+                    add_scaled(transform, 1.0, tilt)
                 for node in range(len(nodes)):
-                    rest[node] *= transforms[group, node]
-            if moved < 1e-7 and (kink == SHARPEST_KINK or not netted):
+                    rest[node] *= transform[node]
+            pace = pace / 2 if excess * (staked - MOST_EXPOSED) < 0 else min(1.2 * pace, 1.0)
+            excess = staked - MOST_EXPOSED
+            settled = moved < TOLERANCE and kink == SHARPEST_KINK
+            if settled and (abs(excess) if price > 0 else excess) < TOLERANCE * (last - first):
                 break
+            price = max(price + pace * excess / response, 0.0) if response > 0 else price / 2
             kink = max(kink / 2, SHARPEST_KINK)

@@ -76,12 +76,12 @@ def standard_error(estimate: Estimate, contrast: Floats) -> float:
     return math.sqrt(dot(contrast, product))
 
 
-@inner
-def _invert_with_prior(inverse: Floats, precision: Floats) -> None:
+@leaf
+def _invert_with_prior(inverse: Floats, precision: Floats, work: Floats) -> None:
     for i in range(len(precision)):
         add_curvature(inverse, i, i, precision[i])
     if len(inverse) > 1:
-        invert(inverse)
+        invert(inverse, work)
         return
     for i in range(len(precision)):
         inverse[0, i] = 1 / inverse[0, i] if inverse[0, i] > 0 else 0.0
@@ -94,7 +94,7 @@ def refresh(
     """Make `estimate.inverse` exact at `estimate.theta`."""
     fill(estimate.inverse.reshape(-1), 0.0)
     curvature(problem, estimate.theta, estimate.inverse)
-    _invert_with_prior(estimate.inverse, estimate.precision)
+    _invert_with_prior(estimate.inverse, estimate.precision, estimate.work[2])
 
 
 @leaf

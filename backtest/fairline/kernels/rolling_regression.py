@@ -134,7 +134,7 @@ def _set_priors(state: State, estimate: Estimate, window: Window) -> None:
     independent = np.zeros((terms, terms))
     for term in range(terms):
         set_scaled(independent[term], 1 / moments[terms, terms], moments[term])
-    invert(independent)
+    invert(independent, estimate.work[2])
     for term in range(terms):
         square = moments[term, term] / moments[terms, terms]
         spread = max(square - (moments[terms, term] / moments[terms, terms]) ** 2, 0.0)

@@ -127,7 +127,7 @@ def imply_rates(targets: Floats, lines: Ints, payoffs: Floats, out: Floats) -> N
                         slope[i] += change * (targets[row, price] / PRICE_ERROR - fitted[3, price])
                         for j in range(3):
                             normal[i, j] += change * 1e6 * (fitted[j, price] - fitted[3, price])
-            invert(normal)
+            invert(normal, work[0])
             longest = 0.0
             for i in range(3):
                 longest = max(longest, abs(dot(normal[i], slope)))

@@ -62,24 +62,22 @@ def exponentiate(values: Floats) -> None:
         values[i] = (y * y) * (y * y)
 
 
-@inner
-def invert(matrix: Floats) -> None:
+@leaf
+def invert(matrix: Floats, diagonal: Floats) -> None:
     """Invert a positive semi-definite matrix in place, by Gauss-Jordan sweeps.
 
-    A column that repeats earlier ones is left out: its row and column become zero.
+    A column that repeats earlier ones is left out: its row and column become zero. `diagonal` is
+    room to work in.
     """
     size = len(matrix)
-    diagonal, pivot_row = zeros(size), zeros(size)
     for k in range(size):
         diagonal[k] = matrix[k, k]
     for k in range(size):
-        pivot = matrix[k, k]
-        reciprocal = 1 / pivot if pivot > COLLINEAR * diagonal[k] and pivot > 0 else 0.0
+        pivot, pivot_row = matrix[k, k], matrix[k]
         matrix[k, k] = 1.0
-        set_scaled(pivot_row, reciprocal, matrix[k])
+        scale(pivot_row, 1 / pivot if pivot > COLLINEAR * diagonal[k] and pivot > 0 else 0.0)
         for i in range(size):
-            factor = matrix[i, k]
-            matrix[i, k] = 0.0
-            for j in range(size):
-                matrix[i, j] -= factor * pivot_row[j]
-        set_scaled(matrix[k], 1.0, pivot_row)
+            if i != k:
+                factor = matrix[i, k]
+                matrix[i, k] = 0.0
+                add_scaled(matrix[i], -factor, pivot_row)
