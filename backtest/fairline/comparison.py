@@ -18,6 +18,7 @@ from fairline.folders import Location, output_folder, read_manifest, write_json
 from fairline.metrics.evidence import Evidence, count_tests, paired, weigh
 from fairline.report import comparison_page, terminal
 from fairline.report.formats import settings, settings_line
+from fairline.report.lineup import leaders
 from fairline.report.page import html, notebook_html, write_page
 from fairline.results import Results
 from fairline.runs import LABELS, Run
@@ -68,7 +69,7 @@ class Comparison:
             "simulated": any(run.results.manifest["simulated"] for run in self.runs.values()),
             "strategies_tried": self._tried,
             "strategies": {strategy.name: strategy.summary for strategy in self.strategies},
-            "pairs": paired(self.strategies),
+            "pairs": paired(leaders(self.strategies)),
             "differences": self._differences(),
         }
 

@@ -132,10 +132,14 @@ def writing(target: Path) -> Iterator[None]:
     """Turn a full disk or a refused write into a message."""
     try:
         yield
-    except OSError as error:
+    except Exception as error:
+        # Polars reports a failed Parquet write as an error of its own, with the system's code.
+        code = re.search(r"\(os error (\d+)\)", str(error))
+        if not (code or isinstance(error, OSError)):
+            raise
+        cause = os.strerror(int(code[1])) if code else getattr(error, "strerror", None) or error
         raise FairlineError(
-            f"Cannot write {target}: {error.strerror or error}. "
-            "Free some space or choose another folder."
+            f"Cannot write {target}: {cause}. Free some space or choose another folder."
         ) from error
 
 

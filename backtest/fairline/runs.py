@@ -78,8 +78,10 @@ class Run:
 
     def save(self, dir: Location | None = None) -> Path:
         """Write the run and its report to `dir`, or to a new folder under `results/`."""
+        # The manifest keeps its own copy of the config, since users edit config.yaml to run again.
+        manifest = {**self.results.manifest, "config": self.results.config}
         with (
-            output_folder(dir, "run", self.name, self.results.manifest) as output,
+            output_folder(dir, "run", self.name, manifest) as output,
             ThreadPoolExecutor(1) as pool,
         ):
             tables = pool.submit(self._write_tables, output.path)
@@ -126,7 +128,7 @@ class Run:
         for name, table in {"forecasts": self._forecasts(), **tables}.items():
             if table is not None:
                 plain = table.lazy().with_columns(LABELS.cast(pl.String))
-                plain.sink_parquet(folder / f"{name}.parquet")
+                plain.sink_parquet(folder / f"{name}.parquet", row_group_size=65_536)
 
 
 def rebuild_report(folder: Location) -> Path:
@@ -157,18 +159,16 @@ def _read(folder: Path) -> Results:
     def scan(name: str) -> pl.LazyFrame:
         return pl.scan_parquet(folder / f"{name}.parquet", glob=False, hive_partitioning=False)
 
-    file = "config.yaml"
+    file = "forecasts.parquet"
     try:
-        config = yaml.safe_load((folder / file).read_bytes())
-        file = "forecasts.parquet"
         labels = pl.col("strategy", "market", "selection").cast(pl.Categorical)
         tables = {"prices": scan("forecasts").drop(_ABOUT_MATCH).with_columns(labels).collect()}
         for name in [*_TABLES, *_GRID_TABLES]:
             file = f"{name}.parquet"
             if name in _TABLES or file in manifest["files"]:
                 tables[name] = scan(name).collect()
-    except (OSError, yaml.YAMLError, pl.exceptions.PolarsError) as error:
+    except (OSError, pl.exceptions.PolarsError) as error:
         raise FairlineError(
             f"{folder / file} is missing or damaged. Restore it, or run the backtest again."
         ) from error
-    return Results(config=config, manifest=manifest, **tables)
+    return Results(config=manifest.pop("config"), manifest=manifest, **tables)

@@ -35,6 +35,7 @@ def placed(won, odds, a_week=5, **columns):
     [
         (measured(0.01, 0.03), measured(0.02, 0.002), 1, "edge", "beat the closing price"),
         (measured(-0.01, 0.03), measured(0.02, 0.002), 1, "edge", "beat the closing price"),
+        (measured(0.01, 0.03), measured(1e-9, 1e-11), 1, "inconclusive", "Luck alone"),
         (measured(0.08, 0.03), NO_CLOSE, 1, "edge", "too high for luck"),
         (measured(0.08, 0.03), NO_CLOSE, 75, "inconclusive", "best of 75"),
         (measured(-0.05, 0.03), measured(0.02, 0.002), 1, "inconclusive", "conflicts"),

@@ -3,6 +3,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from fairline.errors import FairlineError
@@ -73,7 +74,11 @@ def test_a_file_or_the_working_folder_is_refused_up_front(tmp_path, monkeypatch)
 
 @pytest.mark.parametrize(
     ("fault", "seen"),
-    [(KeyboardInterrupt(), KeyboardInterrupt), (OSError(errno.ENOSPC, "No space"), FairlineError)],
+    [
+        (KeyboardInterrupt(), KeyboardInterrupt),
+        (OSError(errno.ENOSPC, "No space"), FairlineError),
+        (pl.exceptions.ComputeError("parquet: IO error: No space (os error 28)"), FairlineError),
+    ],
 )
 def test_a_failure_leaves_nothing_and_harms_nothing(tmp_path, fault, seen):
     earlier = save(tmp_path / "run", "old")

@@ -1,6 +1,7 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -8,11 +9,12 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+import fairline
 import synthetic
 from fairline.errors import FairlineError
 from fairline.folders import files_in
 from fairline.report.charts import MOST_POINTS, thin
-from fairline.report.formats import write_csv
+from fairline.report.formats import shorten_all, write_csv
 from fairline.runs import Run, rebuild_report
 
 
@@ -49,9 +51,39 @@ def test_a_saved_run_opens_as_it_was(awkward):
 def test_a_rebuilt_report_is_the_same_and_spares_other_files(awkward, copy, monkeypatch):
     (copy / "report.html").unlink()
     (copy / "notes.txt").write_text("mine")
+    (copy / "config.yaml").write_text("edited")
     monkeypatch.chdir(copy)
     assert rebuild_report(".").read_bytes() == (awkward.folder / "report.html").read_bytes()
     assert set(files_in(copy)) == {*files_in(awkward.folder), "notes.txt"}
+
+
+def test_a_run_saved_in_format_1_still_opens(tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("format_1"), tmp_path / "run")
+    saved = json.loads((folder / "summary.json").read_text())["strategies"]
+    assert "Probability of overfitting" in rebuild_report(folder).read_text()
+    for name, own in Run.open(folder).summary["strategies"].items():
+        for key in ("matches", "log_loss", "bets", "profit", "roi_ci", "clv", "verdict"):
+            assert own[key] == pytest.approx(saved[name][key])
+
+
+def test_a_grids_best_trial_is_shown_only_as_hindsight(tmp_path):
+    grid = {"model.k": [5, 20, 60], "staking.selections": [["home"], ["draw", "away"]]}
+    data = {"use": "simulated", "seasons": {"from": 2020, "to": 2023}, "markets": ["result"]}
+    tuned = {"model": {"use": "elo"}, "staking": {"use": "flat"}, "grid": grid}
+    run = fairline.run({"data": data, "strategies": {"tuned": tuned}}, jobs=1)
+    own = run.summary["strategies"]["tuned"]
+    assert run.summary["strategies_tried"] == own["search"]["trials"] == 6
+    assert own["search"]["best_in_hindsight"]["log_loss"] == run.trials["log_loss"].arg_min()
+    assert own["bets"] == run.bets.height
+    folder = run.save(tmp_path / "run")
+    assert "Best CLV in hindsight" in (folder / "summary.md").read_text()
+    assert len(list(folder.glob("figures/*in-hindsight.svg"))) == 3
+
+
+def test_long_names_stay_distinct_in_figures():
+    names = [f"a model with k of {k} and a long name to follow" for k in (1, 10, 20)]
+    assert len(set(shorten_all(names, 24))) == 3
+    assert max(map(len, shorten_all(names, 24))) <= 24
 
 
 def test_what_cannot_be_opened_says_why(copy, tmp_path):

@@ -54,6 +54,7 @@ def weigh(results: Results, name: str, tests: int) -> Evidence:
     returns = Returns(results.bets.filter(own))
     summary = {
         **asdict(judge(returns.flat_roi(), returns.clv(), tests)),
+        "matches": scores[main.market]["matches"] if main else _matches_priced(results, own),
         **_headline_scores(scores),
         **returns.summary(),
         **returns.roi().named("roi"),
@@ -102,11 +103,14 @@ def paired(strategies: Sequence[Evidence]) -> list[dict[str, Any]]:
     return rows
 
 
+def _matches_priced(results: Results, own: pl.Expr) -> int:
+    return results.prices.filter(own)["match"].n_unique()
+
+
 def _headline_scores(scores: dict[str, dict[str, Any]]) -> dict[str, Any]:
     result = scores.get("result", {})
     market = result.get("market") or {}
     return {
-        "matches": next((score["matches"] for score in scores.values()), 0),
         **{name: result.get(name) for name in SCORES},
         "market_matches": market.get("matches", 0),
         **{f"market_{name}": market.get(name) for name in SCORES},

@@ -13,6 +13,8 @@ from fairline.metrics.inference import Estimate, weekly_mean
 from fairline.metrics.scores import SCORES, SMALLEST_PROBABILITY, log_loss
 from fairline.results import Results
 
+DIGITS = 12
+"""Differences in log loss are rounded, so that rounding error is never found significant."""
 SCORED_MARKETS = [name for name, market in MARKETS.items() if market.book_total == 1]
 """Those whose selections exclude each other and cover every score."""
 
@@ -41,7 +43,7 @@ class Forecasts:
 
     def excess_losses(self, price: str = "market") -> Floats:
         """The model's log loss less the price's. NaN without a price."""
-        return self.losses() - log_loss(self.prices[price], self.observed)
+        return (self.losses() - log_loss(self.prices[price], self.observed)).round(DIGITS)
 
     def summary(self) -> dict[str, Any]:
         """The model's scores, and under `market` and `closing` both sides' on shared matches."""
@@ -100,7 +102,7 @@ def paired_gap(first: Forecasts, second: Forecasts) -> Estimate:
     )
     both = left.join(right, on=["match", "line"], maintain_order="left")
     ours, theirs = both["row"].to_numpy(), both["row_right"].to_numpy()
-    gaps = first.losses()[ours] - second.losses()[theirs]
+    gaps = (first.losses()[ours] - second.losses()[theirs]).round(DIGITS)
     return weekly_mean(first.week[ours], gaps, first.weight[ours])
 
 

@@ -21,6 +21,8 @@ def superior_ability(gains: Floats, seed: int) -> float | None:
         return None
     gains = gains[varies]
     mean, error = gains.mean(axis=1), gains.std(axis=1) / np.sqrt(weeks)
+    if mean.max() <= 0:
+        return 1.0
     # Hopeless trials keep their mean, so that adding them does not weaken the test.
     centre = np.where(mean / error > -np.sqrt(2 * np.log(np.log(weeks))), mean, 0)
     scaled = (gains - centre[:, None]) / error[:, None]
@@ -33,9 +35,11 @@ def overfitting_probability(gains: Floats, bets: Floats) -> float | None:
     """How often the best trial on half of the time is below the median on the other half.
 
     This is the symmetric cross-validation of Bailey, Borwein, Lopez de Prado and Zhu (2017), on
-    the mean gain a bet.
+    the mean gain a bet. Trials with a handful of bets would win most halves, so they are left out.
     """
     weeks = gains.shape[1]
+    if (solid := bets.sum(axis=1) >= FEWEST_BETS).sum() > 1:
+        gains, bets = gains[solid], bets[solid]
     if weeks < BLOCKS or len(gains) < 2:
         return None
     starts = np.arange(BLOCKS) * weeks // BLOCKS

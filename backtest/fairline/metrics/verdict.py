@@ -10,6 +10,8 @@ from fairline.metrics.inference import TAIL, Estimate
 FEWEST_BETS = 100
 FEWEST_WEEKS = 12
 LEAST_COVERAGE = 0.7
+LEAST_CLV = 0.001
+"""Rounding in the odds can give this much, however steadily."""
 POWER = 0.8
 PLAUSIBLE_EDGES = (0.005, 0.05)
 """Bets needed are worked out for the measured edge, brought within these."""
@@ -37,7 +39,8 @@ def judge(roi: Estimate, clv: Estimate, tests: int) -> Verdict:
     returned, valued = f"level stakes returned {_told(roi)}", f"CLV is {_told(clv)}"
     allowing = f", even allowing for {tests:,} strategies tried" if tests > 1 else ""
     trusted = covered and _enough(clv)
-    if trusted and clv.above_zero(tests):
+    beats_close = trusted and (clv.value or 0) >= LEAST_CLV
+    if beats_close and clv.above_zero(tests):
         if (roi.value or 0) < 0 and roi.below(clv.value or 0):
             reason = f"The evidence conflicts: {valued}, but {returned}, too far below it for luck."
             return Verdict("inconclusive", reason, _rounded(roi.count))
@@ -60,7 +63,7 @@ def judge(roi: Estimate, clv: Estimate, tests: int) -> Verdict:
         reason = f"The bets lose to the closing price: {valued}, and {returned}{luck}."
         return Verdict("no_edge", reason)
 
-    if roi.above_zero() or (trusted and clv.above_zero()):
+    if roi.above_zero() or (beats_close and clv.above_zero()):
         doubt = f"The best of {tests:,} strategies tried could do this well by luck"
     else:
         doubt = "Luck alone could explain the result"

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import FuncFormatter
 
 from fairline.arrays import Floats, Ints
-from fairline.report.formats import shorten
+from fairline.report.formats import shorten, shorten_all
 from fairline.report.palette import GREY, INK
 from fairline.report.parts import Figure
 
@@ -69,7 +69,7 @@ class Chart:
 
     def label(self, artist: Any, text: str) -> None:
         """Name an artist in the legend. Unlike Matplotlib's `label`, any text will do."""
-        self.entries.append((artist, shorten(text)))
+        self.entries.append((artist, text))
 
     def line(self, x: Any, y: Any, colour: str, label: str = "", **style: Any) -> None:
         """Draw a line, thinned if it is long."""
@@ -151,8 +151,8 @@ def intervals(
 ) -> Figure:
     """A dot and a bar for each (name, estimate, (low, high) or None, colour), first on top."""
     names, values, bounds, colours = zip(*rows, strict=True)
-    labels = [shorten(name, 22) for name in names]
-    left = 0.3 + 0.085 * max(map(len, labels))
+    labels = shorten_all(names, 24)
+    left = 0.3 + 0.08 * max(map(len, labels))
     height = max(least_height, 0.24 * len(names) + 0.2)
     with chart(title, how_to_read, x, "", height=height, left=left, right=0.3) as drawing:
         axes, places = drawing.axes, np.arange(len(names))
@@ -185,7 +185,8 @@ def _add_legend(canvas: Canvas, entries: list[tuple[Any, str]]) -> int:
     """Put the legend above the plot, and return how many rows it takes."""
     if not entries:
         return 0
-    artists, labels = zip(*entries, strict=True)
+    artists, names = zip(*entries, strict=True)
+    labels = shorten_all(names)
     columns = max(2, min(4, int(WIDTH / (0.45 + 0.068 * max(map(len, labels))))))
     canvas.legend(
         artists,

@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,7 @@ def plain(value: Any) -> str:
     if is_missing(value):
         return MISSING
     if isinstance(value, datetime):
-        return f"{value:%Y-%m-%d %H:%M}"
+        return f"{value:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
     return _CONTROL.sub(" ", str(value))
 
 
@@ -37,6 +38,20 @@ def shorten(text: Any, most: int = 28) -> str:
     line = plain(text)
     half = (most - 1) // 2
     return line if len(line) <= most else f"{line[:half]}\N{HORIZONTAL ELLIPSIS}{line[-half:]}"
+
+
+def shorten_all(texts: Sequence[str], most: int = 28) -> list[str]:
+    """Shorten names. If that would make two alike, cut out what all share instead."""
+    short = [shorten(text, most) for text in texts]
+    if len(set(short)) == len(set(texts)):
+        return short
+    start, end = (
+        max(0, len(commonprefix([text[::way] for text in texts])) - most // 4)  # noqa: RUF071
+        for way in (1, -1)
+    )
+    dots = "\N{HORIZONTAL ELLIPSIS}"
+    middles = (text[start : len(text) - end] for text in texts)
+    return [shorten(dots * bool(start) + middle + dots * bool(end), most) for middle in middles]
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,7 @@ class Lineup:
     def __init__(self, strategies: Sequence[Evidence], seed: int) -> None:
         self.all = strategies
         self.seed = seed
-        leaders = sorted(strategies, key=standing)[: len(PALETTE)]
-        self.featured = [strategy for strategy in strategies if strategy in leaders]
+        self.featured = leaders(strategies)
         self.colours = colours(strategy.name for strategy in self.featured)
         self.swatches = {plain(strategy.name): self.colour(strategy) for strategy in strategies}
         self.betting = [strategy for strategy in strategies if len(strategy.returns)]
@@ -33,7 +32,7 @@ class Lineup:
         return [
             Text(
                 f"The {len(self.featured)} leading strategies, by verdict and then CLV, have a "
-                "colour and figures of their own. The others are grey, and in the tables."
+                "colour, figures of their own and tests against each other. The others are grey."
             )
         ]
 
@@ -76,6 +75,12 @@ class Lineup:
         if len(self.all) == 1:
             return [part for _, parts in found for part in parts]
         return [Section(name, parts, folded=n > 0) for n, (name, parts) in enumerate(found)]
+
+
+def leaders(strategies: Sequence[Evidence]) -> list[Evidence]:
+    """As many of the best as there are colours, in the order given."""
+    best = sorted(strategies, key=standing)[: len(PALETTE)]
+    return [strategy for strategy in strategies if strategy in best]
 
 
 def standing(strategy: Evidence) -> tuple[float, ...]:

@@ -67,6 +67,9 @@ def verdict(name: str, own: Summary) -> Notice:
     words, tone = VERDICTS[own["verdict"]]
     needed = own["bets_needed"]
     more = f" About {needed:,} more bets should settle it." if needed else ""
+    left = own["final_bankroll"] / own["bankroll"]
+    if left <= 0.5:
+        more += f" At its own stakes it lost {SHARE(1 - left)} of the bankroll."
     return Notice(own["reason"] + more, tone, f"{name}: {words}.")
 
 
@@ -130,7 +133,7 @@ def for_terminal(summary: Summary) -> list[Part]:
     return [
         Notice(subtitle(summary), "neutral", f"{summary['name']}."),
         *notices(summary),
-        Table([name, *score_columns], scores, "Forecasts (lower is better)"),
+        *([Table([name, *score_columns], scores, "Forecasts (lower is better)")] if scores else []),
         Table([name, *money_columns], money, "Bets"),
         Section("Verdicts, with 95% intervals", [verdict(*item) for item in strategies.items()]),
         *_left_out(summary),

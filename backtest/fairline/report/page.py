@@ -86,7 +86,8 @@ def _stamped(svg: str, words: str) -> str:
 
 def _listed(listing: Listing) -> list[dict[str, Any]]:
     """A listing's columns for the page's script. Each distinct text is sent once."""
-    frame = listing.frame.tail(listing.most)
+    keys = [*listing.order, pl.int_range(pl.len())]
+    frame = listing.frame[listing.frame.select(pl.arg_sort_by(keys)).to_series().tail(listing.most)]
     columns = []
     for column in listing.columns:
         values = frame[column.key]

@@ -109,6 +109,8 @@ class Listing:
     whole: str = ""
     """The file that holds every row."""
     most: int = 25_000
+    order: Sequence[str] = ()
+    """The columns to sort by at first."""
 
 
 @dataclass(frozen=True)

@@ -88,9 +88,6 @@ def _left_out(results: Results, lineup: Lineup, summary: dict[str, Any]) -> Sect
 
 
 def _bets(bets: pl.DataFrame) -> Listing:
-    frame = bets.sort("kickoff", "match", maintain_order=True).with_columns(
-        pl.col("kickoff").dt.replace_time_zone(None)
-    )
     words = ["league", "home", "away", "market", "side", "selection"]
     columns = [
         STRATEGY,
@@ -105,7 +102,13 @@ def _bets(bets: pl.DataFrame) -> Listing:
         Column("outcome", "Outcome"),
         Column("profit", "Profit", PROFIT),
     ]
-    return Listing("bets", columns, frame, "bets.parquet")
+    needless = {
+        "strategy": bets["strategy"].n_unique() == 1,
+        "side": (bets["side"] == "back").all(),
+        "line": bets["line"].is_null().all(),
+    }
+    columns = [column for column in columns if not needless.get(column.key)]
+    return Listing("bets", columns, bets, "bets.parquet", order=["kickoff", "match"])
 
 
 def _setup(results: Results, lineup: Lineup) -> Section:

@@ -40,7 +40,7 @@ def _search(strategy: Evidence) -> list[Part]:
     def described(trial: dict[str, Any]) -> dict[str, Any]:
         return {**trial, "settings": ", ".join(f"{key} {_level(trial[key])}" for key in keys)}
 
-    best = [{**strategy.summary, "choice": "Chosen inside the walk (the result)"}]
+    best = [{**strategy.summary, "choice": "Chosen inside the walk", "settings": "by season"}]
     for metric, number in found["best_in_hindsight"].items():
         if number is not None:
             trial = described(trials.row(by_predicate=pl.col("trial") == number, named=True))
@@ -50,14 +50,14 @@ def _search(strategy: Evidence) -> list[Part]:
         {**described(trial), "seasons": ", ".join(map(str, trial["chosen_in"]))}
         for trial in sorted(used, key=lambda trial: trial["chosen_in"])
     ]
-    allowing = "p, allowing for the search (SPA)"
+    allowing = "SPA p-value: under 0.05, more than the luck of a search"
     settings = Column("settings", "Settings")
     return [
         KeyFigures(
             [
                 KeyFigure("Trials", COUNT(found["trials"]), "all are in trials.parquet"),
-                KeyFigure("Best trial's CLV is luck?", P_VALUE(found["clv_p_value"]), allowing),
-                KeyFigure("Best trial's profit is luck?", P_VALUE(found["roi_p_value"]), allowing),
+                KeyFigure("Test of the best CLV", P_VALUE(found["clv_p_value"]), allowing),
+                KeyFigure("Test of the best profit", P_VALUE(found["roi_p_value"]), allowing),
                 KeyFigure(
                     "Probability of overfitting",
                     SHARE(found["overfitting_probability"]),
