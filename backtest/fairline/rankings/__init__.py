@@ -1,0 +1,1 @@
+"""Team ratings and rankings: `fairline ratings`."""

@@ -1,0 +1,163 @@
+"""A study as a page."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fairline.metrics.calibration import reliability
+from fairline.report import standings, study_effects, study_tables
+from fairline.report.charts import chart
+from fairline.report.formats import COUNT, SHARE, shorten
+from fairline.report.heatmap import heatmap
+from fairline.report.palette import GREY, PALETTE, colours
+from fairline.report.parts import Figure, Page, Part, Section, Text
+from fairline.report.study_tables import Summary
+from fairline.studies.bradley_terry import BradleyTerry
+from fairline.studies.classification import Event, area_under, events, roc
+from fairline.studies.curve import Curve
+
+if TYPE_CHECKING:
+    from fairline.studies.base import Fit, StudyModel
+    from fairline.studies.study import FittedStudy
+
+MOST_EFFECTS = 8
+
+
+def page(study: FittedStudy) -> Page:
+    summary, fit, model = study.summary, study.fit, study.study.model
+    estimates: list[Part] = [study_tables.coefficients(summary)]
+    if summary["trace"]:
+        estimates.append(Section("Newton-Raphson steps", [study_tables.trace(summary)], True))
+    sections: dict[str, Sequence[Part]] = {
+        "Estimates": estimates,
+        "Fit": [study_tables.measures(summary), *_fit(summary, fit)],
+        "Teams": _teams(fit, model) if isinstance(model, BradleyTerry) else [],
+        "Effects": _effects(fit, model),
+        "Data": _data(fit, model),
+    }
+    return Page(
+        study.name,
+        study_tables.subtitle(summary),
+        [Section(title, parts) for title, parts in sections.items() if parts],
+        study_tables.notices(summary),
+        study.sample.credit,
+        watermark="in-sample" + ", simulated data" * summary["simulated"],
+    )
+
+
+def _teams(fit: Fit, model: BradleyTerry) -> list[Part]:
+    own = model.standings(fit)
+    note = "Standard errors here are against the average team, not the reference."
+    venue = "at home" if model.intercept else "on neutral ground"
+    venue += ", with the features at their means" * bool(model.features)
+    return [*standings.unlinked(own), standings.table(own, note), *standings.figures(own, venue)]
+
+
+def _effects(fit: Fit, model: StudyModel) -> list[Part]:
+    features = [name for name, levels in fit.levels.items() if levels or name in fit.inputs]
+    parts: list[Part] = []
+    if study_effects.is_chance(fit) and (amounts := study_effects.amounts(fit)):
+        parts.append(study_effects.line_and_curve(fit, model, amounts[0]))
+    if isinstance(model, Curve):
+        parts += study_effects.factors(fit, model)
+    parts += [study_effects.effect(fit, model.target, name) for name in features[:MOST_EFFECTS]]
+    if len(features) > MOST_EFFECTS:
+        parts.append(Text(f"The first {MOST_EFFECTS} of {len(features)} features are drawn.", True))
+    return parts
+
+
+def _data(fit: Fit, model: StudyModel) -> list[Part]:
+    parts: list[Part] = []
+    if amounts := study_effects.amounts(fit):
+        parts.append(study_effects.scatter(fit, model.target, amounts))
+    if len(fit.levels) > 1:
+        parts.append(study_effects.binned(fit, model.target))
+    return parts
+
+
+def _fit(summary: Summary, fit: Fit) -> list[Figure]:
+    if fit.link != "logit":
+        return _misses(fit, summary["target"])
+    own = events(fit, summary["target"])[: len(PALETTE)]
+    return [_calibration(own, fit), _histogram(own, fit), _confusion(summary), _roc(own, fit)]
+
+
+def _misses(fit: Fit, target: str) -> list[Figure]:
+    rows, note = study_effects.some_rows(fit)
+    fitted, y = fit.fitted[0, rows], fit.y[rows]
+    how_to_read = f"A perfect fit puts every dot on the line.{note}"
+    with chart("Observed against fitted", how_to_read, f"Fitted {target}", target) as first:
+        first.axes.scatter(fitted, y, **study_effects.DOTS)
+        first.line([fitted.min(), fitted.max()], [fitted.min(), fitted.max()], GREY, linewidth=0.9)
+    variance = (fitted if fit.link == "log" else 1.0) * fit.weight.mean() / fit.weight[rows]
+    how_to_read = f"Look for a bend or a funnel: the errors assume an even cloud about zero.{note}"
+    with chart("Residuals", how_to_read, f"Fitted {target}", "Pearson residual") as second:
+        second.axes.scatter(fitted, (y - fitted) / np.sqrt(variance), **study_effects.DOTS)
+        second.zero()
+    return [first.figure, second.figure]
+
+
+def _calibration(own: list[Event], fit: Fit) -> Figure:
+    how_to_read = (
+        "How often each fitted probability came true. A calibrated model stays near the diagonal"
+        f"{'' if fit.classes else ', and in the band nine times in ten'}. In-sample, most do."
+    )
+    with chart("Calibration", how_to_read, "Fitted probability", "Share that came true") as drawing:
+        drawing.line([0, 1], [0, 1], GREY, linewidth=0.9)
+        for event, colour in zip(own, PALETTE, strict=False):
+            curve = reliability(event.chance.round(3), event.happened, fit.weight)
+            drawing.line(curve.forecast, curve.observed, colour, event.name)
+            if not fit.classes:
+                drawing.band(*curve.band(seed=0), GREY, "90% band if calibrated")
+        drawing.percent("xy")
+    return drawing.figure
+
+
+def _histogram(own: list[Event], fit: Fit) -> Figure:
+    chance, yes = own[0].chance, own[0].happened
+    parts = {event.name: (event.chance, fit.weight) for event in own}
+    how_to_read = "Where each class's fitted probabilities lie."
+    if not fit.classes:
+        parts = {
+            "It happened": (chance, fit.weight * yes),
+            "It did not": (chance, fit.weight * (1 - yes)),
+        }
+        how_to_read = "The less the two overlap, the better the model tells the outcomes apart."
+    with chart("Fitted probabilities", how_to_read, "Fitted probability", "Rows") as drawing:
+        for name, colour in colours(parts).items():
+            counts, edges = np.histogram(parts[name][0], 20, (0, 1), weights=parts[name][1])
+            drawing.axes.stairs(counts, edges, fill=True, color=colour, alpha=0.18)
+            drawing.label(drawing.axes.stairs(counts, edges, color=colour, linewidth=1.4), name)
+        drawing.percent("x")
+    return drawing.figure
+
+
+def _confusion(summary: Summary) -> Figure:
+    counts, classes = np.array(summary["confusion"]), summary["classes"]
+    rule = "The call is the likeliest class"
+    if summary["threshold"]:
+        rule = f"A probability above {summary['threshold']:g} is called a yes"
+    how_to_read = (
+        f"{rule}. It is right for {SHARE(summary['accuracy'])} of rows; always calling the "
+        f"commonest outcome is right for {SHARE(summary['majority_accuracy'])}."
+    )
+    texts = [[COUNT(count) for count in row] for row in counts]
+    axes = ("Called", classes), (f"Actual {summary['target']}", classes)
+    return heatmap("Confusion matrix", how_to_read, *axes, counts / counts.max(), texts)
+
+
+def _roc(own: list[Event], fit: Fit) -> Figure:
+    how_to_read = (
+        "Each point is one threshold. The area underneath (AUC) is the chance that a yes is rated "
+        "above a no: 0.5, the diagonal, is guessing."
+    )
+    with chart("ROC curve", how_to_read, "False positive rate", "True positive rate") as drawing:
+        drawing.line([0, 1], [0, 1], GREY, linewidth=0.9)
+        for event, colour in zip(own, PALETTE, strict=False):
+            rates = roc(event, fit.weight)
+            drawing.line(*rates, colour, f"{shorten(event.name, 14)}: AUC {area_under(*rates):.4f}")
+        drawing.percent("xy")
+    return drawing.figure

@@ -1,0 +1,1 @@
+"""In-sample regression studies: `fairline fit`."""

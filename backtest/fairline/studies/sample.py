@@ -1,0 +1,124 @@
+"""The rows that a study fits, from any table or any source of matches."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from fairline.data.layout import Layout
+from fairline.data.problems import FILE, LINE, Log
+from fairline.data.sources import SOURCES, Source
+from fairline.data.values import mostly_numbers, tidy_names
+from fairline.errors import FairlineError, suggest
+from fairline.features.base import Features, feature_columns
+from fairline.lazy import pl
+from fairline.options import OneOrMore, Registry
+
+STUDY_DATA = Registry("study data", SOURCES.classes | {"table": "fairline.studies.sample:AnyTable"})
+
+
+class AnyTable(Layout):
+    """Any table, with a row for each observation."""
+
+    use: Literal["table"] = "table"
+    """The kind of source."""
+    pre_match: OneOrMore[str] = Field(default_factory=list)
+    """The predictors that are known before the outcome. Any other is taken to describe it."""
+
+
+StudyData = Annotated[AnyTable | Source, STUDY_DATA.field()]
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    table: pl.DataFrame
+    """The model's columns, typed and with no value missing, and each row's `FILE` and `LINE`."""
+    pre_match: frozenset[str]
+    notes: list[str]
+    files: dict[str, str]
+    credit: str
+    simulated: bool = False
+
+
+def read_sample(data: AnyTable | Source, columns: Sequence[str], form: Features) -> Sample:
+    """The rows that have all of `columns`. Each that does not is counted."""
+    columns = list(dict.fromkeys(columns))
+    if isinstance(data, AnyTable):
+        return _complete(_from_table(data, columns), columns)
+    return _complete(_from_matches(data, columns, form), columns)
+
+
+def _from_table(data: AnyTable, columns: list[str]) -> Sample:
+    log = Log()
+    rows = data.read_rows("data", columns, (), log)
+    typed = [mostly_numbers(rows, name, log) for name in columns]
+    notes = _problems(log.frame())
+    table = rows.select(FILE, LINE, *typed)
+    return Sample(table, frozenset(data.pre_match), notes, log.files, data.credit)
+
+
+def _from_matches(data: Source, columns: list[str], form: Features) -> Sample:
+    from fairline.walk import Timeline
+
+    matches = data.load()
+    timeline = Timeline(matches, np.ones(len(matches), dtype=np.bool_))
+    made = feature_columns(form, timeline)
+    table = matches.table.with_columns(
+        pl.lit("the matches in order of kick-off").alias(FILE),
+        (pl.col("match") + 1).alias(LINE),
+        *(pl.Series(name, values) for name, values in made.items()),
+    )
+    for name in columns:
+        if name not in table.columns:
+            hint = suggest(name, [*made, *matches.table.columns])
+            raise FairlineError(f"model: the data has no column '{name}'. {hint}")
+    return Sample(
+        table.filter(status="played").select(FILE, LINE, *columns),
+        frozenset({*timeline.pre_match_columns, *made}),
+        _problems(matches.problems.filter(pl.col("kind") != "price")),
+        matches.files,
+        matches.credit,
+        matches.simulated,
+    )
+
+
+def _problems(problems: pl.DataFrame) -> list[str]:
+    """A sentence for each kind of thing that reading set aside."""
+    notes = []
+    for (reason,), rows in problems.group_by("reason", maintain_order=True):
+        line, detail = rows["line"][0], rows["detail"][0]
+        times = f" ({rows.height:,} times; the first is shown)" if rows.height > 1 else ""
+        where = f", at {rows['file'][0]}, line {line}" if line else ""
+        notes.append(f"{reason[0].upper()}{reason[1:]}{times}: {detail.rstrip('.')}{where}.")
+    return notes
+
+
+def _complete(sample: Sample, columns: list[str]) -> Sample:
+    table = sample.table.with_columns(_usable(sample.table[name]) for name in columns)
+    missing = {name: count for name in columns if (count := table[name].null_count())}
+    if not missing:
+        return replace(sample, table=table)
+    complete = table.drop_nulls(columns)
+    which = ", ".join(f"'{name}' in {count:,}" for name, count in missing.items())
+    if complete.is_empty():
+        raise FairlineError(f"model: every row lacks a value ({which}). Use other columns.")
+    left_out = f"{table.height - complete.height:,} of {table.height:,} rows"
+    note = f"Left out {left_out} for a missing or infinite value: {which}."
+    return replace(sample, table=complete, notes=[*sample.notes, note])
+
+
+def _usable(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.String:
+        return tidy_names(cells)
+    if cells.dtype.is_float() and not (finite := cells.is_finite()).all():
+        return cells.set(~finite.fill_null(True), None)
+    if not (cells.dtype.is_numeric() or cells.dtype == pl.Boolean):
+        raise FairlineError(
+            f"model: column '{cells.name}' holds {cells.dtype.base_type()} values. Make a number "
+            "or a category from it with a SQL expression."
+        )
+    return cells

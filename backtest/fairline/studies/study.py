@@ -1,0 +1,106 @@
+"""A study's settings, and its result."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+from pydantic import Field, model_validator
+
+from fairline.analysis import Analysis
+from fairline.config import ConfigSource, read_config
+from fairline.features.base import Features
+from fairline.lazy import pl
+from fairline.options import Options, mistake_at
+from fairline.studies.base import AnyStudyModel, Fit
+from fairline.studies.classification import classification
+from fairline.studies.inference import coefficients
+from fairline.studies.sample import AnyTable, Sample, StudyData, read_sample
+
+if TYPE_CHECKING:
+    from fairline.report.parts import Page, Part
+
+
+class Study(Options):
+    """One in-sample regression, with inference and plots."""
+
+    name: str = "study"
+    """Its title. By default, the file's name."""
+    data: StudyData
+    """Any table, or a source of matches."""
+    lagged: Features = Field(default_factory=list)
+    """With a source of matches, a backtest's features to add as columns, such as `xg net gap`."""
+    model: AnyStudyModel
+    """What is fitted."""
+    threshold: float = Field(0.5, gt=0, lt=1)
+    """In the confusion matrix, a probability above this is a yes."""
+
+    @model_validator(mode="after")
+    def _lags_need_matches(self) -> Self:
+        if self.lagged and isinstance(self.data, AnyTable):
+            raise mistake_at("lagged", "this needs a source of matches, such as football_data.")
+        return self
+
+
+def fit(config: ConfigSource | Study) -> FittedStudy:
+    """Run the study in a YAML file or a dict. Nothing is written until `save`."""
+    study = read_config(config, Study)
+    sample = read_sample(study.data, study.model.columns, study.lagged)
+    return FittedStudy(study, sample, study.model.fit(sample.table))
+
+
+class FittedStudy(Analysis):
+    def __init__(self, study: Study, sample: Sample, fit: Fit) -> None:
+        super().__init__("study", study.name, study, sample.files)
+        self.study, self.sample, self.fit = study, sample, fit
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """What `summary.json` holds."""
+        fit, model = self.fit, self.study.model
+        summary = {
+            "name": self.study.name,
+            "model": model.use,
+            "target": model.target,
+            "rows": len(fit.y),
+            "in_sample": True,
+            "simulated": self.sample.simulated,
+            "not_pre_match": [p for p in model.predictors if p not in self.sample.pre_match],
+            "coefficients": coefficients(fit),
+            "references": model.references(fit),
+            **fit.statistics,
+            "vif": fit.vif,
+            "collinear": fit.collinear,
+            "trace": fit.trace.tolist(),
+            "notes": self.sample.notes + fit.notes,
+        }
+        if fit.link == "logit":
+            summary |= classification(fit, model.target, self.study.threshold)
+        return summary
+
+    @property
+    def coefficients(self) -> pl.DataFrame:
+        return pl.DataFrame(self.summary["coefficients"], infer_schema_length=None)
+
+    @property
+    def fitted(self) -> pl.DataFrame:
+        """The model's columns in the rows fitted, with each row's mean or class probabilities."""
+        fit, model = self.fit, self.study.model
+        table = fit.table.select(list(dict.fromkeys(model.columns)))
+        if not fit.classes:
+            table = table.with_columns(pl.Series(model.target, fit.y))
+        names = [f"fitted {name}" for name in fit.classes or [model.target]]
+        return table.with_columns(map(pl.Series, names, fit.fitted))
+
+    def _tables(self) -> dict[str, pl.DataFrame]:
+        return {"fitted.parquet": self.fitted}
+
+    def _parts(self) -> list[Part]:
+        from fairline.report import study_tables
+
+        return study_tables.for_terminal(self.summary)
+
+    def _page(self) -> Page:
+        from fairline.report import study_page
+
+        return study_page.page(self)

@@ -1,0 +1,7 @@
+# Are kickers getting better?
+data:
+  use: table
+  path: ../../datasets/studies/nfl_fg.csv
+  credit: NFL field goals, 2005 to 2015, from Michael Lopez's sports statistics course.
+  pre_match: [Distance, Grass, Year] # known before the kick
+model: {use: logistic, target: Success, features: [Distance, Grass, Year]}
