@@ -1,6 +1,7 @@
 """The one figure style. Margins are fixed and text stays text, so a figure is drawn only once."""
 
 import io
+import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -24,6 +25,8 @@ WIDTH = 5.4
 MOST_POINTS = 400
 LEGEND_ROW = 0.21
 
+# Matplotlib writes six decimals; one is finer than any screen, and makes a page much smaller.
+_LINE_TO = re.compile(r"\nL (\d+\.\d)\d* (\d+\.\d)\d* ")
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "fairline",
@@ -136,7 +139,7 @@ def chart(
         FigureCanvasSVG(canvas).print_svg(
             svg, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
         )
-        drawing.figure = Figure(title, how_to_read, svg.getvalue())
+        drawing.figure = Figure(title, how_to_read, _LINE_TO.sub(r"\nL \1 \2", svg.getvalue()))
 
 
 def intervals(

@@ -2,19 +2,17 @@
 
 from typing import Any
 
-import matplotlib as mpl
 import numpy as np
 import polars as pl
 
 from fairline.metrics.evidence import Evidence
-from fairline.report.charts import chart
-from fairline.report.formats import COUNT, P_VALUE, RETURN, SCORE, SHARE, Number, plain, shorten
+from fairline.report.formats import COUNT, P_VALUE, RETURN, SCORE, SHARE, Number, plain
+from fairline.report.heatmap import heatmap
 from fairline.report.lineup import Lineup
 from fairline.report.overview import BETS
-from fairline.report.palette import INK
 from fairline.report.parts import Column, Figure, KeyFigure, KeyFigures, Part, Section, Table
 
-MOST_STEPS = 8
+MOST_STEPS = 7
 METRICS = {"log_loss": "log loss", "clv": "CLV", "flat_roi": "level ROI"}
 
 _RESULTS = [
@@ -50,7 +48,7 @@ def _search(strategy: Evidence) -> list[Part]:
         {**described(trial), "seasons": ", ".join(map(str, trial["chosen_in"]))}
         for trial in sorted(used, key=lambda trial: trial["chosen_in"])
     ]
-    allowing = "SPA p-value: under 0.05, more than the luck of a search"
+    allowing = "SPA p-value; it takes under 0.05 to rule out luck"
     settings = Column("settings", "Settings")
     return [
         KeyFigures(
@@ -61,7 +59,7 @@ def _search(strategy: Evidence) -> list[Part]:
                 KeyFigure(
                     "Probability of overfitting",
                     SHARE(found["overfitting_probability"]),
-                    "near 50%, picking by ROI is no better than chance",
+                    "50% would mean that picking by ROI is guesswork",
                 ),
             ]
         ),
@@ -104,35 +102,23 @@ def _heatmap(name: str, trials: pl.DataFrame, keys: list[str], metric: str) -> l
     np.add.at(sums, (row, column), values)
     np.add.at(counts, (row, column), 1)
     means = sums / np.where(counts, counts, np.nan)
-    if metric == "log_loss":
-        shades, reading = mpl.colormaps["Blues"], "Darker is better."
-        depth = 0.05 + 0.55 * (np.nanmax(means) - means) / (
-            np.nanmax(means) - np.nanmin(means) or 1
-        )
+    means, signed = means[::-1], metric != "log_loss"
+    if signed:
+        shades = 0.5 + 0.35 * means / (np.nanmax(np.abs(means)) or 1)
+        number, reading = Number(1, percent=True, signed=True), "Blue gains and orange loses."
     else:
-        shades, reading = mpl.colormaps["RdBu"], "Blue is above zero and red below."
-        depth = 0.5 + 0.3 * means / (np.nanmax(np.abs(means)) or 1)
-    number = SCORE if metric == "log_loss" else Number(1, percent=True, signed=True)
-    with chart(
+        gains = np.nanmax(means) - means
+        shades, number, reading = gains / (np.nanmax(gains) or 1), SCORE, "Darker is better."
+    figure = heatmap(
         f"{name}: {METRICS[metric]} by setting, in hindsight",
         f"Each cell is the mean of its trials. {reading} Trust a broad good region, not one cell.",
-        across,
-        up,
-        height=min(2.6, 0.4 + 0.4 * len(rows)),
-        left=0.5 + 0.085 * max(map(len, rows)),
-    ) as drawing:
-        axes = drawing.axes
-        axes.grid(False)
-        axes.pcolormesh(depth, cmap=shades, vmin=0, vmax=1, edgecolors="white", linewidth=0.6)
-        for y, x in np.argwhere(counts):
-            text = number(means[y, x])
-            axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", size=8, color=INK)
-        most = 56 // len(columns)
-        axes.set_xticks(
-            np.arange(len(columns)) + 0.5, [shorten(c, most + 2) for c in columns], size=8
-        )
-        axes.set_yticks(np.arange(len(rows)) + 0.5, rows, size=8)
-    return [drawing.figure]
+        (across, columns),
+        (up, rows[::-1]),
+        shades,
+        [[number(mean) for mean in line] for line in means],
+        two_sided=signed,
+    )
+    return [figure]
 
 
 def _steps(values: pl.Series) -> tuple[list[str], Any]:
@@ -144,7 +130,7 @@ def _steps(values: pl.Series) -> tuple[list[str], Any]:
     size = -(-len(levels) // MOST_STEPS)
     pools = [levels[start : start + size] for start in range(0, len(levels), size)]
     labels = [_level(pool[0]) + "+" * (len(pool) > 1) for pool in pools]
-    return [shorten(label, 16) for label in labels], place // size
+    return labels, place // size
 
 
 def _level(value: Any) -> str:
