@@ -4,14 +4,15 @@ data:
   use: simulated
 betting:
   markets: [result, total, handicap]
-  book: best
+  book: pinnacle
 strategies:
   dixon-coles:
     model: {use: dixon_coles}
-    staking: {use: kelly, fraction: 0.25, min_edge: 0.05}
+    staking: {use: kelly, fraction: 0.1, min_edge: 0.05}
   dixon-coles-on-xg:
     model: {use: dixon_coles, xg_weight: 0.7}
     staking: {use: flat, min_edge: 0.05}
   sharp-against-best:
     model: {use: market, book: pinnacle}
+    betting: {book: best}
     staking: {use: flat, min_edge: 0.02}

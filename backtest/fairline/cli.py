@@ -85,11 +85,11 @@ def _naming(config: Path) -> Iterator[None]:
         raise FairlineError(error if str(config) in str(error) else f"{config}: {error}") from None
 
 
-def _finish(make: Callable[[], Any], out: Path | None) -> None:
+def _finish(make: Callable[[], Any], kind: str, out: Path | None) -> None:
     """Check the folder first, so that no long run is wasted; then show and save the result."""
     from fairline.folders import check_output
 
-    check_output(out)
+    check_output(out, kind)
     result = make()
     folder = result.save(out)
     result.show()
@@ -117,7 +117,7 @@ def run(
                 experiment, holdout=holdout, jobs=jobs, scheduler=scheduler, progress=progress
             )
 
-    _finish(backtest, out)
+    _finish(backtest, "run", out)
 
 
 @app.command(**_example("check config/nfl.yaml, or fairline check my-odds.csv"))
@@ -160,7 +160,7 @@ def compare(
     out: Out = None,
 ) -> None:
     """Compare saved runs on their common matches."""
-    _finish(lambda: fairline.compare(runs), out)
+    _finish(lambda: fairline.compare(runs), "comparison", out)
 
 
 @app.command(**_example("report results/first"))
@@ -190,7 +190,7 @@ def predict(
         with _naming(config):
             return fairline.predict(experiment, fixtures, bankroll=bankroll, jobs=jobs)
 
-    _finish(prediction, out)
+    _finish(prediction, "prediction", out)
 
 
 @app.command(**_example("settle results/week-1 results/week-2"))
@@ -208,14 +208,16 @@ def settle(
     out: Out = None,
 ) -> None:
     """Settle saved predictions against new results, as a forward test."""
-    _finish(lambda: fairline.settle(predictions, config=config, include_late=include_late), out)
+    _finish(
+        lambda: fairline.settle(predictions, config=config, include_late=include_late), "run", out
+    )
 
 
 @app.command(**_example("fit config/studies/field-goals.yaml"))
 def fit(config: Config, out: Out = None) -> None:
     """Run one in-sample regression study, with inference and plots."""
     with _naming(config):
-        _finish(lambda: fairline.fit(config), out)
+        _finish(lambda: fairline.fit(config), "study", out)
 
 
 @app.command(**_example("ratings config/nfl.yaml --as-of 2024-01-01"))
@@ -228,7 +230,7 @@ def ratings(
 ) -> None:
     """Rate and rank teams as of a date."""
     with _naming(config):
-        _finish(lambda: fairline.ratings(config, as_of=as_of), out)
+        _finish(lambda: fairline.ratings(config, as_of=as_of), "ratings", out)
 
 
 @app.command(**_example("fetch config/premier-league.yaml"))

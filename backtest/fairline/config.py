@@ -1,7 +1,7 @@
 """An experiment's settings, and how any config is read."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self, TypeVar
@@ -36,7 +36,11 @@ AnySource = Annotated[
 ]
 
 MAX_STRATEGIES = 2000
-BLOCKS = {"model": MODELS.validate, "staking": STAKING.validate, "betting": Betting.model_validate}
+BLOCKS: dict[str, Callable[[Any], Any]] = {
+    "model": MODELS.validate,
+    "staking": STAKING.validate,
+    "betting": Betting.model_validate,
+}
 
 
 class Walk(Options):
@@ -143,7 +147,7 @@ class Experiment(Options):
     strategies: dict[str, Strategy] = Field(min_length=1, max_length=MAX_STRATEGIES)
     """The strategies, by name."""
     seed: int = Field(0, ge=0)
-    """For sampled grids and resampled intervals."""
+    """For sampled grids, the audit and the report's simulations."""
     _points: dict[str, list[Point]] = PrivateAttr(default_factory=dict)
 
     @model_validator(mode="after")

@@ -33,8 +33,8 @@ class Lines:
     @cached_property
     def distinct(self) -> tuple[Floats, Ints]:
         """The different lines, and which of them each row has."""
-        if not self.line.any():
-            return np.zeros(1), np.zeros(len(self.line), np.int64)
+        if (self.line == self.line[:1]).all():
+            return np.append(self.line[:1], 0.0)[:1], np.zeros(len(self.line), np.int64)
         return np.unique(self.line, return_inverse=True)
 
     def payoffs(self, home: Floats, away: Floats) -> Floats:

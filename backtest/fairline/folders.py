@@ -40,7 +40,7 @@ def output_folder(
 
     `kind` is what it holds: `run`, `study`, `ratings`, `comparison` or `prediction`.
     """
-    check_output(out)
+    check_output(out, kind)
     target = _new_name(name) if out is None else _absolute(out)
     staging = _hidden_beside(target)
     output = Output(staging)
@@ -54,7 +54,7 @@ def output_folder(
             if out is None:
                 output.path = _take_free_name(staging, target)
             else:
-                _replace(staging, target)
+                _replace(staging, target, kind)
                 output.path = Path(out).expanduser()
     finally:
         shutil.rmtree(staging, ignore_errors=True)
@@ -78,7 +78,7 @@ def rewrite_files(folder: Path) -> Iterator[Path]:
         shutil.rmtree(staging, ignore_errors=True)
 
 
-def check_output(out: Location | None) -> None:
+def check_output(out: Location | None, kind: str) -> None:
     """Refuse, before any long work, a folder that `output_folder` could not write."""
     target = _new_name("run") if out is None else _absolute(out)
     with writing(target):
@@ -88,6 +88,11 @@ def check_output(out: Location | None) -> None:
             if any(target.iterdir()) and read_manifest(target) is None:
                 raise FairlineError(
                     f"{out} is not empty and is not a fairline run, so it will not be replaced. "
+                    "Give --out a new or empty folder."
+                )
+            if (held := (read_manifest(target) or {}).get("fairline_output", kind)) != kind:
+                raise FairlineError(
+                    f"{out} holds fairline's {held} output, which a {kind} will not replace. "
                     "Give --out a new or empty folder."
                 )
             if Path.cwd().is_relative_to(target) or os.path.ismount(target):
@@ -171,10 +176,10 @@ def _take_free_name(staging: Path, target: Path) -> Path:
     return next(name for name in names if not name.exists() and _move(staging, name))
 
 
-def _replace(staging: Path, target: Path) -> None:
+def _replace(staging: Path, target: Path, kind: str) -> None:
     if _move(staging, target):
         return
-    check_output(target)
+    check_output(target, kind)
     _copy_added_files(target, staging)
     earlier = _hidden_beside(target)
     try:

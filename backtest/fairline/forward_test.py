@@ -99,7 +99,7 @@ def settle(
 
 def _find(locations: Iterable[Location]) -> dict[Path, dict[str, Any]]:
     """Each prediction's folder and manifest, oldest first."""
-    found = {}
+    found: dict[Path, dict[str, Any]] = {}
     for location in locations:
         folder = Path(location).expanduser().resolve()
         manifests = {

@@ -41,7 +41,9 @@ class Range(Options):
         if self.step:
             spaced = np.arange(self.start, self.to + self.step * 1e-9, self.step)
         else:
-            spaced = (np.geomspace if self.log else np.linspace)(self.start, self.to, self.points)
+            spaced = (np.geomspace if self.log else np.linspace)(
+                self.start, self.to, self.points or 2
+            )
         rounded = [float(f"{round(value, 12):.10g}") for value in spaced]
         return [int(value) if value.is_integer() else value for value in rounded]
 

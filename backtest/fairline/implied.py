@@ -1,7 +1,7 @@
 """A distribution that agrees with given fair probabilities, such as a book's."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -64,7 +64,7 @@ class Implied(Distribution):
     with a price in that market (or, for the result's relatives, in the result).
     """
 
-    def __init__(self, sport: Sport, results: Floats, pins: dict[str, Pins]) -> None:
+    def __init__(self, sport: Sport, results: Floats, pins: Mapping[Any, Pins]) -> None:
         self.sport, self.values, self.pins = sport, results, pins
         facts = {MARKETS[market].fact for market in pins}
         facts |= set() if np.isnan(results[:, 0]).all() else {"result"}
@@ -125,13 +125,14 @@ class Implied(Distribution):
         return self.pins.get(market, no_pins).main(len(self.values))
 
     def _fit_goals(self) -> Distribution:
-        level = np.zeros(len(self.values))
+        level: Floats = np.zeros(len(self.values))
         prices = [("result", 0, level, self.values[:, 0]), ("result", 2, level, self.values[:, 2])]
         for market in sorted(self.pins):
             prices.append((market, 0, *self._main(market)))
         targets = np.column_stack([probability for *_, probability in prices])
         rows = np.flatnonzero(~np.isnan(targets).all(axis=1))
-        tables, indices = [], []
+        tables: list[Floats] = []
+        indices = []
         for market, selection, line, _ in prices:
             lines = Lines(market, rows, np.nan_to_num(line[rows]), self.sport.draws)
             indices.append(lines.distinct[1] + sum(map(len, tables)))

@@ -131,7 +131,7 @@ class Registry:
     def find(self, name: str) -> type[Options]:
         target = self.plug_in if ":" in name else self.classes.get(name)
         if target is None:
-            raise mistake_at("use", f"unknown {self.kind} '{name}'. {suggest(name, self.classes)}")
+            raise mistake_at("use", f"unknown name '{name}'. {suggest(name, self.classes)}")
         module, _, attribute = target.partition(":")
         return getattr(import_module(module), attribute)
 
@@ -148,6 +148,8 @@ class Registry:
         use = given.get("use")
         if use is None:
             raise mistake_at("use", f"this key is required. {suggest('', self.classes)}")
+        if isinstance(use, str) and use.lower() in self.classes:
+            return self.find(use.lower()).model_validate({**given, "use": use.lower()})
         return self.find(use if isinstance(use, str) else ":").model_validate(given)
 
     def build(self, given: Any) -> Any:

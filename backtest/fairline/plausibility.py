@@ -72,8 +72,8 @@ def implausible_columns(matches: Matches, tested: Bools) -> Iterator[str]:
     timeline, baselines = Timeline(matches, tested), _baselines(matches)
     home, away = timeline.both_sides("score")
     unknown = np.where(tested, 0 * home, np.nan)
-    results = [(home > away) + unknown, (home == away) + unknown]
-    high = [(home + away > np.nanmedian(home + away)) + unknown]
+    results = [np.where(won, 1.0, 0.0) + unknown for won in (home > away, home == away)]
+    high = [np.where(home + away > np.nanmedian(home + away), 1.0, 0.0) + unknown]
     for name in names:
         values = timeline.values(name)
         doubt = _doubt(values, baselines, results)

@@ -92,7 +92,8 @@ def _read_text(path: Path) -> bytes:
         raise FairlineError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     if len(data) > MAX_BYTES:
         raise FairlineError(f"{path} is over {MAX_BYTES:,} bytes, the limit for a YAML file.")
-    return as_utf8(data, path)
+    # Text copied from a web page is indented with no-break spaces.
+    return as_utf8(data, path).replace("\N{NO-BREAK SPACE}".encode(), b" ")
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

@@ -64,12 +64,12 @@ def test_another_folder_is_refused(tmp_path, file):
 def test_a_file_or_the_working_folder_is_refused_up_front(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(FairlineError, match="working folder"):
-        check_output(".")
+        check_output(".", "run")
     Path("file").touch()
     with pytest.raises(FairlineError, match="is a file"):
-        check_output("file")
+        check_output("file", "run")
     with pytest.raises(FairlineError, match="not a folder"):
-        check_output("file/run")
+        check_output("file/run", "run")
 
 
 @pytest.mark.parametrize(
@@ -87,3 +87,10 @@ def test_a_failure_leaves_nothing_and_harms_nothing(tmp_path, fault, seen):
             save(out, then=fault)
     assert list(tmp_path.iterdir()) == [earlier]
     assert (earlier / "a.txt").read_text() == "old"
+
+
+def test_one_kind_of_output_never_replaces_another(tmp_path):
+    with output_folder(tmp_path / "out", "prediction", "saved"):
+        pass
+    with pytest.raises(FairlineError, match="prediction output, which a run will not replace"):
+        check_output(tmp_path / "out", "run")

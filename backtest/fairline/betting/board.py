@@ -53,12 +53,12 @@ class Board:
         offered = prices_on_offer(self.matches).filter(pl.col("market").cast(pl.String) == name)
         quoted = offered.select(pl.col("match").cast(pl.Int64), "line").unique().collect()
         quoted = quoted.filter(self.wanted[quoted["match"].to_numpy()])
-        bare = pl.DataFrame({"match": np.setdiff1d(match, quoted["match"].to_numpy())})
+        has_lines = np.bincount(quoted["match"].to_numpy(), minlength=len(self.wanted)) > 0
+        bare = pl.DataFrame({"match": match[~has_lines[match]]})
         usual = pl.Series("line", market.usual_lines * (sport.scoring == "goals"), pl.Float64)
         both = pl.concat([quoted, bare.join(usual.to_frame(), how="cross")]).sort("match", "line")
         return Lines(name, both["match"].to_numpy(), both["line"].to_numpy(), sport.draws)
 
-    @_kept
     def selections(self, market: str) -> tuple[Ints, Ints, Floats]:
         """The match, selection and line of each row of a market's forecasts."""
         lines = self.lines(market)
@@ -69,13 +69,21 @@ class Board:
     def probabilities(self, market: str, chances: Floats) -> Floats:
         """One for each of `selections`."""
         offered = selections_in(market, self.matches.sport.draws)
-        return no_push_probability(chances)[:, offered].ravel()
+        return no_push_probability(chances).take(offered, axis=1).ravel()
 
     @_kept
-    def labels(self, market: str) -> pl.DataFrame:
-        match, selection, line = self.selections(market)
-        code = np.full(len(match), list(MARKETS).index(market), np.uint32)
-        return pl.DataFrame([pl.Series("match", match, pl.Int32), *label(code, selection, line)])
+    def labels(self, market: str, as_text: bool) -> pl.DataFrame:
+        """`selections` as users see them. Each different one is labelled once."""
+        lines = self.lines(market)
+        offered, (distinct, which) = selections_in(market, lines.draws), lines.distinct
+        code = np.full(len(distinct) * len(offered), list(MARKETS).index(market))
+        few = pl.DataFrame(
+            label(code, np.tile(offered, len(distinct)), distinct.repeat(len(offered)))
+        )
+        few = few.cast({pl.selectors.enum(): pl.String}) if as_text else few
+        rows = np.arange(len(code), dtype=np.uint32).reshape(-1, len(offered)).take(which, axis=0)
+        match = pl.Series("match", lines.match.astype(np.int32).repeat(len(offered)))
+        return few[rows.ravel()].insert_column(0, match)
 
     @_kept
     def yardsticks(self, market: str, reference: BookChoice) -> pl.DataFrame:
@@ -99,7 +107,7 @@ class Board:
     @_kept
     def offer_lines(self, betting: Betting) -> list[tuple[str, Ints, Ints]]:
         """For each market, its offers and their rows in `lines`."""
-        offers, found = self.offers(betting)[0], []
+        offers, found = self.offers(betting)[0], list[tuple[str, Ints, Ints]]()
         for market, rows in offers.by_market():
             lines = self.lines(market)
             keys = lines.match * 2.0**14 + lines.line
@@ -126,11 +134,13 @@ class Priced:
         return self.distribution.chances(self.board.lines(market))
 
     def frame(self, markets: list[str], reference: BookChoice | None = None) -> pl.DataFrame:
-        """The columns of `Results.prices`; the yardsticks only if there is a `reference`."""
+        """The columns of `Results.prices` or, with no `reference`, the plain forecast."""
         frames = []
         for market in markets:
             probability = self.board.probabilities(market, self.chances(market))
-            frame = self.board.labels(market).with_columns(probability=probability)
+            frame = self.board.labels(market, reference is None).with_columns(
+                probability=probability
+            )
             frame = frame.with_columns(fair_odds=1 / pl.col("probability"))
             if reference is not None:
                 offered = selections_in(market, self.board.matches.sport.draws)
@@ -152,7 +162,11 @@ class Priced:
         found = Candidates(
             matches, self.distribution, offers, decided_at[offers.match], chances, edge
         )
-        order = np.lexsort((-edge.round(9), found.decided_at))
+        # Edges are rounded so that solver noise cannot reorder bets.
+        keys = pl.DataFrame({"time": found.decided_at, "edge": -edge.round(7)})
+        order = (
+            keys.select(pl.arg_sort_by("time", "edge", maintain_order=True)).to_series().to_numpy()
+        )
         return found[order], aftermath[order]
 
     def plan(self, betting: Betting, staking: Staking, only: Bools | None = None) -> Plan:

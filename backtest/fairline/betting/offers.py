@@ -25,8 +25,8 @@ LADDER_STEPS = {2: 0.01, 3: 0.02, 4: 0.05, 6: 0.1, 10: 0.2, 20: 0.5, 30: 1, 50: 
 class Rows:
     """Equally long arrays, indexed and joined together."""
 
-    def __getitem__(self, rows: Ints | slice) -> Self:
-        return type(self)(*(array[rows] for array in vars(self).values()))
+    def __getitem__(self, rows: Ints) -> Self:
+        return type(self)(*(array.take(rows, axis=0) for array in vars(self).values()))
 
     def __len__(self) -> int:
         return len(next(iter(vars(self).values())))

@@ -104,7 +104,7 @@ class Staking(Options):
             for code, market in enumerate(MARKETS.values()):
                 named[code, : len(market.leads)] = np.isin(market.selections, self.selections)
             is_score = offers.market == list(MARKETS).index("correct_score")
-            scores = [code for name in self.selections if (code := score_code(name)) is not None]
+            scores = [one for one in map(score_code, self.selections) if one is not None]
             taken &= named[offers.market, offers.selection] | is_score & np.isin(
                 offers.line, scores
             )

@@ -61,7 +61,11 @@ def stack(
         raise FairlineError(f"{next(iter(log.files))}: there are no rows under the header.")
     table = table.with_columns((pl.col(ROW) >= sum(map(len, tables))).alias(IS_FIXTURE))
     columns = own_columns(table)
-    unsure = table.filter(text(columns[0]).is_null() | (text(columns[0]) == columns[0]))
+    first = columns[0]
+    looks_empty = text(first).is_null() | (text(first) == first)
+    unsure = table.filter(
+        table[first].is_null() if table[first].dtype.is_numeric() else looks_empty
+    )
     if unsure.height:
         cells = [c for c in columns if unsure[c].null_count() < unsure.height] or columns[:1]
         headings = [text(name).is_null() | (text(name) == name) for name in cells]

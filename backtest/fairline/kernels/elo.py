@@ -123,7 +123,7 @@ def run(
     fixtures: Floats,
     out: Floats,
 ) -> None:
-    table = np.zeros((groups * teams, 4))
+    table: Floats = np.zeros((groups * teams, 4))
     for team in range(len(table)):
         fill(table[team, :PLAYED], -np.inf)
     walk(_step, (settings, table, teams, 0), steps, history, fixtures, out)

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fairline.arrays import Floats, Ints
+from fairline.arrays import Ints
 from fairline.kernels.jit import template
 
 State = TypeVar("State")
@@ -20,12 +20,12 @@ FAILED = np.inf
 
 @template
 def walk(
-    step: Callable[[State, float, Any, Any, Floats], State],
+    step: Callable[[State, float, Any, Any, Any], State],
     state: State,
     steps: Ints,
     history: Any,
     fixtures: Any,
-    out: Floats,
+    out: Any,
 ) -> State:
     """At each decision, in order of time:
 

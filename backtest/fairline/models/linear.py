@@ -9,9 +9,10 @@ from pydantic import Field
 
 from fairline.distributions import Distribution, Goals, Points
 from fairline.errors import FairlineError
-from fairline.features.base import Features, feature_columns
+from fairline.features.base import Feature, Features, feature_columns
 from fairline.features.elo import EloGap
 from fairline.features.form import Form
+from fairline.features.key_numbers import key_numbers
 from fairline.models.base import Decay, Model
 from fairline.models.regression import intercept, regress
 
@@ -38,7 +39,8 @@ def regress_scores(
         for terms, target in ((margin_terms, home - away), (total_terms, home + away))
     )
     if timeline.sport.scoring == "points":
-        return Points(margin.predictor, margin.second, total.predictor, total.second)
+        keys = key_numbers(timeline)
+        return Points(margin.predictor, margin.second, total.predictor, total.second, keys)
     rates = (total.predictor + np.array([[1], [-1]]) * margin.predictor) / 2
     return Goals(*np.maximum(rates, LEAST_RATE))
 
@@ -47,10 +49,12 @@ class Linear(Decay, Model):
     """Linear regressions of the margin and total, priced as Poisson goals or normal points."""
 
     use: Literal["linear"] = "linear"
-    margin: Features = Field(default_factory=lambda: [EloGap()])
+    margin: Features = Field(default_factory=lambda: list[Feature]([EloGap()]))
     """The features that predict the home side's margin."""
     total: Features = Field(
-        default_factory=lambda: [Form(measure="total", sides="sum", prior_matches=10)]
+        default_factory=lambda: list[Feature](
+            [Form(measure="total", sides="sum", prior_matches=10)]
+        )
     )
     """The features that predict the total."""
     ridge: float = Field(1.0, ge=0)

@@ -74,7 +74,7 @@ def page(results: Results, forecasts: pl.DataFrame, bets: pl.DataFrame) -> Page:
     listed = (
         Listing("bets", BETS, bets, "bets.csv") if bets.height else Text("No price has an edge.")
     )
-    prices = [Text(HOW_TO_READ), Listing("prices", PRICES, forecasts, "forecasts.csv")]
+    prices: list[Part] = [Text(HOW_TO_READ), Listing("prices", PRICES, forecasts, "forecasts.csv")]
     return Page(
         results.manifest["name"],
         _subtitle(results),
