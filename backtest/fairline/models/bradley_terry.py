@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from fairline.walk import Timeline
 
 USUAL_PRIORS = {
-    "goals": TeamPrior(precision=3.0, tier_gap=0.7),
+    "goals": TeamPrior(precision=2.0, tier_gap=0.9),
     "points": TeamPrior(precision=2.0, tier_gap=0.5),
     "wins": TeamPrior(precision=4.0, tier_gap=1.5),
 }

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from fairline.arrays import Floats
     from fairline.walk import Timeline
 
-USUAL_RIDGE, USUAL_STYLE_PRECISION, USUAL_TIER_GAP = 5.0, 20.0, 0.2
+USUAL_RIDGE, USUAL_STYLE_PRECISION, USUAL_TIER_GAP = 3.5, 40.0, 0.3
 ONE_STRENGTH = 1e7
 
 
