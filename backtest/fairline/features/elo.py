@@ -55,6 +55,8 @@ class EloRatings(Options):
     """Ratings set by hand for a team's first match of a season, as `TEAM: {SEASON: RATING}`."""
     observe: Literal["result", "odds"] = "result"
     """Learn from results, or from the closing odds of matches already played."""
+    odds: BookChoice = BookChoice()
+    """With `observe: odds`, whose they are and how their margin is removed."""
     surface: str | None = None
     """A pre-match column; each of its values gets a second set of ratings."""
     surface_weight: float = Field(0.5, ge=0, le=1)
@@ -70,7 +72,7 @@ class EloRatings(Options):
         home, away = timeline.both_sides("score")
         outcome = (np.sign(home - away) + 1) / 2
         if self.observe == "odds":
-            fair = BookChoice().fair(timeline.matches, "last").distribution.values
+            fair = self.odds.fair(timeline.matches, "last").distribution.values
             outcome = fair[:, 0] + fair[:, 1] / 2
         starts = self._starts(timeline)
 
