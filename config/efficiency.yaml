@@ -15,7 +15,7 @@ strategies:
     model: {use: efficiency}
     staking: {use: flat, min_edge: 0.03}
   with-last-season: # chosen on 2004 to 2008
-    model: {use: efficiency, dummies_fade: false, carry_over: 0.25}
+    model: {use: efficiency, dummies_fade: false, carry_over: 0.1}
     staking: {use: flat, min_edge: 0.03}
   elo:
     model: {use: elo}

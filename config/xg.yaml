@@ -18,11 +18,11 @@ strategies:
       kind: binary
       features: [{use: form, stat: xg, prior_matches: 3}]
     betting: {markets: [result]}
-    staking: {use: flat, stake: 10, min_edge: 0.02}
+    staking: {use: flat, min_edge: 0.02}
   combined-xg: # combined xG -> linear regression -> Poisson -> over 2.5
     model:
       use: linear
       margin: [{use: form, stat: xg, prior_matches: 3}]
       total: [{use: form, stat: xg, measure: for, sides: sum, prior_matches: 3}]
     betting: {markets: [total]}
-    staking: {use: flat, stake: 10, min_edge: 0.02}
+    staking: {use: flat, min_edge: 0.02}

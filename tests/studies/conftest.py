@@ -6,6 +6,7 @@ import pytest
 
 import fairline
 from fairline.yaml_file import read_yaml
+from report.test_browser import browser, visit  # noqa: F401
 
 CONFIG = Path(__file__).parents[2] / "config"
 REAL_FOLDERS = {

@@ -59,7 +59,10 @@ def test_ravens(fit):
     check(summary, "-3.334776 5.473036 0.00472567", "1.22816 1.85542 0.0030698", rows="116")
     check(summary, "-3.3348 5.4730 0.0047", log_likelihood="-64.881", lr_p_value="0.0002068")
     assert_printed([summary["null_log_likelihood"], summary["mcfadden_r2"]], "-73.365 0.1156")
-    assert_printed([np.log(first / (1 - first)), first], "0.754583 0.680176")
+    assert_printed(first, "0.680176")
+    assert_printed(
+        np.log(first / (1 - first)), "0.754583", slack=1
+    )  # his is from rounded estimates
     assert summary["confusion"] == [[13, 25], [9, 69]]
     assert summary["not_pre_match"] == ["third_down_rate", "yards"]
     assert_printed(summary["trace"][:3], "0 0 0 -2.39 4.13 0.00336 -3.22 5.32 0.00456")

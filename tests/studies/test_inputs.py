@@ -102,7 +102,7 @@ def test_a_study_of_matches_knows_which_columns_come_after():
         ({"use": "multinomial", "target": "won"}, "Use `logistic`"),
         ({"use": "bradley_terry", "home": "kind", "away": "kind"}, "plays itself"),
         ({"data": {"where": "won"}}, "the same in every row"),
-        ({"data": {"where": "a > 3"}, "use": "linear", "target": "amount"}, "rows cannot|same in"),
+        ({"data": {"where": "a > 2.6"}, "use": "linear", "target": "amount"}, "rows cannot give"),
         ({"data": {"prepare": {"a": "IF(b > 2005, CAST(a AS TEXT), 'x')"}}}, "mixes numbers"),
         ({"features": ["a", "b"], "categorical": ["a", "b"]}, "over the limit"),
     ],

@@ -62,13 +62,19 @@ def test_head_to_head_is_the_forecast_that_a_backtest_makes(matches):
     assert (rated.table["error"] > 0).all()
 
 
+def test_neutral_ground_takes_away_the_home_advantage():
+    config = {"data": DATA, "model": "bradley_terry", "top": 2, "conditions": {"neutral": True}}
+    at_home = fairline.ratings(config | {"conditions": {}}).head_to_head["probability"]
+    assert (fairline.ratings(config).head_to_head["probability"] < at_home).all()
+
+
 def test_an_experiment_rates_each_strategy_and_pool_that_it_can():
     strategies = {"mine": {"model": "elo"}, "book": {"model": "market"}}
     config = {"data": DATA | {"countries": 2}, "strategies": strategies}
     rated = fairline.ratings(config)
     assert rated.table.group_by("model", "pool").len()["len"].to_list() == [6, 6]
     assert rated.summary["unrated"] == ["book"]
-    with pytest.raises(FairlineError, match="book: this gives teams no rating"):
+    with pytest.raises(FairlineError, match="no team is rated by book"):
         fairline.ratings(config, strategy="book")
 
 
@@ -94,6 +100,7 @@ def test_the_surface_changes_the_head_to_head(shipped):
         ({"as_of": "01/02/2020"}, "not a date"),
         ({"as_of": "2050-01-01", "model": "bradley_terry"}, "no fit as of 2050"),
         ({"leagues": ["S2"]}, "'S2' has no recent match"),
+        ({"conditions": {"neutral": "away"}}, "no match has 'away'"),
         ({"conditions": {"home_xg": "2"}}, "not a pre-match column"),
     ],
 )

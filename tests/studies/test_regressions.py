@@ -192,7 +192,7 @@ def test_a_curve_matches_scipy(study, table):
     ("function", "message"),
     [
         (lambda a, p, q: (p + q) * a, "cannot settle 'p', 'q'"),
-        (lambda a, p, q: 0 * a, "cannot settle"),
+        (lambda a, p, q: 0 * a, "did not converge"),
         (lambda a, p, q: np.log(p * a) + q, "not finite"),
         (lambda a, p: p * a, "unexpected keyword argument 'q'"),
         (lambda a, p, q: a[:5], "failed"),

@@ -30,7 +30,7 @@ class Moment:
 
     matches: Matches
     as_of: datetime
-    chosen: dict[str, str]
+    chosen: dict[str, str | bool]
     """The user's values for pre-match columns."""
 
     @cached_property
@@ -73,8 +73,8 @@ class Moment:
                 raise FairlineError(f"conditions: '{name}' is not a pre-match column. {hint}")
             cells = self.known[name].drop_nulls()
             values[name] = text if cells.dtype == pl.String else literal(text)
-            if isinstance(values[name], str) and text not in (seen := set(map(str, cells))):
-                hint = suggest(text, seen)
+            if values[name] not in (seen := {True, False} if name == "neutral" else set(cells)):
+                hint = suggest(str(text), map(str, seen))
                 raise FairlineError(f"conditions.{name}: no match has '{text}'. {hint}")
         return values
 

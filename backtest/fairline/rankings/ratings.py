@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from datetime import UTC, date, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from pydantic import Field, field_validator
 
@@ -37,7 +37,7 @@ class View(Options):
     """How many of the best teams get head-to-head chances and a history."""
     history_days: int = Field(730, ge=7, le=100_000)
     """How far back the ratings over time go."""
-    conditions: dict[str, str] = Field(default_factory=dict)
+    conditions: dict[str, str | bool] = Field(default_factory=dict)
     """Pre-match columns for the head-to-head, as `surface: Clay`. By default, the commonest."""
 
     @field_validator("as_of", mode="before", json_schema_input_type=date | datetime | None)
@@ -84,9 +84,9 @@ def ratings(
     view: View
     read: Experiment | RatingsConfig
     if isinstance(config, Experiment) or "strategies" in _keys(config):
-        read = read_config(config, Experiment)
-        view = View(leagues=read.walk.leagues)
-        models = {name: own.model for name, own in read.strategies.items()}
+        experiment = read_config(cast(ConfigSource, config), Experiment)
+        read, view = experiment, View(leagues=experiment.walk.leagues)
+        models = {name: own.model for name, own in experiment.strategies.items()}
     else:
         read = view = read_config(config, RatingsConfig)
         models = {getattr(read.model, "label", None) or vars(read.model)["use"]: read.model}
@@ -133,9 +133,11 @@ class Ratings(Analysis):
                 key = f"strategies.{name}" if isinstance(config, Experiment) else "model"
                 raise FairlineError(f"{key}: {error}") from error.__cause__
         self.unrated = [name for name in models if all(r.name != name for r in self.rankings)]
+        strategies = config.strategies if isinstance(config, Experiment) else {}
+        self.with_grids = [name for name in models if name in strategies and strategies[name].grid]
         if not self.rankings:
             raise FairlineError(
-                f"{', '.join(models)}: this gives teams no rating. Use a model that does, such as "
+                f"no team is rated by {', '.join(models)}. Use a model with ratings, such as "
                 "elo, bradley_terry, dixon_coles, state_space or efficiency."
             )
 

@@ -90,6 +90,9 @@ def _notices(ratings: Ratings) -> list[Notice]:
     if count := problems["kind"].is_in(["row", "match", "join"]).sum():
         text = f"Reading set aside {count:,} rows, matches or joins. `fairline check` lists them."
         notices.append(Notice(text))
+    if ratings.with_grids:
+        text = f"Rated at their own settings, without the grid: {', '.join(ratings.with_grids)}."
+        notices.append(Notice(text, "neutral"))
     if ratings.unrated:
         text = f"Left out, as they give teams no rating: {', '.join(ratings.unrated)}."
         notices.append(Notice(text, "neutral"))

@@ -13,7 +13,7 @@ from fairline.report.parts import Column, Figure, Listing, Notice, Part, Section
 
 MOST_ROWS = 100
 MOST_LINES = 6
-MOST_NAMED = 4
+MOST_NAMED = 5
 MOST_WRITTEN = 32
 NORMAL_95 = 1.959964
 _RECORD = [
@@ -97,7 +97,9 @@ def _ranks(standings: Standings) -> Figure:
     with chart(title, how_to_read, "Rank by rating", "Rank by win rate") as drawing:
         drawing.line([1, len(rank)], [1, len(rank)], GREY, linewidth=0.9)
         drawing.axes.scatter(rank, by_wins, s=20, color=PALETTE[0], zorder=3)
-        for at in np.argsort(-np.abs(rank - by_wins), kind="stable")[:MOST_NAMED]:
+        furthest = np.argsort(-np.abs(rank - by_wins), kind="stable")[:MOST_NAMED]
+        # One name for each height, so that none is written over another.
+        for at in furthest[np.unique(by_wins[furthest], return_index=True)[1]]:
             side = "left" if rank[at] > 0.85 * len(rank) else "right"
             name, place = f"  {shorten(table['team'][int(at)], 16)}  ", (rank[at], by_wins[at])
             drawing.axes.annotate(name, place, size=7.5, ha=side, va="center")

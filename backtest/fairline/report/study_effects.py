@@ -56,8 +56,11 @@ def scatter(fit: Fit, target: str, features: list[str]) -> Figure:
         with chart("Outcomes", how_to_read, *features[:2]) as drawing:
             other = numbers(fit.table, features[1])[rows]
             for at, name in enumerate(classes):
-                place = len(classes) - 1 - at
-                style = DOTS | {"color": PALETTE[place % len(PALETTE)], "alpha": 0.75}
+                place = at if fit.classes else 1 - at
+                style: dict[str, Any] = DOTS | {
+                    "color": PALETTE[place % len(PALETTE)],
+                    "alpha": 0.75,
+                }
                 dots = drawing.axes.scatter(
                     x[y == at], other[y == at], marker="oX^sD"[place % 5], **style
                 )
@@ -166,7 +169,7 @@ def _means(drawing: Chart, fit: Fit, feature: str) -> None:
         place = np.searchsorted(np.linspace(distinct[0], distinct[-1], ranges + 1)[1:-1], values)
     sizes, x, y = (np.bincount(place, fit.weight * part) for part in (1.0, values, fit.y))
     x, y, sizes = (part[sizes > 0] for part in (x, y, sizes))
-    style = DOTS | {"s": 5 + 30 * sizes / sizes.max(), "color": GREY, "alpha": 0.8}
+    style: dict[str, Any] = DOTS | {"s": 5 + 30 * sizes / sizes.max(), "color": GREY, "alpha": 0.8}
     drawing.label(drawing.axes.scatter(x / sizes, y / sizes, **style), "Observed")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -81,7 +82,7 @@ def _data(fit: Fit, model: StudyModel) -> list[Part]:
 def _fit(summary: Summary, fit: Fit) -> list[Figure]:
     if fit.link != "logit":
         return _misses(fit, summary["target"])
-    own = events(fit, summary["target"])[: len(PALETTE)]
+    own = events(fit, summary["target"])
     return [_calibration(own, fit), _histogram(own, fit), _confusion(summary), _roc(own, fit)]
 
 
@@ -107,7 +108,7 @@ def _calibration(own: list[Event], fit: Fit) -> Figure:
     )
     with chart("Calibration", how_to_read, "Fitted probability", "Share that came true") as drawing:
         drawing.line([0, 1], [0, 1], GREY, linewidth=0.9)
-        for event, colour in zip(own, PALETTE, strict=False):
+        for event, colour in zip(own, cycle(PALETTE)):
             curve = reliability(event.chance.round(3), event.happened, fit.weight)
             drawing.line(curve.forecast, curve.observed, colour, event.name)
             if not fit.classes:
@@ -156,7 +157,7 @@ def _roc(own: list[Event], fit: Fit) -> Figure:
     )
     with chart("ROC curve", how_to_read, "False positive rate", "True positive rate") as drawing:
         drawing.line([0, 1], [0, 1], GREY, linewidth=0.9)
-        for event, colour in zip(own, PALETTE, strict=False):
+        for event, colour in zip(own, cycle(PALETTE)):
             rates = roc(event, fit.weight)
             drawing.line(*rates, colour, f"{shorten(event.name, 14)}: AUC {area_under(*rates):.4f}")
         drawing.percent("xy")

@@ -31,8 +31,8 @@ ESTIMATE, ROUGH = Significant(5), Significant(4)
 _MEASURES = {
     "log_likelihood": ("Log-likelihood", Number(3)),
     "null_log_likelihood": ("Null log-likelihood", Number(3)),
-    "deviance": ("Deviance", ESTIMATE),
-    "null_deviance": ("Null deviance", ESTIMATE),
+    "deviance": ("Deviance", Significant(6)),
+    "null_deviance": ("Null deviance", Significant(6)),
     "aic": ("AIC", Number(3)),
     "mcfadden_r2": ("McFadden R²", Number(4)),
     "cox_snell_r2": ("Cox-Snell R²", Number(4)),
@@ -115,7 +115,8 @@ def measures(summary: Summary) -> KeyFigures:
         "lr_statistic": test("lr_p_value", f"{model_df}"),
         "f_statistic": test("f_p_value", f"{model_df} and {residual_df}"),
         "residual_std_error": f"{residual_df} df",
-        "accuracy": f"{SHARE(summary.get('majority_accuracy'))} by always picking the commonest",
+        "accuracy": f"{SHARE(summary.get('majority_accuracy'))} for the commonest class",
+        "auc": "" if summary.get("threshold") else "mean of the classes",
     }
     return KeyFigures(
         [

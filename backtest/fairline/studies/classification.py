@@ -26,10 +26,13 @@ def events(fit: Fit, target: str) -> list[Event]:
 
 def roc(event: Event, weight: Floats) -> tuple[Floats, Floats]:
     """False and true positive rates, at a threshold under each distinct probability."""
-    order = np.argsort(-event.chance)
-    ends = np.diff(event.chance[order], append=-1) != 0
-    hits = (weight * event.happened)[order]
-    false, true = (np.append(0.0, part.cumsum()[ends]) for part in (weight[order] - hits, hits))
+    # A positive float's bits sort as it does. With the row's number in place of the last few, a
+    # plain sort gives the order several times sooner than argsort, and rounding breaks no tie.
+    spare = len(weight).bit_length()
+    keys = np.sort(event.chance.view(np.int64) >> spare << spare | np.arange(len(weight)))[::-1]
+    order, ends = keys & (1 << spare) - 1, np.diff(keys >> spare, append=-1) != 0
+    hits = weight * event.happened
+    false, true = (np.append(0.0, part[order].cumsum()[ends]) for part in (weight - hits, hits))
     return false / false[-1], true / true[-1]
 
 

@@ -75,8 +75,12 @@ class Logistic(Regression):
 
     def log_likelihood(self, outcome: Outcome, fitted: Floats) -> float:
         y, chance = outcome.y, fitted[0]
-        each = y * np.log(chance + TINY) + (1 - y) * np.log(1 - chance + TINY)
-        return float(each @ outcome.weight)
+        yes, no = np.log(chance + TINY), np.log(1 - chance + TINY)
+        return float(np.einsum("i,i", y * yes + (1 - y) * no, outcome.weight))
+
+    def saturated(self, outcome: Outcome) -> float:
+        shares = (outcome.y > 0) & (outcome.y < 1)
+        return super().saturated(Outcome(outcome.y[shares], outcome.weight[shares], []))
 
 
 class Poisson(Regression):

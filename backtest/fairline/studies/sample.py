@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
@@ -55,7 +56,8 @@ def read_sample(data: AnyTable | Source, columns: Sequence[str], form: Features)
 def _from_table(data: AnyTable, columns: list[str]) -> Sample:
     log = Log()
     rows = data.read_rows("data", columns, (), log)
-    typed = [mostly_numbers(rows, name, log) for name in columns]
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        typed = list(pool.map(lambda name: mostly_numbers(rows, name, log), columns))
     notes = _problems(log.frame())
     table = rows.select(FILE, LINE, *typed)
     return Sample(table, frozenset(data.pre_match), notes, log.files, data.credit)

@@ -15,6 +15,8 @@ from fairline.lazy import pl
 INTERCEPT, THRESHOLD = "intercept", "threshold "
 MOST_PARAMETERS = 600
 MOST_CELLS = 300_000_000
+ROWS_AT_ONCE = 512
+"""Few enough that BLAS uses one thread: on busy cores, its threads cost more than they save."""
 COLLINEAR = 1e-9
 """A term with less than this share of its variance left unexplained repeats earlier ones."""
 
@@ -90,15 +92,22 @@ def design_of(table: pl.DataFrame, terms: list[Term], weight: Floats, ridge: boo
         repeated = next(name for name in names if names.count(name) > 1)
         raise FairlineError(f"model: two terms are called '{repeated}'. Rename the column.")
     has_intercept, share = names[0] == INTERCEPT, weight / weight.sum()
-    x, (mean, centre, scale) = np.empty((len(terms), table.height)), np.zeros((3, len(terms)))
-    for at, (term, row) in enumerate(zip(terms, x, strict=True)):
-        row[:] = table.select(term.values.cast(pl.Float64)).to_series().to_numpy()
-        mean[at] = row[0] if row.min() == row.max() else row @ share
+    x, (mean, centre) = np.empty((len(terms), table.height)), np.zeros((2, len(terms)))
+    for at, term in enumerate(terms):
+        values = table.select(term.values.cast(pl.Float64)).to_series().to_numpy()
+        constant = values[0] == values[-1] and values.min() == values.max()
+        mean[at] = values[0] if constant else np.einsum("i,i", values, share)
         centre[at] = mean[at] * (has_intercept and at > 0)
-        row -= centre[at]
-        scale[at] = 1.0 if term.is_team else _spread(row, share, term.name)
-        row *= 1 / scale[at]
+        np.subtract(values, centre[at], out=x[at])
     gram = _gram(x, share)
+    scale = np.where(
+        [term.is_team for term in terms] | (np.diag(gram) == 0), 1, np.diag(gram) ** 0.5
+    )
+    if not np.isfinite(scale).all():
+        name = names[np.isfinite(scale).argmin()]
+        raise FairlineError(f"model: column '{name}' holds numbers too large to fit. Scale it.")
+    x *= 1 / scale[:, None]
+    gram /= np.outer(scale, scale)
     collinear = _collinear(gram, [at for at, t in enumerate(terms) if not (ridge and t.is_team)])
     kept = [at for at in range(len(terms)) if at not in collinear]
     if not kept:
@@ -119,17 +128,13 @@ def design_of(table: pl.DataFrame, terms: list[Term], weight: Floats, ridge: boo
     )
 
 
-def _spread(centred: Floats, share: Floats, name: str) -> float:
-    with np.errstate(over="ignore"):
-        spread = float(np.sqrt((centred * centred) @ share))
-    if not np.isfinite(spread):
-        raise FairlineError(f"model: column '{name}' holds numbers too large to fit. Scale it.")
-    return spread or 1.0
-
-
-def _gram(x: Floats, share: Floats, rows_at_once: int = 8192) -> Floats:
-    parts = (slice(at, at + rows_at_once) for at in range(0, len(share), rows_at_once))
-    return sum(((x[:, p] * share[p]) @ x[:, p].T for p in parts), np.zeros((len(x), len(x))))
+def _gram(x: Floats, share: Floats) -> Floats:
+    gram, root = np.zeros((len(x), len(x))), np.sqrt(share)
+    with np.errstate(over="ignore", invalid="ignore"):
+        for start in range(0, len(share), ROWS_AT_ONCE):
+            block = x[:, start : start + ROWS_AT_ONCE] * root[start : start + ROWS_AT_ONCE]
+            gram += block @ block.T
+    return gram
 
 
 def _collinear(gram: Floats, candidates: Iterable[int]) -> dict[int, list[int]]:
