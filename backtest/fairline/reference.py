@@ -13,6 +13,7 @@ from fairline.data.sources import SOURCES
 from fairline.errors import FairlineError, suggest
 from fairline.features.base import FEATURES
 from fairline.models.base import MODELS
+from fairline.options import Options
 from fairline.report.parts import Column, Part, Table, Text
 
 Schema = dict[str, Any]
@@ -34,7 +35,7 @@ def _definitions() -> tuple[Schema, dict[str, dict[str, Schema]]]:
     from fairline.studies.study import Study
 
     named = {r.kind: {name: r.find(name) for name in r.classes} for r in REGISTRIES.values()}
-    configs = [Experiment, Study, RatingsConfig]
+    configs: list[type[Options]] = [Experiment, Study, RatingsConfig]
     classes = [*configs, *(kind for own in named.values() for kind in own.values())]
     found, schema = models_json_schema([(kind, "validation") for kind in classes])
     schema["anyOf"] = [found[kind, "validation"] for kind in configs]
@@ -94,7 +95,8 @@ def _takes(schema: Schema) -> str:
     if schema.get("type") == "object":
         values = schema.get("additionalProperties")
         return f"names, each with {_takes(values)}" if isinstance(values, dict) else "a block"
-    return schema.get("format") or TYPE_NAMES.get(schema.get("type", ""), schema.get("type", "any"))
+    kind = str(schema.get("format") or schema.get("type", "any"))
+    return TYPE_NAMES.get(kind, kind)
 
 
 def _rows(block: Schema) -> Iterator[tuple[str, str, str, str]]:
@@ -146,7 +148,7 @@ def markdown() -> str:
     schema, named = _definitions()
     listed = [_resolve(reference) for own in named.values() for reference in own.values()]
     configs = [_resolve(reference) for reference in schema["anyOf"]]
-    lines = []
+    lines: list[str] = []
 
     def add(title: str, about: str, rows: list[tuple[str, str, str, str]]) -> None:
         cells = [(f"`{key}`", *(cell.replace("|", "\\|") for cell in rest)) for key, *rest in rows]
