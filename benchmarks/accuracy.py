@@ -13,8 +13,8 @@ import polars as pl
 import yaml
 
 import fairline
-from fairline.fair_prices import BookChoice
 from fairline.metrics.scores import brier, log_loss, rps
+from fairline.pricing.fair_prices import BookChoice
 
 ROOT = Path(__file__).parents[1]
 TOP = ["E0", "D1", "I1", "SP1", "F1"]

@@ -9,6 +9,7 @@ data:
   seasons: {from: 2006, to: 2017}
 walk:
   test_from: 2008
+  burn_in_matches: 50
 betting:
   markets: [result]
   book: average
@@ -20,4 +21,3 @@ strategies:
       half_life_days: 360
       window_days: 730
       ridge: 0
-      burn_in_matches: 50

@@ -1,11 +1,11 @@
-"""Results with a known truth, made without the engine, for tests of metrics and reports."""
+"""Record with a known truth, made without the engine, for tests of metrics and reports."""
 
 from datetime import UTC, datetime
 
 import numpy as np
 import polars as pl
 
-from fairline.results import Results
+from fairline.record import Record
 
 SELECTIONS = ["home", "draw", "away"]
 START = datetime(2015, 8, 4, tzinfo=UTC)
@@ -69,7 +69,7 @@ def results(strategies=None, weeks=60, a_week=10, seed=0, closes=True, min_edge=
     manifest |= {"sport": "football", "simulated": True, "credit": "Made up.", "notes": []}
     skip = {"strategy": next(iter(strategies)), "kind": "bet", "reason": "no price", "count": 3}
     problem = {"file": "a.csv", "line": 7, "kind": "price", "reason": "outlier", "detail": teams[0]}
-    return Results(
+    return Record(
         config={"data": {"use": "table"}, "strategies": dict.fromkeys(strategies, block)},
         manifest=manifest,
         matches=matches,

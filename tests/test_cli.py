@@ -6,9 +6,9 @@ import sys
 import polars as pl
 import pytest
 import yaml
-from seasons import football_config, season_rows, write_rows
 
 from fairline import cli
+from seasons import football_config, season_rows, write_rows
 
 SMALL = "data: {use: simulated, teams: 8}\nstrategies: {a: {model: elo}, b: {model: market}}\n"
 FORECAST_COLUMNS = "strategy league season kickoff home away decided_at market line selection"
@@ -31,7 +31,9 @@ def fairline(monkeypatch, capsys, tmp_path):
 
 
 def in_new_process(code, **environment):
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, env=os.environ | environment)
+    done = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, env=os.environ | environment
+    )
     return done.stdout + done.stderr
 
 
@@ -39,9 +41,13 @@ def test_run_writes_the_documented_files_and_plain_text(fairline, tmp_path):
     status, printed = fairline("run", "small.yaml")
     [folder] = (tmp_path / "results").iterdir()
     assert status == 0 and "Simulated data" in printed and "\x1b" not in printed
-    assert {"report.html", "config.yaml", "manifest.json"} <= {file.name for file in folder.iterdir()}
+    assert {"report.html", "config.yaml", "manifest.json"} <= {
+        file.name for file in folder.iterdir()
+    }
     own = json.loads((folder / "summary.json").read_text())["strategies"]["a"]
-    bets, forecasts = (pl.read_parquet(folder / f"{name}.parquet") for name in ("bets", "forecasts"))
+    bets, forecasts = (
+        pl.read_parquet(folder / f"{name}.parquet") for name in ("bets", "forecasts")
+    )
     assert own["roi"] == pytest.approx(bets["profit"].sum() / bets["stake"].sum())
     assert {*FORECAST_COLUMNS.split(), "probability", "fair_odds"} <= {*forecasts.columns}
     about_bet = "side book odds stake outcome commission profit clv"
@@ -65,14 +71,18 @@ def test_run_writes_the_documented_files_and_plain_text(fairline, tmp_path):
     ],
 )
 def test_a_mistake_exits_with_2_and_a_message(fairline, tmp_path, arguments, message):
-    (tmp_path / "missing.yaml").write_text(yaml.safe_dump(football_config("none", {"a": {"model": "elo"}})))
+    (tmp_path / "missing.yaml").write_text(
+        yaml.safe_dump(football_config("none", {"a": {"model": "elo"}}))
+    )
     status, printed = fairline(*arguments)
     assert status == 2 and message in printed and "Traceback" not in printed
     assert not (tmp_path / "results").exists()
 
 
 def test_check_shows_coverage_and_each_problem_with_its_line(fairline, tmp_path):
-    rows = season_rows().with_columns(pl.when(pl.int_range(pl.len()) == 3).then(0).otherwise("PSH").alias("PSH"))
+    rows = season_rows().with_columns(
+        pl.when(pl.int_range(pl.len()) == 3).then(0).otherwise("PSH").alias("PSH")
+    )
     config = football_config(write_rows(rows, tmp_path / "data"), {"a": {"model": "logistic"}})
     (tmp_path / "real.yaml").write_text(yaml.safe_dump(config))
     status, printed = fairline("check", "real.yaml")
@@ -107,8 +117,13 @@ def test_list_names_the_parameters(fairline):
 
 @pytest.mark.parametrize("command", ["--help", "run", "check", "fit", "ratings", "audit"])
 def test_help_and_config_errors_import_nothing_heavy(tmp_path, command):
-    models = ", ".join(f"{name}: {{model: {{use: {name}, x: 1}}}}" for name in ("elo", "state_space", "blend", "efficiency"))
-    (tmp_path / "bad.yaml").write_text(f"data: {{use: table, path: x.csv}}\nstrategies: {{{models}}}")
+    models = ", ".join(
+        f"{name}: {{model: {{use: {name}, x: 1}}}}"
+        for name in ("elo", "state_space", "blend", "efficiency")
+    )
+    (tmp_path / "bad.yaml").write_text(
+        f"data: {{use: table, path: x.csv}}\nstrategies: {{{models}}}"
+    )
     printed = in_new_process(
         "import atexit, sys; from fairline.cli import main\n"
         "heavy = {'numba', 'polars', 'matplotlib', 'scipy'}\n"
@@ -126,14 +141,17 @@ def test_kernels_compile_once_and_again_when_a_file_they_import_changes(tmp_path
     shutil.copytree(fairline.__path__[0], tmp_path / "fairline")
     code = (
         "import logging, numpy as np; logging.basicConfig(level='INFO')\n"
-        "from fairline import Goals, distributions as d\n"
-        "print(Goals(1, 1).chances(d.Lines('result', np.array([0]), np.zeros(1), True))[0, :, 0].sum().round(3))"
+        "from fairline import Goals; from fairline.pricing import distributions as d\n"
+        "lines = d.Lines('result', np.array([0]), np.zeros(1), True)\n"
+        "print(Goals(1, 1).chances(lines)[0, :, 0].sum().round(3))"
     )
     environment = {"PYTHONPATH": str(tmp_path), "FAIRLINE_CACHE": str(tmp_path / "cache")}
     assert "Compiling" in in_new_process(code, **environment)
     assert in_new_process(code, **environment) == "1.0\n"
     vectors = tmp_path / "fairline/kernels/vectors.py"
-    vectors.write_text(vectors.read_text().replace("target[i] *= factor", "target[i] *= 2 * factor"))
+    vectors.write_text(
+        vectors.read_text().replace("target[i] *= factor", "target[i] *= 2 * factor")
+    )
     assert in_new_process(code, **environment).startswith("2.0\n")
     unwritable = environment | {"FAIRLINE_CACHE": str(vectors)}
     assert "No cache folder is writable" in in_new_process(code, **unwritable)

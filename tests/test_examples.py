@@ -12,12 +12,14 @@ import yaml
 import fairline
 from fairline import cli, reference
 from fairline.config import Experiment, read_config
+from fairline.settings.yaml_file import read_yaml
 from fairline.workspace import make_workspace
-from fairline.yaml_file import read_yaml
 
 PROJECT = Path(__file__).parents[1]
 CONFIGS = sorted(str(file.relative_to(PROJECT)) for file in PROJECT.glob("config/**/*.yaml"))
-PAGES = sorted(str(file.relative_to(PROJECT)) for file in [PROJECT / "README.md", *PROJECT.glob("docs/*.md")])
+PAGES = sorted(
+    str(file.relative_to(PROJECT)) for file in [PROJECT / "README.md", *PROJECT.glob("docs/*.md")]
+)
 DATASETS = ["soccer/football-data", "soccer/football-data-extra", "soccer/xg", "nfl", "studies"]
 DATASETS += ["other/tennis", "other/nba", "other/betfair"]
 
@@ -36,7 +38,9 @@ def workspace(tmp_path, monkeypatch, request):
     def link_data_for(text):
         if "datasets/" in text:
             for name in DATASETS:
-                (tmp_path / "datasets" / Path(name).name).symlink_to(request.getfixturevalue("real_data") / name)
+                (tmp_path / "datasets" / Path(name).name).symlink_to(
+                    request.getfixturevalue("real_data") / name
+                )
 
     return link_data_for
 
@@ -50,7 +54,9 @@ def test_every_config_runs(workspace, config):
         assert all(own["matches"] > 100 for own in strategies.values())
         assert all(0.3 < own["log_loss"] < 1.12 for own in strategies.values() if own["log_loss"])
     else:
-        assert (fairline.fit if config.startswith("config/studies") else fairline.ratings)(config).summary
+        assert (fairline.fit if config.startswith("config/studies") else fairline.ratings)(
+            config
+        ).summary
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
@@ -112,7 +118,9 @@ def test_a_coin_scores_as_a_coin_on_tennis(real_data):
 def test_every_football_file_runs_in_a_backtest(real_data, folder):
     data = {"use": "football_data", "path": str(real_data / "soccer" / folder)}
     betting = {"book": "average", "markets": ["result", "total", "handicap"], "bankroll": 1e6}
-    run = fairline.run({"data": data, "betting": betting, "strategies": {"s": {"model": "dixon_coles"}}})
+    run = fairline.run(
+        {"data": data, "betting": betting, "strategies": {"s": {"model": "dixon_coles"}}}
+    )
     own = run.summary["strategies"]["s"]
     assert own["matches"] > 15_000 and own["verdict"] == "no_edge"
     assert run.results.skipped.filter(kind="fit").is_empty()
@@ -130,10 +138,14 @@ def test_the_schema_accepts_every_config_and_rejects_a_misspelling():
     for config in CONFIGS:
         text = (PROJECT / config).read_text(encoding="utf-8")
         assert validator.is_valid(json.loads(json.dumps(yaml.safe_load(text), default=str))), config
-    assert not validator.is_valid({"data": "simulated", "strategies": {"s": {"model": {"use": "elo", "kk": 1}}}})
+    assert not validator.is_valid(
+        {"data": "simulated", "strategies": {"s": {"model": {"use": "elo", "kk": 1}}}}
+    )
 
 
 def test_links_between_pages_lead_somewhere():
     for page in PAGES:
-        for target in re.findall(r"\]\(([^)#:]+)[)#]", (PROJECT / page).read_text(encoding="utf-8")):
+        for target in re.findall(
+            r"\]\(([^)#:]+)[)#]", (PROJECT / page).read_text(encoding="utf-8")
+        ):
             assert (PROJECT / page).parent.joinpath(target).exists(), (page, target)

@@ -7,42 +7,42 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fairline.auditing import audit as audit
+    from fairline.auditing.scrambling import audit as audit
     from fairline.comparison import compare as compare
     from fairline.data.matches import Matches as Matches
     from fairline.data.sources import load as load
-    from fairline.distributions import Goals as Goals
-    from fairline.distributions import Points as Points
-    from fairline.distributions import Results as Results
-    from fairline.distributions import Scores as Scores
     from fairline.errors import FairlineError as FairlineError
     from fairline.experiment import forecast as forecast
     from fairline.experiment import run as run
-    from fairline.fair_prices import remove_margin as remove_margin
-    from fairline.forward_test import settle as settle
-    from fairline.predictions import predict as predict
+    from fairline.forward.predictions import predict as predict
+    from fairline.forward.settlement import settle as settle
+    from fairline.pricing.distributions import Goals as Goals
+    from fairline.pricing.distributions import Points as Points
+    from fairline.pricing.distributions import Results as Results
+    from fairline.pricing.distributions import Scores as Scores
+    from fairline.pricing.fair_prices import remove_margin as remove_margin
     from fairline.rankings.ratings import ratings as ratings
     from fairline.runs import Run as Run
     from fairline.studies.study import fit as fit
 
 _MODULES = {
     "FairlineError": "errors",
-    "Goals": "distributions",
+    "Goals": "pricing.distributions",
     "Matches": "data.matches",
-    "Points": "distributions",
-    "Results": "distributions",
+    "Points": "pricing.distributions",
+    "Results": "pricing.distributions",
     "Run": "runs",
-    "Scores": "distributions",
-    "audit": "auditing",
+    "Scores": "pricing.distributions",
+    "audit": "auditing.scrambling",
     "compare": "comparison",
     "fit": "studies.study",
     "forecast": "experiment",
     "load": "data.sources",
-    "predict": "predictions",
+    "predict": "forward.predictions",
     "ratings": "rankings.ratings",
-    "remove_margin": "fair_prices",
+    "remove_margin": "pricing.fair_prices",
     "run": "experiment",
-    "settle": "forward_test",
+    "settle": "forward.settlement",
 }
 __all__ = list(_MODULES)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from fairline.config import ConfigSource, DataOnly, Experiment, read_config
-from fairline.yaml_file import read_yaml
+from fairline.settings.yaml_file import read_yaml
 
 TRIAL_MATCHES = 20
 
@@ -23,7 +23,7 @@ def check(config: Path) -> None:
     from fairline.period import sealed_matches, tested_matches
     from fairline.report import check_page, terminal
     from fairline.report.parts import Notice
-    from fairline.workers import Workers
+    from fairline.search.workers import Workers
 
     matches = source.load()
     terminal.show(check_page.for_terminal(matches))

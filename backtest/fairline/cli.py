@@ -87,7 +87,7 @@ def _naming(config: Path) -> Iterator[None]:
 
 def _finish(make: Callable[[], Any], kind: str, out: Path | None) -> None:
     """Check the folder first, so that no long run is wasted; then show and save the result."""
-    from fairline.folders import check_output
+    from fairline.support.folders import check_output
 
     check_output(out, kind)
     result = make()
@@ -226,11 +226,14 @@ def ratings(
     as_of: Annotated[
         str | None, typer.Option(metavar="DATE", help="By default, after the last result.")
     ] = None,
+    strategy: Annotated[
+        str | None, typer.Option(metavar="NAME", help="In an experiment, only this strategy.")
+    ] = None,
     out: Out = None,
 ) -> None:
     """Rate and rank teams as of a date."""
     with _naming(config):
-        _finish(lambda: fairline.ratings(config, as_of=as_of), "ratings", out)
+        _finish(lambda: fairline.ratings(config, as_of=as_of, strategy=strategy), "ratings", out)
 
 
 @app.command(**_example("fetch config/premier-league.yaml"))

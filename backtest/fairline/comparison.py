@@ -14,14 +14,14 @@ from urllib.parse import quote
 import polars as pl
 
 from fairline.errors import FairlineError
-from fairline.folders import Location, output_folder, read_manifest, write_json
 from fairline.metrics.evidence import Evidence, count_tests, paired, weigh
+from fairline.record import Record
 from fairline.report import comparison_page, terminal
 from fairline.report.formats import settings, settings_line
 from fairline.report.lineup import leaders
 from fairline.report.page import html, notebook_html, write_page
-from fairline.results import Results
 from fairline.runs import LABELS, Run
+from fairline.support.folders import Location, output_folder, read_manifest, write_json
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -148,7 +148,7 @@ def _labelled(runs: list[Run]) -> dict[str, Run]:
     return labelled
 
 
-def _on_common_matches(runs: dict[str, Results]) -> Results:
+def _on_common_matches(runs: dict[str, Record]) -> Record:
     """One run that holds the strategies of all, on the matches that each of them forecast."""
     keyed = [_forecast_by_all(results) for results in runs.values()]
     common = reduce(lambda a, b: a.join(b, on=_SAME_MATCH, how="semi"), keyed).sort("match")
@@ -183,7 +183,7 @@ def _on_common_matches(runs: dict[str, Results]) -> Results:
     )
 
 
-def _forecast_by_all(results: Results) -> pl.DataFrame:
+def _forecast_by_all(results: Record) -> pl.DataFrame:
     """Keys of the matches that no strategy skipped. `meeting` parts a doubleheader's games."""
     prices = results.prices
     counts = prices.group_by("match").agg(strategies=pl.col("strategy").n_unique())

@@ -21,11 +21,11 @@ from fairline.betting.staking import STAKING, AnyStaking, Flat, Staking
 from fairline.data.matches import Matches
 from fairline.data.sources import SOURCES, Loaded, Source
 from fairline.errors import FairlineError
-from fairline.grid import Choice, Range, combinations, with_value
 from fairline.models.base import MODELS, AnyModel, Model
-from fairline.options import OneOrMore, Options, explain, mistake_at, relative_to
-from fairline.plug_ins import literal
-from fairline.yaml_file import YamlFile
+from fairline.settings.grid import Choice, Range, combinations, with_value
+from fairline.settings.options import OneOrMore, Options, explain, mistake_at, relative_to
+from fairline.settings.plug_ins import literal
+from fairline.settings.yaml_file import YamlFile
 
 Settings = TypeVar("Settings", bound=Options)
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any]
@@ -52,6 +52,8 @@ class Walk(Options):
     """The last season or date."""
     leagues: OneOrMore[str] | None = None
     """Score and bet only these leagues."""
+    burn_in_matches: int = Field(0, ge=0)
+    """Leave out this many matches at the start of each league's season."""
     holdout: int = Field(0, ge=0)
     """Seal this many last seasons. Only `fairline run --holdout` scores them."""
 

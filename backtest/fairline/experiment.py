@@ -1,33 +1,31 @@
 """From a config to results: load, forecast, bet, record."""
 
-import json
 from collections import Counter
-from datetime import UTC, date, datetime
+from datetime import date
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from fairline.arrays import Bools
 from fairline.betting.account import Betting
 from fairline.betting.board import Board, Priced
 from fairline.betting.labels import MATCH_COLUMNS, with_match_columns
 from fairline.betting.ledger import Ledger, Plan, weeks_of
 from fairline.betting.offers import usual_book
-from fairline.checkpoints import library_versions
 from fairline.config import ConfigSource, Experiment, Point, Walk, read_config
 from fairline.data.matches import Matches
 from fairline.errors import FairlineError
 from fairline.models.base import MODELS
 from fairline.period import sealed_matches, tested_matches
-from fairline.plug_ins import plug_ins_in
-from fairline.results import Results
+from fairline.provenance import provenance
+from fairline.record import Record
 from fairline.runs import Run
 from fairline.schedule import schedule_of
-from fairline.search import Progress, Search
-from fairline.trials import Arena
+from fairline.search.choosing import Progress, Search
+from fairline.search.trials import Arena
+from fairline.search.workers import Workers
+from fairline.support.arrays import Bools
 from fairline.walk import Timeline
-from fairline.workers import Workers
 
 Skipped = Counter[tuple[str, str]]
 SKIPPED = pl.Schema(
@@ -113,10 +111,10 @@ def search_all(
 
 def record(
     search: Search, scored: Bools, progress: Progress = quietly, bankroll: float | None = None
-) -> Results:
+) -> Record:
     """Bet every strategy on the `scored` matches, which are some or all of those tested."""
     points, matches = search.points, search.arena.matches
-    config = json.loads(search.experiment.as_json())
+    config = search.experiment.as_dict()
     for name, own in points.items():
         account = config["strategies"][name]["betting"]
         account |= {
@@ -137,7 +135,7 @@ def record(
         )
         bets.append(own_bets.insert_column(0, pl.lit(name).alias("strategy")))
         skipped += [(name, *reason, count) for reason, count in counts.items() if count]
-    return Results(
+    return Record(
         config,
         _manifest(search),
         match_rows(matches, scored),
@@ -150,7 +148,7 @@ def record(
 
 
 def match_rows(matches: Matches, rows: Bools) -> pl.DataFrame:
-    """The columns of `Results.matches`."""
+    """The columns of `Record.matches`."""
     table = matches.table.select("match", *MATCH_COLUMNS, "known_at", "home_score", "away_score")
     return table.with_columns(week=pl.Series(weeks_of(matches)).cast(pl.Date)).filter(rows)
 
@@ -190,9 +188,6 @@ def _play(
 def _manifest(search: Search) -> dict[str, Any]:
     experiment, matches = search.experiment, search.arena.matches
     blocks = {id(b): b for own in search.points.values() for point in own for b in point[:2]}
-    plug_ins = {
-        p.use if isinstance(p.use, str) else p.label: p for p in plug_ins_in(list(blocks.values()))
-    }
     notes = [
         f"{name} uses, each season, the grid point that did best on earlier test seasons. Its "
         "first season has none to go by, and uses the grid's first point."
@@ -201,11 +196,8 @@ def _manifest(search: Search) -> dict[str, Any]:
     return {
         "name": experiment.name,
         "kind": "backtest",
-        "created_at": datetime.now(UTC).isoformat(timespec="seconds"),
+        **provenance(list(blocks.values()), matches.files),
         "seed": experiment.seed,
-        "versions": library_versions(),
-        "data": matches.files,
-        "plug_ins": {name: plug_in.fingerprint() for name, plug_in in plug_ins.items()},
         "sport": matches.sport.name,
         "draws": matches.sport.draws,
         "simulated": matches.simulated,

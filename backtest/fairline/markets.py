@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fairline.arrays import Floats
+from fairline.support.arrays import Floats
 
 Fact = Literal["result", "margin", "total", "score"]
 Lead = Callable[[Any, Any, Any], Any]

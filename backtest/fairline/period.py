@@ -4,10 +4,10 @@ from datetime import date
 
 import polars as pl
 
-from fairline.arrays import Bools
 from fairline.config import Walk
 from fairline.data.matches import Matches
 from fairline.errors import FairlineError, suggest
+from fairline.support.arrays import Bools
 
 
 def in_leagues(matches: Matches, walk: Walk) -> pl.Expr:
@@ -32,6 +32,8 @@ def in_period(matches: Matches, walk: Walk) -> Bools:
         over &= position(walk.test_from) >= walk.test_from
     elif len(seasons := table.filter(pl.col("status") == "played")["season"].unique().sort()) > 1:
         over &= pl.col("season") >= seasons[1]
+    if walk.burn_in_matches:
+        over &= pl.int_range(pl.len()).over("league", "season") >= walk.burn_in_matches
     if walk.test_to is not None:
         over &= position(walk.test_to) <= walk.test_to
     return table.select(over).to_series().to_numpy(writable=True)

@@ -13,8 +13,12 @@ from fairline.data.sources import SOURCES
 from fairline.errors import FairlineError, suggest
 from fairline.features.base import FEATURES
 from fairline.models.base import MODELS
-from fairline.options import Options
+from fairline.rankings.ratings import RatingsConfig
 from fairline.report.parts import Column, Part, Table, Text
+from fairline.settings.options import Options
+from fairline.studies.base import STUDY_MODELS
+from fairline.studies.sample import STUDY_DATA
+from fairline.studies.study import Study
 
 Schema = dict[str, Any]
 
@@ -23,6 +27,7 @@ REGISTRIES = {
     "Staking rules": STAKING,
     "Features": FEATURES,
     "Data sources": SOURCES,
+    "Study models": STUDY_MODELS,
 }
 TYPE_NAMES = {"string": "text", "boolean": "true or false", "integer": "whole number"}
 HEADINGS = ("Key", "Takes", "Default", "Meaning")
@@ -31,10 +36,8 @@ HEADINGS = ("Key", "Takes", "Default", "Meaning")
 @cache
 def _definitions() -> tuple[Schema, dict[str, dict[str, Schema]]]:
     """The whole schema; and for each registry, the reference to each name's definition."""
-    from fairline.rankings.ratings import RatingsConfig
-    from fairline.studies.study import Study
-
-    named = {r.kind: {name: r.find(name) for name in r.classes} for r in REGISTRIES.values()}
+    registries = [*REGISTRIES.values(), STUDY_DATA]
+    named = {r.kind: {name: r.find(name) for name in r.classes} for r in registries}
     configs: list[type[Options]] = [Experiment, Study, RatingsConfig]
     classes = [*configs, *(kind for own in named.values() for kind in own.values())]
     found, schema = models_json_schema([(kind, "validation") for kind in classes])
@@ -66,6 +69,8 @@ def schema_text() -> str:
                 "anyOf": choices if blocks else [{}],
             }
         node = {key: expand(value) for key, value in node.items()}
+        if node.get("$ref", "").endswith(("/PlugIn", "/Seasons")):
+            return {"anyOf": [node, {"type": ["string", "integer"]}]}
         if node.get("type") == "array" and "items" in node:
             # Wherever a list goes, so does a single item.
             return {"description": node.get("description", ""), "anyOf": [node, node["items"]]}
@@ -146,7 +151,7 @@ def listing(name: str | None) -> list[Part]:
 def markdown() -> str:
     """The tables of docs/config.md. Keys that all of a kind share are listed once."""
     schema, named = _definitions()
-    listed = [_resolve(reference) for own in named.values() for reference in own.values()]
+    listed = [_resolve(one) for r in REGISTRIES.values() for one in named[r.kind].values()]
     configs = [_resolve(reference) for reference in schema["anyOf"]]
     lines: list[str] = []
 

@@ -2,29 +2,28 @@
 
 from __future__ import annotations
 
-import json
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
-import yaml
 
 from fairline.errors import FairlineError
-from fairline.folders import (
+from fairline.metrics.evidence import Evidence, gather, summarise
+from fairline.record import Record
+from fairline.report import overview, terminal
+from fairline.report.page import notebook_html, write_page
+from fairline.report.parts import Page
+from fairline.support.folders import (
     FORMAT_VERSION,
     Location,
     output_folder,
     read_manifest,
     rewrite_files,
     write_json,
+    write_yaml,
 )
-from fairline.metrics.evidence import Evidence, gather, summarise
-from fairline.report import overview, terminal
-from fairline.report.page import notebook_html, write_page
-from fairline.report.parts import Page
-from fairline.results import Results
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -38,7 +37,7 @@ LABELS = pl.selectors.enum() | pl.selectors.categorical()
 class Run:
     """The result of `fairline.run`, or of `Run.open` on a saved one."""
 
-    def __init__(self, results: Results, folder: Path | None = None) -> None:
+    def __init__(self, results: Record, folder: Path | None = None) -> None:
         self.results = results
         self.folder = folder
         """Where it was opened from or last saved."""
@@ -121,9 +120,7 @@ class Run:
         write_page(self._page(), folder)
 
     def _write_tables(self, folder: Path) -> None:
-        config = json.loads(json.dumps(self.results.config, default=str))
-        text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
-        (folder / "config.yaml").write_text(text, encoding="utf-8")
+        write_yaml(self.results.config, folder / "config.yaml")
         tables = {name: getattr(self.results, name) for name in [*_TABLES, *_GRID_TABLES]}
         for name, table in {"forecasts": self._forecasts(), **tables}.items():
             if table is not None:
@@ -140,7 +137,7 @@ def rebuild_report(folder: Location) -> Path:
     return path / "report.html"
 
 
-def _read(folder: Path) -> Results:
+def _read(folder: Path) -> Record:
     manifest = read_manifest(folder)
     if manifest is None:
         fault = "is not a fairline run" if folder.exists() else "does not exist"
@@ -171,4 +168,4 @@ def _read(folder: Path) -> Results:
         raise FairlineError(
             f"{folder / file} is missing or damaged. Restore it, or run the backtest again."
         ) from error
-    return Results(config=manifest.pop("config"), manifest=manifest, **tables)
+    return Record(config=manifest.pop("config"), manifest=manifest, **tables)

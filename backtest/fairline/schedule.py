@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from fairline.arrays import Floats, Ints
 from fairline.data.matches import Matches
 from fairline.kernels.walk import AT_HOME, AWAY, DAY, EXTRA, HOME, LEAGUE, SEASON, TIER
-from fairline.memo import once_per_matches
+from fairline.support.arrays import Floats, Ints
+from fairline.support.memo import once_per_matches
 
 ONE_DAY = 86_400_000_000
+LONG_HISTORY = 300
 
 
 class Pool(NamedTuple):
@@ -32,12 +33,17 @@ class Schedule:
     """What every compiled model is told about a match; see `kernels.walk`."""
     pools: list[Pool]
 
-    def steps(self, history: Ints, fixtures: Ints) -> Ints:
+    def steps(self, history: Ints, fixtures: Ints, every_days: int = 0) -> Ints:
         """A row for each decision: its day, the history rows known, and its range of fixtures.
 
         Decisions of one day with no result between them are one step, as the fit is the same.
+        With `every_days`, once history is long, a step serves all decisions in a period of that
+        many days, and sees what was known as it began. The periods are fixed by the calendar.
         """
         decided = self.decided_at[fixtures]
+        if every_days and len(history) >= LONG_HISTORY:
+            began = decided - decided % (every_days * ONE_DAY)
+            decided = np.where(began >= self.known_at[history[LONG_HISTORY - 1]], began, decided)
         first = np.flatnonzero(np.diff(decided, prepend=decided[0] - 1))
         day = decided[first] // ONE_DAY
         known = np.searchsorted(self.known_at[history], decided[first], side="right")

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from fairline.arrays import Bools, Floats, Ints
 from fairline.data.matches import Matches, Sport
 from fairline.errors import FairlineError, suggest
 from fairline.kernels.walk import EXTRA, FAILED
 from fairline.schedule import schedule_of
+from fairline.support.arrays import Bools, Floats, Ints
 
 Kernel = Callable[[int, Ints, Floats, Floats, Floats], None]
 """Takes the number of teams, the steps, history, fixtures and the rows to write."""
@@ -26,6 +26,8 @@ class Timeline:
     """The matches to forecast. Every result has a row for each match, NaN where not wanted."""
     with_ratings: bool = False
     """Whether rating models should also work out their ratings' uncertainty."""
+    refit_days: int = 0
+    """Step only this often; see `Schedule.steps`."""
     notes: Counter[tuple[str, str]] = field(default_factory=Counter)
     """Counts, by kind and reason, of what the report must mention."""
 
@@ -41,6 +43,9 @@ class Timeline:
     def whole(self) -> "Timeline":
         """Every match, each as of its own decision: what a later regression learns from."""
         return replace(self, wanted=np.ones_like(self.wanted))
+
+    def every(self, days: int) -> "Timeline":
+        return replace(self, refit_days=days)
 
     def values(self, name: str) -> Floats:
         """Any numeric column. Unless it is pre-match, hand it to `walk` only as `after`."""
@@ -84,7 +89,7 @@ class Timeline:
             fixtures = fixtures[self.wanted[fixtures]]
             history = history if usable is None else history[usable[history]]
             if len(fixtures):
-                yield teams, schedule.steps(history, fixtures), history, fixtures
+                yield teams, schedule.steps(history, fixtures, self.refit_days), history, fixtures
 
     def walk(
         self,

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from fairline.folders import writing
+from fairline.support.folders import writing
 
 EXAMPLES = (
     "config/**/*.yaml",

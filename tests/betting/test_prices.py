@@ -7,9 +7,9 @@ from scipy import stats
 import fairline
 from fairline.betting.offers import on_ladder
 from fairline.data.sources import SPORTS
-from fairline.distributions import Goals, Lines, Points, Results, Scores
-from fairline.implied import Implied, Pins
 from fairline.markets import MARKETS
+from fairline.pricing.distributions import Goals, Lines, Points, Results, Scores
+from fairline.pricing.implied import Implied, Pins
 
 METHODS = {
     "multiplicative": [0.23316, 0.26466, 0.50218],

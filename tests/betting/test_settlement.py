@@ -132,7 +132,7 @@ def test_a_moved_line_is_valued_near_the_truth():
     truth = fairline.load(data).table.select("match", "true_home_rate", "true_away_rate")
     bets = backtest(data, "market", flat(1), markets="handicap", book="pinnacle").bets
     moved = bets.filter("line_moved", selection="home").join(truth, on="match").sort("match")
-    lines = fairline.distributions.Lines(
+    lines = fairline.pricing.distributions.Lines(
         "handicap",
         moved.with_row_index()["index"].to_numpy().astype(int),
         moved["line"].to_numpy(),

@@ -10,7 +10,7 @@ from fairline.data import identity
 from fairline.data.check import coverage, propose_map
 from fairline.data.sources import SOURCES
 from fairline.errors import FairlineError
-from fairline.yaml_file import read_yaml
+from fairline.settings.yaml_file import read_yaml
 
 EARLY = {"book": "mybook", "market": "result", "home": "H", "draw": "D", "away": "A"}
 CLOSE = EARLY | {"closing": True, "home": "CH", "draw": "CD", "away": "CA"}

@@ -112,7 +112,7 @@ def test_the_audit_catches_a_model_that_reaches_past_the_clock():
 @pytest.mark.parametrize("peek", ["score", "close"])
 def test_the_audit_catches_a_model_that_opens_the_data_itself(peek):
     matches = fairline.load(simulated())
-    close = fairline.fair_prices.BookChoice().fair(matches, "close").distribution.values
+    close = fairline.pricing.fair_prices.BookChoice().fair(matches, "close").distribution.values
     won = (matches.table["home_score"] > matches.table["away_score"]).to_numpy()[:, None]
     known = close if peek == "close" else np.where(won, [0.55, 0.25, 0.2], [0.35, 0.3, 0.35])
     answers = dict(zip(matches.table.select("kickoff", "home").rows(), known, strict=True))

@@ -3,7 +3,7 @@ import pytest
 import fairline
 from builders import simulated
 from fairline.config import Experiment, read_config
-from fairline.yaml_file import read_yaml
+from fairline.settings.yaml_file import read_yaml
 
 GOOD = """\
 data: {use: simulated, teams: 6}

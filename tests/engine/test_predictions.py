@@ -85,3 +85,10 @@ def test_saved_predictions_settle_as_the_backtest_does(weekend, tmp_path):
     )
     assert run.results.skipped["reason"].to_list() == ["already predicted earlier"] * 2
     assert "Forward test" in (run.save(tmp_path / "forward") / "report.html").read_text()
+
+
+def test_the_page_opens_and_lists_the_prices(weekend, tmp_path, visit):
+    page = visit(fairline.predict(*weekend).save(tmp_path / "out") / "report.html")
+    prices = page.locator("#fair-prices")
+    prices.get_by_role("searchbox").fill("goals under")
+    assert prices.locator("tbody tr").count() == 7

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from fairline.errors import FairlineError
-from fairline.folders import check_output, files_in, output_folder
+from fairline.support.folders import check_output, files_in, output_folder
 
 
 def save(out, text="new", file="a.txt", then=None):

@@ -12,10 +12,10 @@ from polars.testing import assert_frame_equal
 import fairline
 import synthetic
 from fairline.errors import FairlineError
-from fairline.folders import files_in
 from fairline.report.charts import MOST_POINTS, thin
 from fairline.report.formats import shorten_all, write_csv
 from fairline.runs import Run, rebuild_report
+from fairline.support.folders import files_in
 
 
 @pytest.fixture

@@ -5,8 +5,7 @@ import polars as pl
 import pytest
 
 import fairline
-from fairline.yaml_file import read_yaml
-from report.test_browser import browser, visit  # noqa: F401
+from fairline.settings.yaml_file import read_yaml
 
 CONFIG = Path(__file__).parents[2] / "config"
 REAL_FOLDERS = {

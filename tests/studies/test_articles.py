@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import rankdata
 
 import fairline
-from fairline.distributions import Goals, Lines
+from fairline.pricing.distributions import Goals, Lines
 from fairline.studies.families import Linear, Logistic
 
 

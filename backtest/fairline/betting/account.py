@@ -5,9 +5,9 @@ from typing import Literal, Self
 from pydantic import Field, field_validator
 
 from fairline.errors import suggest
-from fairline.fair_prices import BookChoice
 from fairline.markets import MARKETS
-from fairline.options import OneOrMore, Options
+from fairline.pricing.fair_prices import BookChoice
+from fairline.settings.options import OneOrMore, Options
 
 EXCHANGES = ("exchange", "smarkets", "matchbook", "betdaq")
 EXCHANGE_COMMISSION = 0.02

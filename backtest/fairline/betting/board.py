@@ -10,19 +10,19 @@ from typing import Any, TypeVar, cast
 import numpy as np
 import polars as pl
 
-from fairline.arrays import Bools, Floats, Ints
 from fairline.betting.account import Betting
 from fairline.betting.labels import label, no_push_probability
 from fairline.betting.ledger import Aftermath, Plan, aftermath_of, settle
 from fairline.betting.offers import Offers, find_offers, prices_on_offer
 from fairline.betting.staking import Candidates, Staking
 from fairline.data.matches import Matches
-from fairline.distributions import Distribution, Lines
 from fairline.errors import FairlineError
-from fairline.fair_prices import BookChoice
 from fairline.markets import MARKETS, selections_in
-from fairline.options import Options
+from fairline.pricing.distributions import Distribution, Lines
+from fairline.pricing.fair_prices import BookChoice
 from fairline.schedule import schedule_of
+from fairline.settings.options import Options
+from fairline.support.arrays import Bools, Floats, Ints
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -134,7 +134,7 @@ class Priced:
         return self.distribution.chances(self.board.lines(market))
 
     def frame(self, markets: list[str], reference: BookChoice | None = None) -> pl.DataFrame:
-        """The columns of `Results.prices` or, with no `reference`, the plain forecast."""
+        """The columns of `Record.prices` or, with no `reference`, the plain forecast."""
         frames = []
         for market in markets:
             probability = self.board.probabilities(market, self.chances(market))

@@ -9,9 +9,9 @@ import numpy as np
 from pydantic import Field
 
 from fairline import kernels
-from fairline.arrays import Floats, Ints
 from fairline.betting.staking import Candidates, Sizes, Staking
 from fairline.markets import MARKETS, Fact, payoff
+from fairline.support.arrays import Floats, Ints
 
 NODES = 16
 DUST = 1e-5

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairline.arrays import Floats, Ints
 from fairline.betting.offers import Offers
 from fairline.data.matches import Matches
-from fairline.fair_prices import books_in
-from fairline.lazy import pl
 from fairline.markets import MARKETS, SCORE_BASE, score_code
+from fairline.pricing.fair_prices import books_in
+from fairline.support.arrays import Floats, Ints
+from fairline.support.lazy import pl
 
 MATCH_COLUMNS = ("league", "season", "kickoff", "home", "away", "decided_at")
 MOST_GOALS = 20

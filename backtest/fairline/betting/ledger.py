@@ -10,16 +10,16 @@ from itertools import accumulate
 import numpy as np
 import polars as pl
 
-from fairline.arrays import Bools, Floats, Ints
 from fairline.betting.labels import describe_offers, named, with_match_columns
 from fairline.betting.offers import Offers, Rows
 from fairline.data.matches import Matches
-from fairline.distributions import Lines
-from fairline.fair_prices import BookChoice, books_in
 from fairline.kernels import ledger
 from fairline.kernels.jit import uncompiled
 from fairline.markets import MARKETS, payoff
+from fairline.pricing.distributions import Lines
+from fairline.pricing.fair_prices import BookChoice, books_in
 from fairline.schedule import ONE_DAY, schedule_of
+from fairline.support.arrays import Bools, Floats, Ints
 
 NEVER = np.iinfo(np.int64).max
 OUTCOMES = ("loss", "half_loss", "push", "half_win", "win", "void")
@@ -159,7 +159,7 @@ class Ledger:
         return Counter({("bet", reason): int(counts[state]) for state, reason in REFUSALS.items()})
 
     def frame(self, matches: Matches) -> pl.DataFrame:
-        """The columns of `Results.bets`, but for the strategy."""
+        """The columns of `Record.bets`, but for the strategy."""
         rows, entries = self.placed, self.entries
         offers, after = self.plan.offers[rows], self.plan.aftermath[rows]
         won, lost = after.shares.T

@@ -7,14 +7,14 @@ from typing import Self
 
 import numpy as np
 
-from fairline.arrays import Bools, Floats, Ints
 from fairline.betting.account import Betting
 from fairline.data.matches import Matches
 from fairline.errors import FairlineError
-from fairline.fair_prices import books_in, require_books
-from fairline.lazy import pl
 from fairline.markets import MARKETS, selections_in
-from fairline.memo import once_per_matches
+from fairline.pricing.fair_prices import books_in, require_books
+from fairline.support.arrays import Bools, Floats, Ints
+from fairline.support.lazy import pl
+from fairline.support.memo import once_per_matches
 
 USUAL_BOOKS = ("pinnacle", "bet365", "average")
 LADDER_STEPS = {2: 0.01, 3: 0.02, 4: 0.05, 6: 0.1, 10: 0.2, 20: 0.5, 30: 1, 50: 2, 100: 5, 1000: 10}

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from fairline.arrays import Floats
 from fairline.betting.labels import describe_offers, with_match_columns
 from fairline.betting.staking import Candidates, Sizes, Staking
 from fairline.errors import FairlineError
-from fairline.plug_ins import PlugIn
+from fairline.settings.plug_ins import PlugIn
+from fairline.support.arrays import Floats
 
 
 class PlugInStaking(Staking, PlugIn):

@@ -9,13 +9,13 @@ from typing import Annotated, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from fairline.arrays import Floats, Ints
 from fairline.betting.offers import Offers
 from fairline.data.matches import Matches
-from fairline.distributions import Distribution
 from fairline.errors import FairlineError, suggest
 from fairline.markets import MARKETS, score_code
-from fairline.options import OneOrMore, Options, Registry
+from fairline.pricing.distributions import Distribution
+from fairline.settings.options import OneOrMore, Options, Registry
+from fairline.support.arrays import Floats, Ints
 
 STAKING = Registry(
     "staking rule",

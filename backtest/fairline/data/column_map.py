@@ -12,7 +12,7 @@ from fairline.data.quotes import OddsColumns
 from fairline.data.values import OddsFormat
 from fairline.errors import suggest
 from fairline.markets import MARKETS, SCORE_BASE
-from fairline.options import Options, mistake_at
+from fairline.settings.options import Options, mistake_at
 
 MOST_HOURS = 24 * 366
 

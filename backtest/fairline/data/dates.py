@@ -7,7 +7,7 @@ from typing import Literal
 
 from fairline.data.problems import FILE, LINE, Log, refuse_first
 from fairline.data.values import BLANKS, text
-from fairline.lazy import pl
+from fairline.support.lazy import pl
 
 DateOrder = Literal["day_first", "month_first"]
 

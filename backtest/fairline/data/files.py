@@ -18,8 +18,8 @@ from typing import Any
 from fairline.data.problems import FILE, LINE, Log
 from fairline.data.values import with_decimal_points
 from fairline.errors import FairlineError
-from fairline.lazy import pl
-from fairline.text import as_utf8
+from fairline.support.lazy import pl
+from fairline.support.text import as_utf8
 
 MOST_BYTES = 2**31
 MOST_COLUMNS = 5_000

@@ -26,8 +26,8 @@ from fairline.data.sources import SPORTS, Download, Raw, Source
 from fairline.data.tables import IS_FIXTURE, require, stack
 from fairline.data.values import numbers, text
 from fairline.errors import FairlineError, suggest
-from fairline.lazy import pl
-from fairline.options import Located, OneOrMore
+from fairline.settings.options import Located, OneOrMore
+from fairline.support.lazy import pl
 
 CREDIT = "Results and odds from Football-Data (football-data.co.uk)."
 FETCH = "Run `fairline fetch` on this config to download the files, or correct `data.path`."

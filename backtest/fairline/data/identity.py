@@ -10,7 +10,7 @@ from fairline.data.problems import FILE, LINE, ROW, Log, teams
 from fairline.data.tables import IS_FIXTURE
 from fairline.data.values import tidy_names
 from fairline.errors import FairlineError
-from fairline.lazy import pl
+from fairline.support.lazy import pl
 
 MOST_TEAMS = 50_000
 MOST_ALIASES = 100_000
@@ -21,7 +21,7 @@ def read_aliases(given: Mapping[str, str] | Path, log: Log) -> dict[str, str]:
     """`other: usual` pairs, with chains such as a -> b -> c followed to their end."""
     where = "data.aliases"
     if isinstance(given, Path):
-        from fairline.yaml_file import read_yaml
+        from fairline.settings.yaml_file import read_yaml
 
         path, where = given, str(given)
         given = read_yaml(path)

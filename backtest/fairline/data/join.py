@@ -11,12 +11,12 @@ from pydantic import Field, model_validator
 
 from fairline.data.dates import read_times
 from fairline.data.identity import SIDES, folded, read_aliases
-from fairline.data.layout import Layout
+from fairline.data.layout import DatedLayout
 from fairline.data.problems import FILE, LINE, ROW, Log, teams
 from fairline.data.values import mostly_numbers, numbers, text, tidy_names
 from fairline.errors import FairlineError, suggest
-from fairline.lazy import pl
-from fairline.options import Located, OneOrMore, mistake_at
+from fairline.settings.options import Located, OneOrMore, mistake_at
+from fairline.support.lazy import pl
 from fairline.workspace import examples_folder
 
 Preset = Literal["understat", "spi", "espn", "nflverse_weekly"]
@@ -24,7 +24,7 @@ MOST_SUGGESTIONS = 50
 MOST_ROWS_A_DAY = 20
 
 
-class Join(Layout):
+class Join(DatedLayout):
     """Another table's columns, added to the matches."""
 
     use: Preset | Literal["table"] = "table"

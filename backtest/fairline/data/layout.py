@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -22,8 +23,8 @@ from fairline.data.sql import RowSql, evaluate, inputs
 from fairline.data.tables import FRAME, own_columns, read_each, require, stack
 from fairline.data.values import mostly_numbers, tidy_names
 from fairline.errors import FairlineError, suggest
-from fairline.lazy import pl
-from fairline.options import Options, locate, mistake_at, relative_to
+from fairline.settings.options import Options, locate, mistake_at, relative_to
+from fairline.support.lazy import pl
 
 
 def _paths_or_frame(given: Any) -> Any:
@@ -51,7 +52,7 @@ PathsOrFrame = Annotated[
 
 def with_map(given: Mapping[str, Any], file: Path) -> dict[str, Any]:
     """The settings in a map file, overridden by those `given` beside it."""
-    from fairline.yaml_file import read_yaml
+    from fairline.settings.yaml_file import read_yaml
 
     settings = read_yaml(file)
     if isinstance(settings.get("aliases"), str):
@@ -72,12 +73,6 @@ class Layout(Options):
     """Working columns for the map to use, each a SQL expression over one row of the file."""
     where: RowSql | None = None
     """A SQL condition. Rows that fail it are left out, and counted."""
-    timezone: str = "UTC"
-    """The zone of times that state none, such as Europe/London."""
-    date_order: DateOrder | None = None
-    """How to read 01/02/2024. Needed only if the dates do not show it."""
-    date_format: str | None = None
-    """A strftime pattern, such as %d.%m.%Y %H:%M, for dates that are not read without one."""
     credit: str = ""
     """Who published the data, as a sentence for the report."""
 
@@ -97,17 +92,6 @@ class Layout(Options):
     def usual_map(cls, given: Mapping[str, Any]) -> Path | None:
         """The map that applies when none is named."""
         return None
-
-    @field_validator("timezone")
-    @classmethod
-    def _known_zone(cls, zone: str) -> str:
-        if zone != "UTC" and zone not in (zones := available_timezones()):
-            raise ValueError(f"unknown time zone '{zone}'. {suggest(zone, zones)}")
-        return zone
-
-    @property
-    def clock(self) -> Clock:
-        return Clock(self.timezone, self.date_order, format=self.date_format)
 
     def read_rows(
         self,
@@ -152,7 +136,34 @@ class Layout(Options):
         return {*mapped, *(name for sql in expressions for name in inputs(sql))}
 
 
+class DatedLayout(Layout):
+    timezone: str = "UTC"
+    """The zone of times that state none, such as Europe/London."""
+    date_order: DateOrder | None = None
+    """How to read 01/02/2024. Needed only if the dates do not show it."""
+    date_format: str | None = None
+    """A strftime pattern, such as %d.%m.%Y %H:%M, for dates that are not read without one."""
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, zone: str) -> str:
+        if zone != "UTC" and zone not in (zones := available_timezones()):
+            raise ValueError(f"unknown time zone '{zone}'. {suggest(zone, zones)}")
+        return zone
+
+    @property
+    def clock(self) -> Clock:
+        return Clock(self.timezone, self.date_order, format=self.date_format)
+
+
 def _value(table: pl.DataFrame, sql: str, where: str, log: Log) -> pl.Series:
-    used = [mostly_numbers(table, name, log) for name in set(inputs(sql)) if name in table.columns]
+    # A column of numbers with a few words, such as 'Wildcard' among weeks, is text if one is named.
+    words = re.findall(r"'([^']*[A-Za-z][^']*)'", sql)
+    used = [
+        table[name]
+        if words and table[name].dtype == pl.String and table[name].is_in(words).any()
+        else mostly_numbers(table, name, log)
+        for name in set(inputs(sql)) & set(table.columns)
+    ]
     tidy = [tidy_names(cells) if cells.dtype == pl.String else cells for cells in used]
     return evaluate(table.with_columns(tidy), sql, where)

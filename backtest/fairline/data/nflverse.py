@@ -13,8 +13,8 @@ from fairline.data.quotes import OddsColumns, wide_quotes
 from fairline.data.sources import SPORTS, Download, Raw, Source
 from fairline.data.tables import IS_FIXTURE, require, stack
 from fairline.data.values import numbers, text
-from fairline.lazy import pl
-from fairline.options import Located
+from fairline.settings.options import Located
+from fairline.support.lazy import pl
 
 CREDIT = "Games and lines from nflverse and Lee Sharpe (github.com/nflverse/nfldata), CC BY 4.0."
 FETCH = "Run `fairline fetch` on this config to download it, or correct `data.path`."

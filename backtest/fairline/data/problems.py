@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from fairline.errors import FairlineError
-from fairline.lazy import pl
+from fairline.support.lazy import pl
 
 FILE = "_file"
 LINE = "_line"

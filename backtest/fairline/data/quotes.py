@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from fairline.data.problems import FILE, LINE, ROW, Log
 from fairline.data.values import OddsFormat, decimal_odds, numbers
-from fairline.lazy import pl
+from fairline.support.lazy import pl
 
 ODDS = ("odds_0", "odds_1", "odds_2")
 QUOTE_KEY = ("book", "market", "lay", "closing", "line")

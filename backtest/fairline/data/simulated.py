@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from fairline.data.problems import Log
 from fairline.data.sources import Raw, Source
 from fairline.errors import FairlineError
-from fairline.options import OneOrMore
+from fairline.settings.options import OneOrMore
 
 DEFAULT_SEASONS = (2015, 2024)
 MOST_MATCHES = 2_000_000

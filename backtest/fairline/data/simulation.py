@@ -8,13 +8,13 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from fairline.arrays import Floats
 from fairline.data.problems import FILE, LINE, ROW
 from fairline.data.quotes import ODDS, no_quotes
 from fairline.data.simulated import MarketName, Simulated
 from fairline.data.sources import SPORTS, Raw
 from fairline.data.tables import IS_FIXTURE
 from fairline.markets import MARKETS, payoff
+from fairline.support.arrays import Floats
 
 MEAN_LOG_RATE = 0.12
 HOME_ADVANTAGE = 0.25

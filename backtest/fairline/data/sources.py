@@ -15,8 +15,8 @@ from fairline.data.matches import Matches, Sport
 from fairline.data.problems import Log
 from fairline.data.sql import RowSql
 from fairline.errors import FairlineError
-from fairline.lazy import pl
-from fairline.options import Located, OneOrMore, Options, Registry
+from fairline.settings.options import Located, OneOrMore, Options, Registry
+from fairline.support.lazy import pl
 
 SOURCES = Registry(
     "data",

@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import AfterValidator
 
 from fairline.errors import FairlineError, suggest
-from fairline.lazy import pl
+from fairline.support.lazy import pl
 
 MOST_CHARACTERS = 2_000
 MOST_BRACKETS = 100

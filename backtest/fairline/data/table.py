@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from fairline.data.column_map import Columns, Decide, Odds, OwnSport
 from fairline.data.dates import read_times, season_from_label
 from fairline.data.files import key, read_table
-from fairline.data.layout import Layout
+from fairline.data.layout import DatedLayout
 from fairline.data.matches import Sport
 from fairline.data.problems import FILE, LINE, ROW, Log, refuse_first
 from fairline.data.quotes import wide_quotes
@@ -19,8 +19,8 @@ from fairline.data.sources import CORE, SPORTS, Raw, Source
 from fairline.data.tables import FIXTURE, IS_FIXTURE, own_columns
 from fairline.data.values import OddsFormat, flags, mostly_numbers, numbers, text
 from fairline.errors import suggest
-from fairline.lazy import pl
-from fairline.options import OneOrMore, mistake_at
+from fairline.settings.options import OneOrMore, mistake_at
+from fairline.support.lazy import pl
 
 VOID = r"postp|abandon|cancel|void|walk ?over|w/o|suspend|no contest|^(pp|ppd|pst|p-p|abd|canc?)$"
 UNFINISHED = r"sched|not.?started|upcoming|live|in.?(progress|play)|unplayed|^(ns|tbd|ht|1h|2h)$"
@@ -41,7 +41,7 @@ def _preset(given: Any) -> Any:
     return vars(sport)
 
 
-class Table(Layout, Source):
+class Table(DatedLayout, Source):
     """Your own file or frame, with a row a match or a row a quote."""
 
     use: Literal["table"] = "table"

@@ -11,7 +11,7 @@ from fairline.data.files import OVERFLOW, find_files, from_frame, read_table
 from fairline.data.problems import FILE, LINE, ROW, Log, place
 from fairline.data.values import inferred, text
 from fairline.errors import FairlineError, suggest
-from fairline.lazy import pl
+from fairline.support.lazy import pl
 
 FIXTURE = "fixture"
 IS_FIXTURE = "_fixture"

@@ -14,8 +14,8 @@ from fairline.data.quotes import OddsColumns, wide_quotes
 from fairline.data.sources import SPORTS, Raw, Source
 from fairline.data.tables import IS_FIXTURE, require, stack
 from fairline.data.values import numbers, text, tidy_names
-from fairline.lazy import pl
-from fairline.options import Located, OneOrMore
+from fairline.settings.options import Located, OneOrMore
+from fairline.support.lazy import pl
 
 CREDIT = "Results and odds from Tennis-Data (tennis-data.co.uk)."
 DOWNLOAD = "Download the workbooks from tennis-data.co.uk, or correct `data.path`."

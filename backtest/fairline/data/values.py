@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from fairline.data.problems import FILE, LINE, Log, refuse_first
-from fairline.lazy import pl
+from fairline.support.lazy import pl
 
 OddsFormat = Literal["decimal", "american", "fractional"]
 
@@ -177,6 +177,8 @@ def inferred(cells: pl.Series) -> pl.Series:
     if _as_numbers(cells.drop_nulls().head(50))[1].is_empty():
         values, bad = _as_numbers(cells)
         if bad.is_empty():
+            if (values.head(50) % 1 != 0).any():
+                return values
             whole = cells.str.strip_chars().cast(pl.Int64, strict=False)
             return whole if whole.null_count() == values.null_count() < len(cells) else values
     trimmed = cells.to_frame("cell").select(text("cell").alias(cells.name)).to_series()

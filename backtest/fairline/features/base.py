@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BeforeValidator
 
-from fairline.arrays import Floats
 from fairline.errors import FairlineError
-from fairline.options import OneOrMore, Options, Registry
+from fairline.settings.options import OneOrMore, Options, Registry
+from fairline.support.arrays import Floats
 
 if TYPE_CHECKING:
     from fairline.walk import Timeline

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal
 
-from fairline.arrays import Floats
 from fairline.features.base import Feature
+from fairline.support.arrays import Floats
 
 if TYPE_CHECKING:
     from fairline.walk import Timeline

@@ -9,12 +9,12 @@ import numpy as np
 from pydantic import Field
 
 from fairline import kernels
-from fairline.arrays import Floats
 from fairline.errors import FairlineError, suggest
-from fairline.fair_prices import BookChoice
 from fairline.features.base import Feature
-from fairline.lazy import pl
-from fairline.options import Options
+from fairline.pricing.fair_prices import BookChoice
+from fairline.settings.options import Options
+from fairline.support.arrays import Floats
+from fairline.support.lazy import pl
 
 if TYPE_CHECKING:
     from fairline.walk import Timeline

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 
-from fairline.arrays import Floats
 from fairline.data.matches import Matches
 from fairline.errors import FairlineError
-from fairline.fair_prices import BookChoice
-from fairline.implied import Implied, Pins
-from fairline.lazy import pl
-from fairline.memo import once_per_matches
+from fairline.pricing.fair_prices import BookChoice
+from fairline.pricing.implied import Implied, Pins
+from fairline.support.arrays import Floats
+from fairline.support.lazy import pl
+from fairline.support.memo import once_per_matches
 
 if TYPE_CHECKING:
     from fairline.walk import Timeline

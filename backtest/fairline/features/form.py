@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import Field
 
 from fairline import kernels
-from fairline.arrays import Floats
 from fairline.features.base import Feature
+from fairline.support.arrays import Floats
 
 if TYPE_CHECKING:
     from fairline.walk import Timeline

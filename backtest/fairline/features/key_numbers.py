@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fairline import kernels
-from fairline.arrays import Floats
+from fairline.support.arrays import Floats
 
 if TYPE_CHECKING:
     from fairline.walk import Timeline

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from fairline.arrays import Floats
-from fairline.distributions import Lines
-from fairline.fair_prices import BookChoice
 from fairline.features.base import Feature
+from fairline.pricing.distributions import Lines
+from fairline.pricing.fair_prices import BookChoice
+from fairline.support.arrays import Floats
 
 if TYPE_CHECKING:
     from fairline.walk import Timeline

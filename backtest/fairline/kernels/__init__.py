@@ -1,6 +1,6 @@
 """Numba kernels: arrays in, arrays out.
 
-Write `from fairline import kernels` and call `kernels.goals.walk(...)`: each file, and Numba with
+Write `from fairline import kernels` and call `kernels.goals.run(...)`: each file, and Numba with
 it, is then imported at first use, so config validation never pays for it.
 """
 

@@ -8,11 +8,11 @@ A league has its own departure from the pool's figure, and the standing of its n
 import math
 from typing import NamedTuple
 
-from fairline.arrays import Floats, Ints
 from fairline.kernels.dynamics import Dynamics
 from fairline.kernels.jit import inner
 from fairline.kernels.vectors import fill, set_scaled
 from fairline.kernels.walk import DAY, LEAGUE, SEASON, TIER
+from fairline.support.arrays import Floats, Ints
 
 POOL, DIVISION, PLAYER, TEAM = range(4)
 SEAT, KIND, LAST_ROW, LAST_DAY, LAST_SEASON, LAST_LEAGUE, LAST_TIER, PLAYED = range(8)

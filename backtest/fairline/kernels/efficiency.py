@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairline.arrays import Floats, Ints
 from fairline.kernels.jit import inner, kernel
 from fairline.kernels.rolling_regression import Settings as Regression
 from fairline.kernels.rolling_regression import State, refit, start
 from fairline.kernels.vectors import zeros
 from fairline.kernels.walk import AT_HOME, AWAY, EXTRA, FAILED, HOME, SEASON, walk
+from fairline.support.arrays import Floats, Ints
 
 WHOLE, OFFENCE, DEFENCE, UNITS = range(4)
 OPPOSING = WHOLE, DEFENCE, OFFENCE

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairline.arrays import Floats, Ints
 from fairline.kernels.jit import inner, kernel, template
 from fairline.kernels.vectors import fill, zeros
 from fairline.kernels.walk import AT_HOME, AWAY, EXTRA, HOME, LEAGUE, SEASON, TIER, walk
+from fairline.support.arrays import Floats, Ints
 
 # Pre-match: the set of ratings to use (a surface), and any rating set for a season's start.
 # Post-match: the home side's share of the result, and its winning margin.

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairline.arrays import Floats, Ints
 from fairline.kernels.jit import kernel, template
 from fairline.kernels.vectors import zeros
 from fairline.kernels.walk import AWAY, DAY, EXTRA, HOME, SEASON, walk
+from fairline.support.arrays import Floats, Ints
 
 FOR, AGAINST, REST, PER_SIDE = range(4)
 """Outputs: the home side's, then the away side's."""

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairline.arrays import Floats, Ints
 from fairline.kernels.jit import leaf
 from fairline.kernels.newton import add_curvature
 from fairline.kernels.vectors import add_scaled, exponentiate, fill
+from fairline.support.arrays import Floats, Ints
 
 POISSON, DIXON_COLES, BIVARIATE, NEGATIVE_BINOMIAL = range(4)
 

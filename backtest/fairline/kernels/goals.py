@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairline.arrays import Floats, Ints
 from fairline.kernels.goal_likelihood import (
     BASE,
     DIXON_COLES,
@@ -43,6 +42,7 @@ from fairline.kernels.window import (
     update_roster,
     weight_of,
 )
+from fairline.support.arrays import Floats, Ints
 
 # Post-match columns: what the rates are fitted to (goals, or xG), then the score itself.
 HOME_TARGET, AWAY_TARGET, HOME_SCORE, AWAY_SCORE = range(EXTRA, EXTRA + 4)

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairline.arrays import Floats, Ints
 from fairline.kernels.jit import kernel, leaf
 from fairline.kernels.vectors import (
     add_scaled,
@@ -23,6 +22,7 @@ from fairline.kernels.vectors import (
     set_scaled,
     zeros,
 )
+from fairline.support.arrays import Floats, Ints
 
 FIRST_BET, BETS, FIRST_SCENARIO, SCENARIOS, FIRST_RETURN = range(5)
 """The columns that describe a group."""

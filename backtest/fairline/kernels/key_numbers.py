@@ -2,10 +2,10 @@
 
 import math
 
-from fairline.arrays import Floats, Ints
 from fairline.kernels.jit import inner, kernel
 from fairline.kernels.vectors import scale, zeros
 from fairline.kernels.walk import DAY, EXTRA, walk
+from fairline.support.arrays import Floats, Ints
 
 MARGINS = 29
 WEIGHT, SQUARES = MARGINS, MARGINS + 1

@@ -5,8 +5,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from fairline.arrays import Floats, Ints
 from fairline.kernels.jit import kernel, leaf, template
+from fairline.support.arrays import Floats, Ints
 
 Rule = TypeVar("Rule")
 

@@ -2,8 +2,8 @@
 
 import math
 
-from fairline.arrays import Floats
 from fairline.kernels.jit import inner, kernel
+from fairline.support.arrays import Floats
 
 MULTIPLICATIVE, ADDITIVE, POWER, ODDS_RATIO, SHIN = range(5)
 

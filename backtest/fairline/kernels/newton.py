@@ -12,9 +12,9 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from fairline.arrays import Floats
 from fairline.kernels.jit import inner, leaf, template
 from fairline.kernels.vectors import add_scaled, dot, fill, invert, set_scaled, zeros
+from fairline.support.arrays import Floats
 
 Problem = TypeVar("Problem")
 

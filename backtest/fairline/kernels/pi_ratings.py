@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairline.arrays import Floats, Ints
 from fairline.kernels.jit import inner, kernel
 from fairline.kernels.walk import AT_HOME, AWAY, EXTRA, HOME, TIER, walk
+from fairline.support.arrays import Floats, Ints
 
 GAP, HOME_RATING, OUTPUTS = range(3)
 AT_OWN_GROUND, ON_THE_ROAD, PLAYED = range(3)

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairline.arrays import Floats, Ints
 from fairline.kernels.jit import inner, kernel, leaf, template
 from fairline.kernels.newton import Estimate, add_curvature, maximise, new_estimate, refresh
 from fairline.kernels.vectors import add_scaled, dot, exponentiate, fill, set_scaled, zeros
+from fairline.support.arrays import Floats, Ints
 
 LINEAR, LOGISTIC, POISSON, ORDINAL, MULTINOMIAL = range(5)
 BLOCK = 1024
@@ -79,10 +79,12 @@ def _predict(design: Design, theta: Floats, start: int, size: int) -> None:
 
 
 @leaf
-def _project(design: Design, values: Floats, start: int, block: int, out: Floats) -> None:
-    """Add the transposed design times `values` to `out`."""
+def _project(
+    design: Design, values: Floats, start: int, block: int, skip: int, out: Floats
+) -> None:
+    """Add the transposed design times `values` to `out`, but for the first `skip` terms."""
     x, seats = design.x, design.seats
-    for term in range(len(x)):
+    for term in range(skip, len(x)):
         out[block * len(x) + term] += dot(values, x[term, start:])
     if len(seats):
         teams, home, away = out[first_team(design) :], seats[0, start:], seats[1, start:]
@@ -142,14 +144,14 @@ def gradient(design: Design, theta: Floats, out: Floats) -> None:
                     push = below_weight / math.expm1(gap) if gap > 0 else np.nan
                     out[index] += push
                     out[lower] -= lower_sign * push
-            _project(design, residual, start, 0, out)
+            _project(design, residual, start, 0, 0, out)
             continue
         for block in range(blocks_of(design)):
             mean, is_class, level = work[3 + block], design.family == MULTINOMIAL, block + 1.0
             for i in range(size):
                 seen = (1.0 if y[i] == level else 0.0) if is_class else y[i]
                 residual[i] = weight[i] * (seen - mean[i])
-            _project(design, residual, start, block, out)
+            _project(design, residual, start, block, 0, out)
 
 
 @leaf
@@ -169,7 +171,7 @@ def _add_gram(design: Design, bend: Floats, start: int, row: int, block: int, ou
         for i in range(len(bend)):
             weighted[i] = bend[i] * values[i]
         fill(column, 0.0)
-        _project(design, weighted, start, block, column)
+        _project(design, weighted, start, block, term * (row == block), column)
         _add_column(out, row * len(x) + term, column, row * len(x) + term, 1.0)
     if len(seats):
         offset = first_team(design)
@@ -194,7 +196,7 @@ def _add_cuts(design: Design, theta: Floats, start: int, bend: Floats, out: Floa
             total += cut_bend[i]
         add_curvature(out, index, index, total)
         fill(column, 0.0)
-        _project(design, cut_bend, start, 0, column)
+        _project(design, cut_bend, start, 0, 0, column)
         _add_column(out, index, column, 0, -sign)
         if cut:
             lower, _, lower_value = _cut(design, theta, cut - 1)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairline.arrays import Floats, Ints
 from fairline.kernels.jit import inner, kernel, template
 from fairline.kernels.newton import DENSE_LIMIT, Estimate, new_estimate, standard_error
 from fairline.kernels.regression import (
@@ -35,6 +34,7 @@ from fairline.kernels.window import (
     update_roster,
     weight_of,
 )
+from fairline.support.arrays import Floats, Ints
 
 PREDICTOR, SECOND, RATING, RATING_ERROR, OUTPUTS = range(5)
 """SECOND is the ordinal cut, the multinomial's second predictor, or a linear fit's deviation."""

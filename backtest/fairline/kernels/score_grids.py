@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from fairline.arrays import Floats, Ints
 from fairline.kernels.jit import kernel, leaf
 from fairline.kernels.vectors import dot, fill, invert, scale, zeros
+from fairline.support.arrays import Floats, Ints
 
 HOME_RATE, AWAY_RATE, RHO, SHARED, DISPERSION, GAP_SD, LEVEL_SD = range(7)
 

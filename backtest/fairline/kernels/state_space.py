@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairline.arrays import Floats, Ints
 from fairline.kernels.drift import (
     COLUMNS,
     DIVISION,
@@ -26,6 +25,7 @@ from fairline.kernels.drift import (
 from fairline.kernels.jit import inner, kernel
 from fairline.kernels.vectors import add_scaled, dot, fill
 from fairline.kernels.walk import AT_HOME, AWAY, DAY, EXTRA, HOME, LEAGUE, walk
+from fairline.support.arrays import Floats, Ints
 
 # Pre-match: each side's key player, or NaN. Post-match: the market's figure, then the score and
 # the chances, each as a weighted value and its weight.

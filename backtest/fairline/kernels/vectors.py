@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fairline.arrays import Floats
 from fairline.kernels.jit import inner, leaf
+from fairline.support.arrays import Floats
 
 COLLINEAR = 1e-11
 """A column with less than this share of its square left unexplained repeats earlier ones."""

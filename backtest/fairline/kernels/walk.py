@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fairline.arrays import Ints
 from fairline.kernels.jit import template
+from fairline.support.arrays import Ints
 
 State = TypeVar("State")
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairline.arrays import Floats, Ints
 from fairline.kernels.jit import inner, leaf
 from fairline.kernels.vectors import scale, zeros
 from fairline.kernels.walk import AWAY, DAY, HOME, TIER
+from fairline.support.arrays import Floats, Ints
 
 FEW_MATCHES = 50
 

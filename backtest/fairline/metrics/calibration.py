@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairline.arrays import Floats
+from fairline.support.arrays import Floats
 
 BAND_STEPS = 200
 BAND_DRAWS = 200

@@ -15,7 +15,7 @@ from fairline.metrics.risk import balances, drawdowns
 from fairline.metrics.scores import SCORES
 from fairline.metrics.search import summarise_search
 from fairline.metrics.verdict import judge
-from fairline.results import Results
+from fairline.record import Record
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,18 +33,18 @@ class Evidence:
         return self.summary["bankroll"]
 
 
-def gather(results: Results) -> list[Evidence]:
+def gather(results: Record) -> list[Evidence]:
     tests = count_tests(results)
     return [weigh(results, name, tests) for name in results.config["strategies"]]
 
 
-def count_tests(results: Results) -> int:
+def count_tests(results: Record) -> int:
     """How many strategies were tried, each point of a grid being one."""
     tried = [] if results.trials is None else results.trials["strategy"].to_list()
     return len(tried) + len(set(results.config["strategies"]) - set(tried))
 
 
-def weigh(results: Results, name: str, tests: int) -> Evidence:
+def weigh(results: Record, name: str, tests: int) -> Evidence:
     own = pl.col("strategy").cast(pl.String) == name
     config = results.config["strategies"][name]
     main, scores = None, {}
@@ -70,7 +70,7 @@ def weigh(results: Results, name: str, tests: int) -> Evidence:
     return Evidence(name, config, main, returns, trials, summary)
 
 
-def summarise(results: Results, strategies: list[Evidence]) -> dict[str, Any]:
+def summarise(results: Record, strategies: list[Evidence]) -> dict[str, Any]:
     """What `summary.json` holds."""
     manifest, matches = results.manifest, results.matches
     problems = results.problems.group_by("kind", "reason").len("count").sort("kind", "reason")
@@ -103,7 +103,7 @@ def paired(strategies: Sequence[Evidence]) -> list[dict[str, Any]]:
     return rows
 
 
-def _matches_priced(results: Results, own: pl.Expr) -> int:
+def _matches_priced(results: Record, own: pl.Expr) -> int:
     return results.prices.filter(own)["match"].n_unique()
 
 

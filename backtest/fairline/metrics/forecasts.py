@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fairline.arrays import Floats, Ints
 from fairline.markets import MARKETS, payoff
 from fairline.metrics.inference import Estimate, weekly_mean
 from fairline.metrics.scores import SCORES, SMALLEST_PROBABILITY, log_loss
-from fairline.results import Results
+from fairline.record import Record
+from fairline.support.arrays import Floats, Ints
 
 DIGITS = 12
 """Differences in log loss are rounded, so that rounding error is never found significant."""
@@ -106,7 +106,7 @@ def paired_gap(first: Forecasts, second: Forecasts) -> Estimate:
     return weekly_mean(first.week[ours], gaps, first.weight[ours])
 
 
-def forecasts_of(results: Results, strategy: str) -> Iterator[Forecasts]:
+def forecasts_of(results: Record, strategy: str) -> Iterator[Forecasts]:
     """Each market that the strategy forecast, the result first."""
     settled = pl.col("outcome").is_not_null()
     prices = results.prices.filter(pl.col("strategy") == strategy, settled)

@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from fairline.arrays import Floats, Ints
+from fairline.support.arrays import Floats, Ints
 
 TAIL = 0.025
 """The share left on each side of an interval."""

@@ -6,9 +6,9 @@ from typing import Any
 
 import polars as pl
 
-from fairline.arrays import Bools, Floats
 from fairline.markets import MARKETS
 from fairline.metrics.inference import Estimate, weekly_mean
+from fairline.support.arrays import Bools, Floats
 
 Subset = Bools | slice
 ALL = slice(None)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from fairline.arrays import Floats, Ints
 from fairline.metrics.returns import Returns
+from fairline.support.arrays import Floats, Ints
 
 PATHS = 1000
 RUIN = 0.1

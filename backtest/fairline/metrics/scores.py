@@ -6,7 +6,7 @@ two sides of a two-way market). `observed` is the column that came true.
 
 import numpy as np
 
-from fairline.arrays import Floats, Ints
+from fairline.support.arrays import Floats, Ints
 
 SMALLEST_PROBABILITY = 1e-15
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fairline.arrays import Floats
 from fairline.metrics.verdict import FEWEST_BETS, FEWEST_WEEKS
+from fairline.support.arrays import Floats
 
 RESAMPLES = 1000
 BLOCKS = 12
@@ -63,7 +63,7 @@ def overfitting_probability(gains: Floats, bets: Floats) -> float | None:
 
 
 def summarise_search(trials: pl.DataFrame, weekly: pl.DataFrame, seed: int) -> dict[str, Any]:
-    """For one strategy's rows of `Results.trials` and `Results.trial_weeks`."""
+    """For one strategy's rows of `Record.trials` and `Record.trial_weeks`."""
     row, column = (weekly[key].rank("dense").to_numpy() - 1 for key in ("trial", "week"))
 
     def grid(name: str) -> Floats:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from fairline.distributions import Distribution
-from fairline.options import Options, Registry
+from fairline.pricing.distributions import Distribution
+from fairline.settings.options import Options, Registry
 
 if TYPE_CHECKING:
     from fairline.walk import Timeline

@@ -14,16 +14,16 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from pydantic import Field
 
-from fairline.arrays import Floats
-from fairline.distributions import Distribution, Lines
 from fairline.errors import FairlineError
-from fairline.fair_prices import BookChoice
-from fairline.implied import Implied, Pins
 from fairline.markets import MARKETS, payoff
 from fairline.models.base import AnyModel, Decay, Model
 from fairline.models.regression import intercept, regress, sigmoid
 from fairline.models.state_space import StateSpace
-from fairline.options import OneOrMore
+from fairline.pricing.distributions import Distribution, Lines
+from fairline.pricing.fair_prices import BookChoice
+from fairline.pricing.implied import Implied, Pins
+from fairline.settings.options import OneOrMore
+from fairline.support.arrays import Floats
 
 if TYPE_CHECKING:
     from fairline.walk import Timeline

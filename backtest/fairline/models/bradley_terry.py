@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from fairline.distributions import Distribution
 from fairline.features.base import Features, feature_columns
 from fairline.models.base import Decay, Model
 from fairline.models.regression import TeamPrior, home_advantage, regress_result
+from fairline.pricing.distributions import Distribution
 
 if TYPE_CHECKING:
     from fairline.walk import Timeline

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from fairline.distributions import Distribution, Goals, Results
 from fairline.errors import FairlineError
 from fairline.models.base import Model
+from fairline.pricing.distributions import Distribution, Goals, Results
 
 if TYPE_CHECKING:
-    from fairline.arrays import Floats
+    from fairline.support.arrays import Floats
     from fairline.walk import Timeline
 
 

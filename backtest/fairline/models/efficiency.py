@@ -9,14 +9,14 @@ import numpy as np
 from pydantic import Field
 
 from fairline import kernels
-from fairline.distributions import Distribution, Results
 from fairline.errors import FairlineError
 from fairline.models.base import Decay, Model
 from fairline.models.regression import home_advantage, sigmoid
-from fairline.options import OneOrMore, Options
+from fairline.pricing.distributions import Distribution, Results
+from fairline.settings.options import OneOrMore, Options
 
 if TYPE_CHECKING:
-    from fairline.arrays import Floats
+    from fairline.support.arrays import Floats
     from fairline.walk import Timeline
 
 Unit = Literal["team", "offence", "defence"]

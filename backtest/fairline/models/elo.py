@@ -8,34 +8,42 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from pydantic import Field
 
-from fairline.distributions import Distribution, Goals, Results
 from fairline.features.elo import EloRatings
 from fairline.models.base import Decay, Model
 from fairline.models.linear import regress_scores
 from fairline.models.regression import intercept, regress, regress_result, sigmoid
+from fairline.pricing.distributions import Distribution, Goals, Results
 
 if TYPE_CHECKING:
-    from fairline.arrays import Floats
+    from fairline.support.arrays import Floats
     from fairline.walk import Timeline
 
 Link = Literal["scores", "result"]
 
 
-def link_gap(timeline: Timeline, decay: Decay, gap: Floats, link: Link) -> Distribution:
-    """Prices from any rating gap that includes home advantage and is known for every match."""
-    terms = {"rating gap": gap}
-    if link == "result" or timeline.sport.scoring == "wins":
-        return regress_result(timeline, decay, intercept(timeline) | terms, ridge=1.0)
-    if timeline.sport.scoring == "points":
-        return regress_scores(timeline, decay, terms, {}, ridge=1.0)
-    home, away = (
-        regress(timeline, decay, "poisson", intercept(timeline) | terms, goals, ridge=1.0)
-        for goals in timeline.both_sides("score")
-    )
-    return Goals(np.exp(home.predictor), np.exp(away.predictor))
+class GapRegression(Decay):
+    """The regression that turns a rating gap into prices."""
+
+    window_days: float | None = Field(1826.0, gt=0)
+    """Older matches are left out; null for no limit."""
+    refit_days: int = Field(28, ge=0, le=3650)
+    """Once 300 matches are known, refit the regression this often; 0 for every decision."""
+
+    def link_gap(self, timeline: Timeline, gap: Floats, link: Link) -> Distribution:
+        """Prices from any rating gap that includes home advantage and is known for every match."""
+        timeline, terms = timeline.every(self.refit_days), {"rating gap": gap}
+        if link == "result" or timeline.sport.scoring == "wins":
+            return regress_result(timeline, self, intercept(timeline) | terms, ridge=1.0)
+        if timeline.sport.scoring == "points":
+            return regress_scores(timeline, self, terms, {}, ridge=1.0)
+        home, away = (
+            regress(timeline, self, "poisson", intercept(timeline) | terms, goals, ridge=1.0)
+            for goals in timeline.both_sides("score")
+        )
+        return Goals(np.exp(home.predictor), np.exp(away.predictor))
 
 
-class Elo(Decay, EloRatings, Model):
+class Elo(GapRegression, EloRatings, Model):
     """Elo ratings. The half-life and window are those of the regression that prices the gap."""
 
     use: Literal["elo"] = "elo"
@@ -43,13 +51,11 @@ class Elo(Decay, EloRatings, Model):
     """Fit goal rates or a points margin to the gap, fit the result alone, or use Elo's curve."""
     draw_rate: float = Field(0.28, ge=0, le=0.5)
     """With no link, the chance of a draw between level teams."""
-    window_days: float | None = Field(1826.0, gt=0)
-    """Older matches are left out; null for no limit."""
 
     def forecast(self, timeline: Timeline) -> Distribution:
         if self.link != "none":
             gap, rating = self.gap_and_rating(timeline.whole())
-            return link_gap(timeline, self, gap, self.link).rated(rating=rating)
+            return self.link_gap(timeline, gap, self.link).rated(rating=rating)
         gap, rating = self.gap_and_rating(timeline)
         expected = sigmoid(gap * (math.log(10) / self.scale))
         draw = 4 * self.draw_rate * timeline.sport.draws * expected * (1 - expected)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar, Literal
 
@@ -10,13 +9,12 @@ import numpy as np
 from pydantic import Field
 
 from fairline import kernels
-from fairline.distributions import Distribution, Goals
 from fairline.errors import FairlineError
-from fairline.lazy import pl
 from fairline.models.base import Decay, Model
+from fairline.pricing.distributions import Distribution, Goals
 
 if TYPE_CHECKING:
-    from fairline.arrays import Floats
+    from fairline.support.arrays import Floats
     from fairline.walk import Timeline
 
 USUAL_RIDGE, USUAL_STYLE_PRECISION, USUAL_TIER_GAP = 4.0, 40.0, 0.25
@@ -36,8 +34,6 @@ class GoalModel(Decay, Model):
     less of promoted teams, and that a good attack comes with a good defence."""
     strengths: int = Field(2, ge=1, le=2)
     """With 1, a team's attack and defence are the same number."""
-    burn_in_matches: int = Field(0, ge=0)
-    """Give no forecast for this many matches at the start of each league's season."""
 
     def targets(self, timeline: Timeline) -> tuple[Floats, Floats]:
         """What the rates are fitted to."""
@@ -55,10 +51,6 @@ class GoalModel(Decay, Model):
                 f"a goal model needs a sport with goals, not {timeline.sport.name}. "
                 "Use `elo`, `bradley_terry` or `state_space`."
             )
-        if self.burn_in_matches:
-            late = pl.int_range(pl.len()).over("league", "season") >= self.burn_in_matches
-            wanted = timeline.wanted & timeline.matches.table.select(late).to_series().to_numpy()
-            timeline = replace(timeline, wanted=wanted)
         usual = self.ridge is None
         settings = kernels.goals.Settings(
             getattr(kernels.goal_likelihood, self.variant),

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from pydantic import Field
 
-from fairline.distributions import Distribution, Goals, Points
 from fairline.errors import FairlineError
 from fairline.features.base import Feature, Features, feature_columns
 from fairline.features.elo import EloGap
@@ -15,9 +14,10 @@ from fairline.features.form import Form
 from fairline.features.key_numbers import key_numbers
 from fairline.models.base import Decay, Model
 from fairline.models.regression import intercept, regress
+from fairline.pricing.distributions import Distribution, Goals, Points
 
 if TYPE_CHECKING:
-    from fairline.arrays import Floats
+    from fairline.support.arrays import Floats
     from fairline.walk import Timeline
 
 LEAST_RATE = 0.05

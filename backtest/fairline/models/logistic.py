@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from pydantic import Field
 
-from fairline.distributions import Distribution, Results
 from fairline.errors import FairlineError
 from fairline.features.base import Feature, Features, feature_columns
 from fairline.features.elo import EloGap
 from fairline.features.form import Form
-from fairline.implied import Implied, Pins
 from fairline.markets import payoff
 from fairline.models.base import Decay, Model
 from fairline.models.regression import home_advantage, intercept, regress, regress_result, sigmoid
-from fairline.options import Options
+from fairline.pricing.distributions import Distribution, Results
+from fairline.pricing.implied import Implied, Pins
+from fairline.settings.options import Options
 
 if TYPE_CHECKING:
-    from fairline.arrays import Floats
+    from fairline.support.arrays import Floats
     from fairline.walk import Timeline
 
 LEAST_DRAW = 0.02

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal
 
-from fairline.distributions import Distribution
-from fairline.fair_prices import BookChoice
 from fairline.models.base import Model
+from fairline.pricing.distributions import Distribution
+from fairline.pricing.fair_prices import BookChoice
 
 if TYPE_CHECKING:
     from fairline.walk import Timeline

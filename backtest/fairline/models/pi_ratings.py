@@ -9,15 +9,15 @@ import numpy as np
 from pydantic import Field
 
 from fairline import kernels
-from fairline.distributions import Distribution
-from fairline.models.base import Decay, Model
-from fairline.models.elo import Link, link_gap
+from fairline.models.base import Model
+from fairline.models.elo import GapRegression, Link
+from fairline.pricing.distributions import Distribution
 
 if TYPE_CHECKING:
     from fairline.walk import Timeline
 
 
-class PiRatings(Decay, Model):
+class PiRatings(GapRegression, Model):
     """A home and an away rating for each team. The decay is that of the pricing regression."""
 
     use: Literal["pi_ratings"] = "pi_ratings"
@@ -27,8 +27,6 @@ class PiRatings(Decay, Model):
     """The share of that move that goes to the team's other rating too (gamma)."""
     link: Link = "scores"
     """Fit goal rates or a points margin to the gap, or fit the result alone."""
-    window_days: float | None = Field(1826.0, gt=0)
-    """Older matches are left out; null for no limit."""
 
     def forecast(self, timeline: Timeline) -> Distribution:
         gap, rating = (
@@ -40,4 +38,4 @@ class PiRatings(Decay, Model):
             )
             .T
         )
-        return link_gap(timeline, self, gap, self.link).rated(rating=rating)
+        return self.link_gap(timeline, gap, self.link).rated(rating=rating)

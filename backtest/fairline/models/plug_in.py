@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fairline import kernels
-from fairline.distributions import Distribution, Results
 from fairline.errors import FairlineError
-from fairline.fair_prices import BookChoice
-from fairline.lazy import pl
 from fairline.models.base import Model
-from fairline.plug_ins import PlugIn
+from fairline.pricing.distributions import Distribution, Results
+from fairline.pricing.fair_prices import BookChoice
+from fairline.settings.plug_ins import PlugIn
+from fairline.support.lazy import pl
 
 if TYPE_CHECKING:
     from fairline.walk import Timeline

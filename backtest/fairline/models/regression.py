@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 import numpy as np
 
 from fairline import kernels
-from fairline.arrays import Floats
-from fairline.distributions import Results
 from fairline.models.base import Decay
+from fairline.pricing.distributions import Results
+from fairline.support.arrays import Floats
 
 if TYPE_CHECKING:
     from fairline.walk import Timeline

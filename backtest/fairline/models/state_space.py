@@ -9,16 +9,16 @@ import numpy as np
 from pydantic import Field
 
 from fairline import kernels
-from fairline.arrays import Floats
-from fairline.distributions import Distribution, Goals, Points
 from fairline.errors import FairlineError
 from fairline.features.evidence import Evidence, Source, gather_evidence
 from fairline.features.key_numbers import key_numbers
-from fairline.lazy import pl
 from fairline.models import state_space_constants as constants
 from fairline.models.base import Model
 from fairline.models.regression import sigmoid
-from fairline.options import OneOrMore
+from fairline.pricing.distributions import Distribution, Goals, Points
+from fairline.settings.options import OneOrMore
+from fairline.support.arrays import Floats
+from fairline.support.lazy import pl
 
 if TYPE_CHECKING:
     from fairline.walk import Timeline

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fairline.arrays import Floats
 from fairline.data.matches import Matches
 from fairline.data.sources import CORE
-from fairline.distributions import Distribution, Lines
 from fairline.errors import FairlineError, suggest
 from fairline.models.base import Model
-from fairline.plug_ins import literal
+from fairline.pricing.distributions import Distribution, Lines
 from fairline.rankings.standings import Standings
+from fairline.settings.plug_ins import literal
+from fairline.support.arrays import Floats
 from fairline.walk import Timeline
 
 YOUNG_SEASON = timedelta(days=60)

@@ -13,13 +13,14 @@ from pydantic import Field, field_validator
 from fairline.analysis import Analysis
 from fairline.config import AnySource, ConfigSource, Experiment, read_config
 from fairline.errors import FairlineError, suggest
-from fairline.lazy import pl
 from fairline.models.base import AnyModel, Model
-from fairline.options import OneOrMore, Options
-from fairline.plug_ins import PlugIn
+from fairline.provenance import provenance
 from fairline.rankings.standings import USUAL_TOP, Standings
 from fairline.report.formats import settings
-from fairline.yaml_file import read_yaml
+from fairline.settings.options import OneOrMore, Options
+from fairline.settings.plug_ins import PlugIn
+from fairline.settings.yaml_file import read_yaml
+from fairline.support.lazy import pl
 
 if TYPE_CHECKING:
     from fairline.rankings.probes import Moment
@@ -112,7 +113,7 @@ class Ratings(Analysis):
         from fairline.rankings.probes import Moment
 
         self.matches = matches = config.data.load()
-        super().__init__("ratings", config.name, config, matches.files)
+        super().__init__("ratings", config.as_dict(), provenance(config, matches.files))
         known_at = matches.table.filter(status="played")["known_at"].sort()
         if known_at.is_empty():
             raise FairlineError("data: no match has been played, so there is nothing to rate.")
@@ -196,14 +197,14 @@ class Ratings(Analysis):
         return {f"{name}.csv": table for name, table in tables.items()}
 
     def _parts(self) -> list[Part]:
-        from fairline.report import ratings_page
+        from fairline.rankings import page
 
-        return ratings_page.for_terminal(self)
+        return page.for_terminal(self)
 
     def _page(self) -> Page:
-        from fairline.report import ratings_page
+        from fairline.rankings import page
 
-        return ratings_page.page(self)
+        return page.page(self)
 
 
 def _in_leagues(recent: pl.DataFrame, leagues: list[str] | None) -> pl.DataFrame:
@@ -233,7 +234,7 @@ def _rank(
         )
         for (pool,), own in rated.group_by("pool", maintain_order=True)
     }
-    named = {"neutral", *view.conditions, *settings(model.model_dump(mode="json")).values()}
+    named = {"neutral", *view.conditions, *settings(model.as_dict()).values()}
     conditions = {key: value for key, value in moment.conditions.items() if key in named}
     return [
         Ranking(name, pool, own, recent.filter(pool=pool)["kickoff"].sort()[0].date(), conditions)

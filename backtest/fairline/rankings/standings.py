@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from fairline.arrays import Floats
-from fairline.lazy import pl
+from fairline.support.arrays import Floats
+from fairline.support.lazy import pl
 
 USUAL_TOP = 32
 MOST_GROUPS_NAMED = 6

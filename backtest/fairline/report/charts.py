@@ -16,10 +16,10 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import FuncFormatter
 
-from fairline.arrays import Floats, Ints
 from fairline.report.formats import shorten, shorten_all
 from fairline.report.palette import GREY, INK
 from fairline.report.parts import Figure
+from fairline.support.arrays import Floats, Ints
 
 WIDTH = 5.4
 MOST_POINTS = 400

@@ -12,7 +12,7 @@ from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
-from fairline.lazy import pl
+from fairline.support.lazy import pl
 
 MISSING = "\N{EN DASH}"
 

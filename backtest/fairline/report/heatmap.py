@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import matplotlib as mpl
 import numpy as np
 
-from fairline.arrays import Floats
 from fairline.report.charts import WIDTH, chart
 from fairline.report.formats import shorten
 from fairline.report.palette import INK, PALETTE
 from fairline.report.parts import Figure
+from fairline.support.arrays import Floats
 
 RISING = mpl.colors.LinearSegmentedColormap.from_list("rising", ["#f3f8fb", PALETTE[0]])
 TWO_SIDED = mpl.colors.LinearSegmentedColormap.from_list("two", [PALETTE[1], "#f7f7f7", PALETTE[0]])

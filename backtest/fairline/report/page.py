@@ -14,8 +14,6 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from fairline.folders import slug
-from fairline.lazy import pl
 from fairline.report.formats import plain
 from fairline.report.parts import (
     Figure,
@@ -29,6 +27,8 @@ from fairline.report.parts import (
     Text,
     flatten,
 )
+from fairline.support.folders import slug
+from fairline.support.lazy import pl
 
 
 def write_page(page: Page, folder: Path) -> None:

@@ -3,8 +3,8 @@
 import polars as pl
 
 from fairline.report.formats import COUNT, MONEY, ODDS, RETURN, SHARE, Number
+from fairline.report.overview import Summary
 from fairline.report.parts import Column, Listing, Notice, Page, Part, Section, Table, Text
-from fairline.results import Results
 
 MOST_IN_TERMINAL = 200
 
@@ -42,63 +42,56 @@ HOW_TO_READ = (
 )
 
 
-def _subtitle(results: Results) -> str:
-    made = results.manifest["created_at"][:16].replace("T", " ")
-    return f"Prediction for {results.matches.height:,} unplayed matches, made {made} UTC."
+def _subtitle(summary: Summary) -> str:
+    made = summary["created_at"][:16].replace("T", " ")
+    return f"Prediction for {summary['matches']:,} unplayed matches, made {made} UTC."
 
 
-def _notices(results: Results) -> list[Notice]:
-    return [*map(Notice, results.manifest["notes"]), Notice(CAUTION, "neutral")]
+def _notices(summary: Summary) -> list[Notice]:
+    return [*map(Notice, summary["notes"]), Notice(CAUTION, "neutral")]
 
 
-def _totals(results: Results, bets: pl.DataFrame) -> Table:
-    rows = [
-        {"strategy": name, "bankroll": own["betting"]["bankroll"]}
-        | bets.filter(strategy=name)
-        .select(bets=pl.len(), risked=pl.sum("risked"))
-        .row(0, named=True)
-        for name, own in results.config["strategies"].items()
-    ]
+def _totals(summary: Summary) -> Table:
+    rows = [{"strategy": name, **own} for name, own in summary["strategies"].items()]
     money = [Column("risked", "At risk", MONEY), Column("bankroll", "Bankroll", MONEY)]
     return Table([SELECTION[0], Column("bets", "Bets", COUNT), *money], rows)
 
 
-def _left_out(results: Results) -> list[Section]:
+def _left_out(summary: Summary) -> list[Section]:
     columns = [SELECTION[0], Column("reason", "Reason"), Column("count", "Count", COUNT)]
-    problems = results.problems.group_by("reason").len("count").sort("reason")
-    rows = results.skipped.to_dicts() + problems.with_columns(strategy=pl.lit("(data)")).to_dicts()
+    rows = summary["skipped"] + [{"strategy": "(data)", **one} for one in summary["problems"]]
     return [Section("Left out", [Table(columns, rows)])] if rows else []
 
 
-def page(results: Results, forecasts: pl.DataFrame, bets: pl.DataFrame) -> Page:
+def page(summary: Summary, forecasts: pl.DataFrame, bets: pl.DataFrame) -> Page:
     listed = (
         Listing("bets", BETS, bets, "bets.csv") if bets.height else Text("No price has an edge.")
     )
     prices: list[Part] = [Text(HOW_TO_READ), Listing("prices", PRICES, forecasts, "forecasts.csv")]
     return Page(
-        results.manifest["name"],
-        _subtitle(results),
+        summary["name"],
+        _subtitle(summary),
         [
-            Section("Bets", [_totals(results, bets), listed]),
+            Section("Bets", [_totals(summary), listed]),
             Section("Fair prices", prices),
-            *_left_out(results),
+            *_left_out(summary),
         ],
-        _notices(results),
-        results.manifest["credit"],
+        _notices(summary),
+        summary["credit"],
     )
 
 
-def for_terminal(results: Results, forecasts: pl.DataFrame, bets: pl.DataFrame) -> list[Part]:
+def for_terminal(summary: Summary, forecasts: pl.DataFrame, bets: pl.DataFrame) -> list[Part]:
     def table(title: str, columns: list[Column], frame: pl.DataFrame, file: str) -> list[Part]:
         note = f"The first {MOST_IN_TERMINAL} of {frame.height:,}; {file} has them all."
         rows = frame.head(MOST_IN_TERMINAL).to_dicts()
         return [Table(columns, rows, title, note * (len(rows) < frame.height))] if rows else []
 
     return [
-        Text(_subtitle(results)),
+        Text(_subtitle(summary)),
         *table("Fair prices", PRICES, forecasts, "forecasts.csv"),
         *table("Bets", BETS, bets, "bets.csv"),
-        Section("Stakes", [_totals(results, bets)]),
-        *_left_out(results),
-        *_notices(results),
+        Section("Stakes", [_totals(summary)]),
+        *_left_out(summary),
+        *_notices(summary),
     ]

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from fairline.metrics.evidence import Evidence
+from fairline.record import Record
 from fairline.report import money, overview, search, skill, stability
 from fairline.report.formats import COUNT, MONEY, ODDS, PROFIT, RETURN, Number, settings_line
 from fairline.report.lineup import STRATEGY, Lineup, standing
@@ -21,13 +22,12 @@ from fairline.report.overview import (
     VERDICT,
 )
 from fairline.report.parts import Column, Listing, Page, Part, Section, Table, Text
-from fairline.results import Results
 
 MOST_VERDICTS_SHOWN = 6
 MOST_PROBLEMS_LISTED = 2000
 
 
-def run_page(results: Results, strategies: Sequence[Evidence], summary: dict[str, Any]) -> Page:
+def run_page(results: Record, strategies: Sequence[Evidence], summary: dict[str, Any]) -> Page:
     manifest = results.manifest
     lineup = Lineup(strategies, manifest["seed"])
     sections = [_verdicts(lineup, summary), skill.against_market(lineup)]
@@ -71,7 +71,7 @@ def _verdicts(lineup: Lineup, summary: dict[str, Any]) -> Section:
     return Section("Verdict", [Text(tally), table, *why, *lineup.note()])
 
 
-def _left_out(results: Results, lineup: Lineup, summary: dict[str, Any]) -> Section:
+def _left_out(results: Record, lineup: Lineup, summary: dict[str, Any]) -> Section:
     columns = [Column("kind", "What"), Column("reason", "Why"), Column("count", "Count", COUNT)]
     parts: list[Part] = []
     if skipped := [(s, row) for s in lineup.all for row in s.summary["skipped"]]:
@@ -111,7 +111,7 @@ def _bets(bets: pl.DataFrame) -> Listing:
     return Listing("bets", columns, bets, "bets.parquet", order=["kickoff", "match"])
 
 
-def _setup(results: Results, lineup: Lineup) -> Section:
+def _setup(results: Record, lineup: Lineup) -> Section:
     manifest, blocks = results.manifest, ["model", "staking", "betting"]
     rows = [(s, {block: settings_line(s.config[block]) for block in blocks}) for s in lineup.all]
     facts = {key: settings_line(results.config.get(key, {})) for key in ("data", "walk")}

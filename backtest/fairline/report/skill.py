@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fairline.arrays import Floats, Ints
 from fairline.metrics.calibration import Reliability, reliability
 from fairline.metrics.evidence import Evidence, paired
 from fairline.metrics.forecasts import SCORED_MARKETS
@@ -15,6 +14,7 @@ from fairline.report.lineup import Lineup
 from fairline.report.overview import GAP
 from fairline.report.palette import GREY
 from fairline.report.parts import Column, Figure, Part, Section, Table, Text
+from fairline.support.arrays import Floats, Ints
 
 FEWEST_TO_CALIBRATE = 30
 

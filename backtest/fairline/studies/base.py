@@ -9,12 +9,12 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from fairline.arrays import Floats
 from fairline.data.problems import refuse_first
 from fairline.errors import FairlineError
-from fairline.lazy import pl
-from fairline.options import OneOrMore, Options, Registry, mistake_at
+from fairline.settings.options import OneOrMore, Options, Registry, mistake_at
 from fairline.studies.terms import level_term
+from fairline.support.arrays import Floats
+from fairline.support.lazy import pl
 
 STUDY_MODELS = Registry(
     "study model",

@@ -8,11 +8,11 @@ import numpy as np
 
 from fairline.data.problems import refuse_first
 from fairline.errors import FairlineError, suggest
-from fairline.lazy import pl
 from fairline.rankings.standings import Standings, describe_groups, linked_groups
 from fairline.studies.base import Fit
 from fairline.studies.families import Logistic
 from fairline.studies.terms import Term, check_size, levels_of
+from fairline.support.lazy import pl
 
 
 class BradleyTerry(Logistic):

@@ -7,14 +7,14 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from fairline.arrays import Floats
 from fairline.data.problems import refuse_first
 from fairline.errors import FairlineError
-from fairline.lazy import pl
 from fairline.studies.base import Fit
 from fairline.studies.inference import TINY
 from fairline.studies.regression import Outcome, Parameters, Regression
 from fairline.studies.terms import THRESHOLD, Design, level_term, levels_of
+from fairline.support.arrays import Floats
+from fairline.support.lazy import pl
 
 MOST_CLASSES = 30
 

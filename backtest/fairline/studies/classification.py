@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fairline.arrays import Floats
 from fairline.studies.base import Fit
+from fairline.support.arrays import Floats
 
 
 class Event(NamedTuple):

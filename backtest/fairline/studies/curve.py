@@ -3,25 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Literal
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from fairline.arrays import Floats
 from fairline.errors import FairlineError
-from fairline.lazy import pl
-from fairline.options import OneOrMore
-from fairline.plug_ins import PlugIn, literal
+from fairline.settings.options import OneOrMore
+from fairline.settings.plug_ins import PlugIn, literal
 from fairline.studies.base import Estimates, Fit, StudyModel, numbers
 from fairline.studies.inference import least_squares
+from fairline.support.arrays import Floats
+from fairline.support.lazy import pl
 
 MOST_EVALUATIONS = 2000
 WEAKEST_DIRECTION = 1e-7
-
-
-def _as_block(given: Any) -> Any:
-    return given if isinstance(given, Mapping | PlugIn) else {"use": given}
 
 
 class Curve(StudyModel):
@@ -30,7 +26,7 @@ class Curve(StudyModel):
     use: Literal["curve"] = "curve"
     features: OneOrMore[str] = Field(min_length=1)
     """Columns of numbers, passed to the function as arrays in this order."""
-    function: Annotated[PlugIn, BeforeValidator(_as_block)]
+    function: PlugIn
     """`file.py:function`. It returns the curve, or a dict of named factors to multiply."""
     start: dict[str, float] = Field(min_length=1, max_length=100)
     """Each parameter, which is passed by name, and its first guess."""

@@ -6,15 +6,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fairline.arrays import Floats
 from fairline.data.problems import refuse_first
 from fairline.data.values import FALSE, TRUE
 from fairline.errors import FairlineError, suggest
-from fairline.lazy import pl
 from fairline.studies.base import Estimates, numbers
 from fairline.studies.inference import TINY, least_squares, variance_explained
 from fairline.studies.regression import Outcome, Parameters, Regression
 from fairline.studies.terms import Design, levels_of
+from fairline.support.arrays import Floats
+from fairline.support.lazy import pl
 
 
 class Linear(Regression):

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from fairline.arrays import Floats
 from fairline.errors import FairlineError
 from fairline.studies.base import Estimates, Fit
+from fairline.support.arrays import Floats
 
 TINY = 1e-300
 """Added inside a log, so that an outcome that cannot happen and did not counts for nothing."""

@@ -9,10 +9,8 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from fairline import kernels
-from fairline.arrays import Floats
 from fairline.errors import FairlineError
-from fairline.lazy import pl
-from fairline.options import OneOrMore, mistake_at
+from fairline.settings.options import OneOrMore, mistake_at
 from fairline.studies.base import Estimates, Fit, Link, StudyModel
 from fairline.studies.inference import likelihood_statistics
 from fairline.studies.terms import (
@@ -25,6 +23,8 @@ from fairline.studies.terms import (
     column_terms,
     design_of,
 )
+from fairline.support.arrays import Floats
+from fairline.support.lazy import pl
 
 MOST_STEPS = 100
 STILL_MOVING = 0.01

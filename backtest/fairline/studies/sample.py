@@ -16,8 +16,8 @@ from fairline.data.sources import SOURCES, Source
 from fairline.data.values import mostly_numbers, tidy_names
 from fairline.errors import FairlineError, suggest
 from fairline.features.base import Features, feature_columns
-from fairline.lazy import pl
-from fairline.options import OneOrMore, Registry
+from fairline.settings.options import OneOrMore, Registry
+from fairline.support.lazy import pl
 
 STUDY_DATA = Registry("study data", SOURCES.classes | {"table": "fairline.studies.sample:AnyTable"})
 

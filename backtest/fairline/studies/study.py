@@ -10,12 +10,13 @@ from pydantic import Field, model_validator
 from fairline.analysis import Analysis
 from fairline.config import ConfigSource, read_config
 from fairline.features.base import Features
-from fairline.lazy import pl
-from fairline.options import Options, mistake_at
+from fairline.provenance import provenance
+from fairline.settings.options import Options, mistake_at
 from fairline.studies.base import AnyStudyModel, Fit
 from fairline.studies.classification import classification
 from fairline.studies.inference import coefficients
 from fairline.studies.sample import AnyTable, Sample, StudyData, read_sample
+from fairline.support.lazy import pl
 
 if TYPE_CHECKING:
     from fairline.report.parts import Page, Part
@@ -51,7 +52,7 @@ def fit(config: ConfigSource | Study) -> FittedStudy:
 
 class FittedStudy(Analysis):
     def __init__(self, study: Study, sample: Sample, fit: Fit) -> None:
-        super().__init__("study", study.name, study, sample.files)
+        super().__init__("study", study.as_dict(), provenance(study, sample.files))
         self.study, self.sample, self.fit = study, sample, fit
 
     @cached_property
@@ -96,11 +97,11 @@ class FittedStudy(Analysis):
         return {"fitted.parquet": self.fitted}
 
     def _parts(self) -> list[Part]:
-        from fairline.report import study_tables
+        from fairline.studies import tables
 
-        return study_tables.for_terminal(self.summary)
+        return tables.for_terminal(self.summary)
 
     def _page(self) -> Page:
-        from fairline.report import study_page
+        from fairline.studies import page
 
-        return study_page.page(self)
+        return page.page(self)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairline.arrays import Floats
 from fairline.errors import FairlineError
-from fairline.lazy import pl
+from fairline.support.arrays import Floats
+from fairline.support.lazy import pl
 
 INTERCEPT, THRESHOLD = "intercept", "threshold "
 MOST_PARAMETERS = 600

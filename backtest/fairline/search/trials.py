@@ -7,18 +7,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fairline.arrays import Bools, Floats, Ints
 from fairline.betting.board import Board, Priced
 from fairline.betting.ledger import Ledger, weeks_of
 from fairline.config import Point
 from fairline.data.matches import Matches
-from fairline.distributions import Distribution
 from fairline.errors import FairlineError
-from fairline.grid import Choice
 from fairline.markets import MARKETS, selections_in
 from fairline.metrics.scores import SCORES
 from fairline.models.base import Model
+from fairline.pricing.distributions import Distribution
 from fairline.schedule import schedule_of
+from fairline.settings.grid import Choice
+from fairline.support.arrays import Bools, Floats, Ints
 from fairline.walk import Timeline
 
 FORECAST_SUMS = ("matches", *SCORES)

@@ -9,16 +9,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fairline.metrics.calibration import reliability
-from fairline.report import standings, study_effects, study_tables
+from fairline.rankings import standings_page
 from fairline.report.charts import chart
 from fairline.report.formats import COUNT, SHARE, shorten
 from fairline.report.heatmap import heatmap
 from fairline.report.palette import GREY, PALETTE, colours
 from fairline.report.parts import Figure, Page, Part, Section, Text
-from fairline.report.study_tables import Summary
+from fairline.studies import effect_charts, tables
 from fairline.studies.bradley_terry import BradleyTerry
 from fairline.studies.classification import Event, area_under, events, roc
 from fairline.studies.curve import Curve
+from fairline.studies.tables import Summary
 
 if TYPE_CHECKING:
     from fairline.studies.base import Fit, StudyModel
@@ -29,21 +30,21 @@ MOST_EFFECTS = 8
 
 def page(study: FittedStudy) -> Page:
     summary, fit, model = study.summary, study.fit, study.study.model
-    estimates: list[Part] = [study_tables.coefficients(summary)]
+    estimates: list[Part] = [tables.coefficients(summary)]
     if summary["trace"]:
-        estimates.append(Section("Newton-Raphson steps", [study_tables.trace(summary)], True))
+        estimates.append(Section("Newton-Raphson steps", [tables.trace(summary)], True))
     sections: dict[str, Sequence[Part]] = {
         "Estimates": estimates,
-        "Fit": [study_tables.measures(summary), *_fit(summary, fit)],
+        "Fit": [tables.measures(summary), *_fit(summary, fit)],
         "Teams": _teams(fit, model) if isinstance(model, BradleyTerry) else [],
         "Effects": _effects(fit, model),
         "Data": _data(fit, model),
     }
     return Page(
         study.name,
-        study_tables.subtitle(summary),
+        tables.subtitle(summary),
         [Section(title, parts) for title, parts in sections.items() if parts],
-        study_tables.notices(summary),
+        tables.notices(summary),
         study.sample.credit,
         watermark="in-sample" + ", simulated data" * summary["simulated"],
     )
@@ -54,17 +55,21 @@ def _teams(fit: Fit, model: BradleyTerry) -> list[Part]:
     note = "Standard errors here are against the average team, not the reference."
     venue = "at home" if model.intercept else "on neutral ground"
     venue += ", with the features at their means" * bool(model.features)
-    return [*standings.unlinked(own), standings.table(own, note), *standings.figures(own, venue)]
+    return [
+        *standings_page.unlinked(own),
+        standings_page.table(own, note),
+        *standings_page.figures(own, venue),
+    ]
 
 
 def _effects(fit: Fit, model: StudyModel) -> list[Part]:
     features = [name for name, levels in fit.levels.items() if levels or name in fit.inputs]
     parts: list[Part] = []
-    if study_effects.is_chance(fit) and (amounts := study_effects.amounts(fit)):
-        parts.append(study_effects.line_and_curve(fit, model, amounts[0]))
+    if effect_charts.is_chance(fit) and (amounts := study_effects.amounts(fit)):
+        parts.append(effect_charts.line_and_curve(fit, model, amounts[0]))
     if isinstance(model, Curve):
-        parts += study_effects.factors(fit, model)
-    parts += [study_effects.effect(fit, model.target, name) for name in features[:MOST_EFFECTS]]
+        parts += effect_charts.factors(fit, model)
+    parts += [effect_charts.effect(fit, model.target, name) for name in features[:MOST_EFFECTS]]
     if len(features) > MOST_EFFECTS:
         parts.append(Text(f"The first {MOST_EFFECTS} of {len(features)} features are drawn.", True))
     return parts
@@ -72,10 +77,10 @@ def _effects(fit: Fit, model: StudyModel) -> list[Part]:
 
 def _data(fit: Fit, model: StudyModel) -> list[Part]:
     parts: list[Part] = []
-    if amounts := study_effects.amounts(fit):
-        parts.append(study_effects.scatter(fit, model.target, amounts))
+    if amounts := effect_charts.amounts(fit):
+        parts.append(effect_charts.scatter(fit, model.target, amounts))
     if len(fit.levels) > 1:
-        parts.append(study_effects.binned(fit, model.target))
+        parts.append(effect_charts.binned(fit, model.target))
     return parts
 
 
@@ -87,16 +92,16 @@ def _fit(summary: Summary, fit: Fit) -> list[Figure]:
 
 
 def _misses(fit: Fit, target: str) -> list[Figure]:
-    rows, note = study_effects.some_rows(fit)
+    rows, note = effect_charts.some_rows(fit)
     fitted, y = fit.fitted[0, rows], fit.y[rows]
     how_to_read = f"A perfect fit puts every dot on the line.{note}"
     with chart("Observed against fitted", how_to_read, f"Fitted {target}", target) as first:
-        first.axes.scatter(fitted, y, **study_effects.DOTS)
+        first.axes.scatter(fitted, y, **effect_charts.DOTS)
         first.line([fitted.min(), fitted.max()], [fitted.min(), fitted.max()], GREY, linewidth=0.9)
     variance = (fitted if fit.link == "log" else 1.0) * fit.weight.mean() / fit.weight[rows]
     how_to_read = f"Look for a bend or a funnel: the errors assume an even cloud about zero.{note}"
     with chart("Residuals", how_to_read, f"Fitted {target}", "Pearson residual") as second:
-        second.axes.scatter(fitted, (y - fitted) / np.sqrt(variance), **study_effects.DOTS)
+        second.axes.scatter(fitted, (y - fitted) / np.sqrt(variance), **effect_charts.DOTS)
         second.zero()
     return [first.figure, second.figure]
 

@@ -17,6 +17,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from fairline.errors import FairlineError
 
 FORMAT_VERSION = 1
@@ -120,6 +122,11 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
 def write_json(value: Any, path: Path) -> None:
     text = json.dumps(value, indent=2, allow_nan=False, default=str)
     path.write_text(text + "\n", encoding="utf-8")
+
+
+def write_yaml(settings: dict[str, Any], path: Path) -> None:
+    text = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
+    path.write_text(text, encoding="utf-8")
 
 
 def files_in(folder: Path) -> list[str]:

@@ -5,24 +5,18 @@ import json
 import os
 import secrets
 from contextlib import suppress
-from functools import cache, cached_property
-from importlib.metadata import version
+from functools import cached_property
 from pathlib import Path
 from zipfile import BadZipFile
 
 import numpy as np
 from platformdirs import user_cache_path
 
-from fairline.options import IN_MEMORY
-from fairline.plug_ins import plug_ins_in
-from fairline.trials import Arena, Score, Task
-
-LIBRARIES = ("fairline", "numpy", "numba", "polars", "scipy", "matplotlib")
-
-
-@cache
-def library_versions() -> dict[str, str]:
-    return {name: version(name) for name in LIBRARIES}
+import fairline
+from fairline.provenance import library_versions
+from fairline.search.trials import Arena, Score, Task
+from fairline.settings.options import IN_MEMORY
+from fairline.settings.plug_ins import plug_ins_in
 
 
 def _hash_of_code(files: list[Path]) -> str:
@@ -45,7 +39,7 @@ class Checkpoints:
         digest = hashlib.sha256(self.arena.tested.tobytes())
         for frame in (matches.table, matches.quotes):
             digest.update(repr(frame.schema).encode() + frame.hash_rows().to_numpy().tobytes())
-        code = _hash_of_code(list(Path(__file__).parent.rglob("*.py")))
+        code = _hash_of_code(list(Path(fairline.__file__).parent.rglob("*.py")))
         facts = repr(matches.sport), sorted(matches.pre_match)
         return [digest.hexdigest(), code, facts, library_versions()]
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +18,16 @@ from fairline.betting.offers import Offers
 from fairline.config import ConfigSource, DataOnly, read_config
 from fairline.data.matches import Matches
 from fairline.data.sources import Seasons
-from fairline.distributions import Lines
 from fairline.errors import FairlineError
 from fairline.experiment import SKIPPED, match_rows
-from fairline.fair_prices import BookChoice, books_in
-from fairline.folders import Location, read_manifest
 from fairline.markets import MARKETS
-from fairline.results import Results
+from fairline.pricing.distributions import Lines
+from fairline.pricing.fair_prices import BookChoice, books_in
+from fairline.provenance import provenance
+from fairline.record import Record
 from fairline.runs import Run
-from fairline.yaml_file import read_yaml
+from fairline.settings.yaml_file import read_yaml
+from fairline.support.folders import Location, read_manifest
 
 FIXTURE = ["league", "home", "away", "kickoff"]
 MOVED_AT_MOST = "2d"
@@ -73,14 +74,13 @@ def settle(
     late = "Predictions made after kick-off are included, so this is not a true forward test."
     manifest = list(saved.values())[-1] | {
         "kind": "forward_test",
-        "created_at": datetime.now(UTC).isoformat(timespec="seconds"),
-        "data": matches.files,
+        **provenance([], matches.files),
         "notes": [late] if counted["late"].any() else [],
     }
     skipped = fixtures.drop_nulls("reason").group_by("strategy", "reason").len("count")
     own = [(name, pl.col("strategy") == name, one.reference) for name, one in accounts.items()]
     return Run(
-        Results(
+        Record(
             configs[-1] | {"strategies": strategies},
             manifest,
             match_rows(matches, np.isin(np.arange(len(matches)), counted["match"].to_numpy())),

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from fairline.options import Options
+from fairline.settings.options import Options
 
 MAX_POINTS = 100_000
 BetMetric = Literal["clv", "total_clv", "roi", "profit"]

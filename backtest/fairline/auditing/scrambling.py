@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from fairline.auditing.plausibility import implausible_columns, implausible_forecasts
 from fairline.config import ConfigSource, Experiment, read_config
 from fairline.data.matches import Matches
 from fairline.data.quotes import ODDS
 from fairline.data.sources import CORE
 from fairline.experiment import quietly, record, search_all
 from fairline.period import sealed_matches, tested_matches
-from fairline.plausibility import implausible_columns, implausible_forecasts
+from fairline.record import Record
 from fairline.report import terminal
 from fairline.report.parts import Notice
-from fairline.results import Results
-from fairline.search import Progress
-from fairline.workers import Workers
+from fairline.search.choosing import Progress
+from fairline.search.workers import Workers
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -64,7 +64,7 @@ def audit(
     tested = tested_matches(matches, experiment.walk)
     tested &= ~sealed_matches(matches, experiment.walk, tested)[0]
 
-    def backtest(data: Matches) -> Results:
+    def backtest(data: Matches) -> Record:
         return record(search_all(experiment, data, tested, Workers(jobs)), tested)
 
     original, random = backtest(matches), np.random.default_rng(experiment.seed)
@@ -107,7 +107,7 @@ def scrambled(matches: Matches, time: datetime, random: np.random.Generator) -> 
     return replace(matches, table=table.with_columns(swapped), quotes=quotes.with_columns(shaken))
 
 
-def _changes(before: Results, after: Results, decided: pl.DataFrame) -> Iterator[tuple[str, str]]:
+def _changes(before: Record, after: Record, decided: pl.DataFrame) -> Iterator[tuple[str, str]]:
     """For each strategy that changed, the first forecast or stake that did."""
     for table, key, value in (
         ("bets", [*SELECTION, "side", "book"], "stake"),

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from fairline.lazy import pl
+from fairline.support.lazy import pl
 
 
 @dataclass(frozen=True, eq=False)
-class Results:
+class Record:
     config: dict[str, Any]
     """The config with defaults filled in. Each of `strategies` has `model`, `staking` and a whole
     `betting` block (with `bankroll`), and perhaps a `grid`."""

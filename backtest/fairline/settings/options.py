@@ -96,6 +96,10 @@ class Options(BaseModel):
         """Every setting. Equal text means equal settings, for as long as both are alive."""
         return self.model_dump_json(fallback=_in_memory)
 
+    def as_dict(self) -> dict[str, Any]:
+        """Every setting, as plain data."""
+        return json.loads(self.as_json())
+
 
 def _in_memory(value: object) -> str:
     return f"<{getattr(value, '__qualname__', type(value).__qualname__)}{IN_MEMORY}{id(value):x}>"
@@ -129,7 +133,7 @@ class Registry:
     """The `module:Class` that wraps a user's own class or object, where this kind allows one."""
 
     def find(self, name: str) -> type[Options]:
-        target = self.plug_in if ":" in name else self.classes.get(name)
+        target = self.classes.get(name, self.plug_in if ":" in name or "." in name else None)
         if target is None:
             raise mistake_at("use", f"unknown name '{name}'. {suggest(name, self.classes)}")
         module, _, attribute = target.partition(":")
@@ -174,9 +178,7 @@ class Registry:
 def _dump(block: Options, info: SerializationInfo) -> dict[str, Any]:
     if info.exclude_unset:
         return block.as_given()
-    return {"use": None} | (
-        json.loads(block.as_json()) if info.mode == "json" else block.model_dump()
-    )
+    return {"use": None} | (block.as_dict() if info.mode == "json" else block.model_dump())
 
 
 class _Metadata:

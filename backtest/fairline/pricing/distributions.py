@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fairline import kernels
-from fairline.arrays import Floats, Ints
 from fairline.errors import FairlineError
 from fairline.markets import MARKETS, Fact, payoff
+from fairline.support.arrays import Floats, Ints
 
 CELLS_AT_ONCE = 2**19
 ROWS_AT_ONCE = 8192

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from fairline.report import standings
+from fairline.rankings import standings_page
 from fairline.report.parts import Notice, Page, Part, Section, Table, Text
 
 if TYPE_CHECKING:
@@ -19,9 +19,13 @@ def page(ratings: Ratings) -> Page:
     sections = []
     for number, ranking in enumerate(ratings.rankings):
         own, note = ranking.standings, _note(ranking)
-        parts = [*standings.unlinked(own), standings.table(own, ""), Text(note, small=True)]
+        parts = [
+            *standings_page.unlinked(own),
+            standings_page.table(own, ""),
+            Text(note, small=True),
+        ]
         if number < MOST_DRAWN:
-            parts += standings.figures(own, _venue(ranking, ratings))
+            parts += standings_page.figures(own, _venue(ranking, ratings))
         else:
             parts.append(Text(f"Only the first {MOST_DRAWN} rankings have figures.", small=True))
         sections.append(Section(_title(ranking, ratings), parts))
@@ -42,8 +46,8 @@ def for_terminal(ratings: Ratings) -> list[Part]:
         more = own.table.height - MOST_PRINTED
         note = _note(ranking) + f" The report has {more:,} more teams." * (more > 0)
         rows = own.table.head(MOST_PRINTED).to_dicts()
-        table = Table(standings.columns(own), rows, _title(ranking, ratings), note)
-        parts += [table, *standings.unlinked(own)]
+        table = Table(standings_page.columns(own), rows, _title(ranking, ratings), note)
+        parts += [table, *standings_page.unlinked(own)]
     return parts
 
 

@@ -2,65 +2,68 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import polars as pl
-import yaml
 
+from fairline.analysis import Analysis
 from fairline.betting.labels import with_match_columns
 from fairline.config import ConfigSource, Experiment, Point, read_config
 from fairline.data.matches import Matches
 from fairline.errors import FairlineError
 from fairline.experiment import record, search_all
-from fairline.folders import Location, output_folder
 from fairline.period import in_leagues, in_period
-from fairline.report import prediction_page, terminal
-from fairline.report.formats import write_csv
-from fairline.report.page import notebook_html, write_page
-from fairline.results import Results
-from fairline.workers import Workers
-
-if TYPE_CHECKING:
-    from rich.console import Console
+from fairline.record import Record
+from fairline.report import prediction_page
+from fairline.report.parts import Page, Part
+from fairline.search.workers import Workers
+from fairline.support.folders import Location
 
 STALE_DAYS = 21
 UNSETTLED = ["outcome", "won", "lost", "commission", "profit", "clv", "closing_book", "line_moved"]
 
 
-@dataclass(frozen=True, eq=False)
-class Prediction:
-    results: Results
-    forecasts: pl.DataFrame
-    """As a run's, with `min_odds`: the lowest price at which a back has the strategy's edge."""
+class Prediction(Analysis):
+    """Saved with its time, so that `fairline settle` can score it later."""
+
+    def __init__(self, results: Record, forecasts: pl.DataFrame) -> None:
+        super().__init__("prediction", results.config, results.manifest)
+        self._results = results
+        self.forecasts = forecasts
+        """As a run's, with `min_odds`: the lowest price at which a back has the strategy's edge."""
+        self.bets = results.bets.drop(*UNSETTLED, "settled_at", "week", "match")
+        """What each strategy would stake. Nothing is placed."""
 
     @cached_property
-    def bets(self) -> pl.DataFrame:
-        """What each strategy would stake. Nothing is placed."""
-        return self.results.bets.drop(*UNSETTLED, "settled_at", "week", "match")
+    def summary(self) -> dict[str, Any]:
+        strategies = {
+            name: {"bankroll": own["betting"]["bankroll"]}
+            | self.bets.filter(strategy=name)
+            .select(bets=pl.len(), risked=pl.sum("risked"))
+            .row(0, named=True)
+            for name, own in self._config["strategies"].items()
+        }
+        problems = self._results.problems.group_by("reason").len("count").sort("reason")
+        return {
+            **{key: self._manifest[key] for key in ("name", "created_at", "notes", "credit")},
+            "matches": self._results.matches.height,
+            "strategies": strategies,
+            "skipped": self._results.skipped.to_dicts(),
+            "problems": problems.to_dicts(),
+        }
 
-    def show(self, console: Console | None = None) -> None:
-        terminal.show(
-            prediction_page.for_terminal(self.results, self.forecasts, self.bets), console
-        )
+    def _tables(self) -> dict[str, pl.DataFrame]:
+        tables = {"forecasts": self.forecasts, "bets": self.bets}
+        return {f"{name}.{kind}": tables[name] for name in tables for kind in ("parquet", "csv")}
 
-    def save(self, dir: Location | None = None) -> Path:
-        """Write it, with the time, so that `fairline settle` can score it later."""
-        manifest = self.results.manifest
-        with output_folder(dir, "prediction", f"{manifest['name']} prediction", manifest) as output:
-            for name, frame in {"forecasts": self.forecasts, "bets": self.bets}.items():
-                frame.write_parquet(output.path / f"{name}.parquet")
-                write_csv(frame, output.path / f"{name}.csv")
-            config = yaml.safe_dump(self.results.config, sort_keys=False, allow_unicode=True)
-            (output.path / "config.yaml").write_text(config, encoding="utf-8")
-            write_page(prediction_page.page(self.results, self.forecasts, self.bets), output.path)
-        return output.path
+    def _parts(self) -> list[Part]:
+        return prediction_page.for_terminal(self.summary, self.forecasts, self.bets)
 
-    def _repr_html_(self) -> str:
-        return notebook_html(prediction_page.page(self.results, self.forecasts, self.bets))
+    def _page(self) -> Page:
+        return prediction_page.page(self.summary, self.forecasts, self.bets)
 
 
 def predict(
@@ -111,7 +114,7 @@ def _with_min_odds(
     return prices.with_columns(min_odds=1 + (1 - win + edge / at_stake) / (win * keep))
 
 
-def _warnings(matches: Matches, results: Results) -> list[str]:
+def _warnings(matches: Matches, results: Record) -> list[str]:
     """What makes a prediction worse than the backtest that earned the user's trust."""
     played, fixtures = matches.table.filter(pl.col("status") == "played"), results.matches
     notes = []

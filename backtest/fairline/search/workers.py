@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fairline.errors import FairlineError
-from fairline.plug_ins import plug_ins_in
-from fairline.trials import Arena, Done, Task
+from fairline.search.trials import Arena, Done, Task
+from fairline.settings.plug_ins import plug_ins_in
 
 CONNECT_SECONDS = 10
 PLUG_IN_TASKS_WORTH_PROCESSES = 4

@@ -6,7 +6,7 @@ import inspect
 import json
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
@@ -15,10 +15,11 @@ from typing import Any, Self
 
 from pydantic import ConfigDict, PrivateAttr, field_validator, model_validator
 
+import fairline
 from fairline.errors import FairlineError, suggest
-from fairline.options import Options, locate, mistake_at
+from fairline.settings.options import Options, locate, mistake_at
 
-PACKAGE = str(Path(__file__).parent)
+PACKAGE = str(Path(fairline.__file__).parent)
 
 
 class PlugIn(Options):
@@ -31,14 +32,21 @@ class PlugIn(Options):
     _source: bytes | None = PrivateAttr(default=None)
     """A file's text travels with the config, so a cluster's workers need no copy of the file."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _as_block(cls, given: Any) -> Any:
+        return given if isinstance(given, Mapping | PlugIn) else {"use": given}
+
     @field_validator("use")
     @classmethod
     def _locate_file(cls, use: Any) -> Any:
         if not isinstance(use, str):
             return use
-        where, _, name = use.rpartition(":")
+        where, _, name = use.rpartition(":" if ":" in use else ".")
+        if not where or use.endswith(".py"):
+            raise ValueError("give an import path and a name, as file.py:Name or module:Name.")
         if not where.endswith(".py"):
-            return use
+            return f"{where}:{name}"
         if not locate(where).is_file():
             raise ValueError(f"there is no file {locate(where)}. Paths start from the config's.")
         return f"{locate(where)}:{name}"

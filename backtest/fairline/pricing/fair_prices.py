@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fairline import kernels
-from fairline.arrays import Floats, Ints
 from fairline.data.matches import Matches
 from fairline.errors import FairlineError, suggest
-from fairline.implied import Implied, Pins
-from fairline.lazy import pl
 from fairline.markets import MARKETS, selections_in
-from fairline.memo import once_per_matches
-from fairline.options import OneOrMore, Options
+from fairline.pricing.implied import Implied, Pins
+from fairline.settings.options import OneOrMore, Options
+from fairline.support.arrays import Floats, Ints
+from fairline.support.lazy import pl
+from fairline.support.memo import once_per_matches
 
 Margin = Literal["multiplicative", "additive", "power", "odds_ratio", "shin"]
 Moment = Literal["decision", "close", "last"]

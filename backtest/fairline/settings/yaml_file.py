@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from fairline.errors import FairlineError
-from fairline.text import as_utf8
+from fairline.support.text import as_utf8
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 30

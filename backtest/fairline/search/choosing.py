@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fairline.arrays import Floats
-from fairline.checkpoints import Checkpoints
 from fairline.config import Experiment, Point
 from fairline.metrics.scores import SCORES
 from fairline.models.base import Model
-from fairline.trials import WEEKLY, Arena, Done, Score, Task
-from fairline.workers import Workers
+from fairline.search.checkpoints import Checkpoints
+from fairline.search.trials import WEEKLY, Arena, Done, Score, Task
+from fairline.search.workers import Workers
+from fairline.support.arrays import Floats
 
 Progress = Callable[[str, int, int], None]
 """Told the stage, and how much of how much is done."""
@@ -83,7 +83,7 @@ class Search:
             best[better], self.chosen[name][better] = ranks[better], trial
 
     def tables(self) -> dict[str, pl.DataFrame]:
-        """`Results.trials` and `Results.trial_weeks`, where there is a grid."""
+        """`Record.trials` and `Record.trial_weeks`, where there is a grid."""
         order = [(name, at) for name in self.grids for at in range(len(self.points[name]))]
         if not order:
             return {}

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fairline import kernels
-from fairline.arrays import Floats, Ints
 from fairline.data.matches import Sport
-from fairline.distributions import (
+from fairline.markets import MARKETS, Fact
+from fairline.pricing.distributions import (
     Distribution,
     Goals,
     Lines,
@@ -17,7 +17,7 @@ from fairline.distributions import (
     Results,
     grid_cells,
 )
-from fairline.markets import MARKETS, Fact
+from fairline.support.arrays import Floats, Ints
 
 GRID_SIZE = 16
 LINE_RANGE = 4096.0

@@ -10,11 +10,11 @@ import numpy as np
 import polars as pl
 
 from fairline import kernels
-from fairline.arrays import Bools, Floats
 from fairline.data.matches import Matches
-from fairline.fair_prices import BookChoice
 from fairline.features.elo import EloGap
-from fairline.results import Results
+from fairline.pricing.fair_prices import BookChoice
+from fairline.record import Record
+from fairline.support.arrays import Bools, Floats
 from fairline.walk import Timeline
 
 FEWEST_MATCHES = 50
@@ -84,7 +84,7 @@ def implausible_columns(matches: Matches, tested: Bools) -> Iterator[str]:
             yield f"the pre-match column '{name}' {doubt}. Was it really known before the bet?"
 
 
-def implausible_forecasts(matches: Matches, results: Results) -> Iterator[str]:
+def implausible_forecasts(matches: Matches, results: Record) -> Iterator[str]:
     elo = _baselines(matches)["an Elo rating"]
     first = results.prices.filter(pl.col("selection").is_in(["home", "over", "yes"]))
     doubted = set()

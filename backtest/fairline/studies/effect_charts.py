@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fairline.arrays import Floats, Ints
 from fairline.errors import FairlineError
 from fairline.report.charts import Chart, chart, intervals
 from fairline.report.formats import COUNT, Number, shorten
 from fairline.report.heatmap import heatmap
 from fairline.report.palette import GREY, PALETTE
 from fairline.report.parts import Figure
-from fairline.report.study_tables import Significant
 from fairline.studies.base import Fit, StudyModel, numbers
 from fairline.studies.curve import Curve
 from fairline.studies.families import Linear, Logistic
 from fairline.studies.inference import with_band
+from fairline.studies.tables import Significant
 from fairline.studies.terms import level_term
+from fairline.support.arrays import Floats, Ints
 
 MOST_DOTS = 1200
 MOST_LEVELS = 30

@@ -1,0 +1,1 @@
+"""`fairline audit`: the search for look-ahead."""

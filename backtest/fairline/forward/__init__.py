@@ -1,0 +1,1 @@
+"""Unplayed matches: predicted now, and settled later."""

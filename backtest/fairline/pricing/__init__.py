@@ -1,0 +1,1 @@
+"""Distributions of outcomes, a model's or the market's, and the prices that they give."""

@@ -1,0 +1,1 @@
+"""How settings are read and validated, whatever they configure."""
