@@ -144,7 +144,7 @@ def forecast_script(folder, *leagues):
         )
         dates = pd.to_datetime(rows["Date"], dayfirst=True, format="mixed")
         days = dates.to_numpy("datetime64[D]").astype(float)
-        decided = days - np.array([3, 0, 1, 2, 0, 1, 2])[dates.dt.weekday]
+        decided = days - np.array([3, 0, 1, 2, 0, 1, 2])[dates.dt.day_of_week]
         steps = refits(days, days + 1, decided, rows["season"].to_numpy() >= 2015, 1095)
         teams = (rows[name].to_numpy(str) for name in columns[1:3])
         goals = (rows[name].to_numpy(int) for name in columns[3:])

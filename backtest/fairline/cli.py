@@ -1,5 +1,7 @@
 """The `fairline` command. Each one imports what it needs, so `--help` and mistakes are quick."""
 
+import atexit
+import gc
 import logging
 import sys
 from collections.abc import Callable, Iterator
@@ -70,6 +72,20 @@ def _progress() -> Iterator[Callable[[str, int, int], None]]:
         )
 
 
+@contextmanager
+def _loading_libraries() -> Iterator[None]:
+    """Start Numba and Matplotlib in the background: reading and fitting leave Python idle."""
+    from concurrent.futures import ThreadPoolExecutor
+    from importlib import import_module
+
+    # Each short call into Polars would otherwise wait 5 ms to get the interpreter back.
+    sys.setswitchinterval(1e-4)
+    with ThreadPoolExecutor(1) as background:
+        background.submit(fairline.remove_margin, [2.0, 2.0])
+        background.submit(import_module, "fairline.report.run_page")
+        yield
+
+
 def _experiment(config: Path) -> Any:
     from fairline.config import Experiment, read_config
 
@@ -112,8 +128,9 @@ def run(
     experiment = _experiment(config)
 
     def backtest() -> Any:
-        with _naming(config), _progress() as progress:
-            return fairline.run(
+        run = fairline.run
+        with _naming(config), _progress() as progress, _loading_libraries():
+            return run(
                 experiment, holdout=holdout, jobs=jobs, scheduler=scheduler, progress=progress
             )
 
@@ -290,6 +307,9 @@ class _Messages(logging.Handler):
 def main() -> None:
     log = logging.getLogger("fairline")
     log.handlers, log.level = [_Messages()], logging.INFO
+    # The libraries' millions of objects live until exit, and scanning them takes a tenth of a run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except FairlineError as error:

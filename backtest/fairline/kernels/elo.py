@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairline.kernels.jit import inner, kernel, template
+from fairline.kernels.jit import inner, kernel, leaf, template
 from fairline.kernels.vectors import fill, zeros
 from fairline.kernels.walk import AT_HOME, AWAY, EXTRA, HOME, LEAGUE, SEASON, TIER, walk
 from fairline.support.arrays import Floats, Ints
@@ -68,7 +68,7 @@ def _season_start(settings: Settings, teams: Floats, team: int, match: Floats, s
     return teams[team, RATING] + settings.revert * (settings.mean - teams[team, RATING])
 
 
-@inner
+@leaf
 def _multiplier(settings: Settings, margin: float, gap: float) -> float:
     if settings.margin == POWER_MARGIN:
         return (1 + abs(margin)) ** settings.margin_power

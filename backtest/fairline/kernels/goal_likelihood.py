@@ -152,7 +152,7 @@ def gradient(tally: Tally, theta: Floats, out: Floats) -> None:
 
 
 @leaf
-def curvature(tally: Tally, theta: Floats, out: Floats) -> None:
+def curvature(tally: Tally, theta: Floats, _spare: Floats, out: Floats) -> None:
     exposure, work, teams = tally.exposure, tally.work, _set_factors(tally, theta)
     add_curvature(out, SHAPE, SHAPE, _add_corrections(tally, theta)[3])
     for ground in range(3):

@@ -21,10 +21,10 @@ from fairline.kernels.jit import inner, kernel, leaf, template
 from fairline.kernels.newton import (
     DENSE_LIMIT,
     Estimate,
+    error_against_field,
     maximise,
     new_estimate,
     refresh,
-    standard_error,
 )
 from fairline.kernels.vectors import fill, scale, set_scaled, zeros
 from fairline.kernels.walk import AT_HOME, AWAY, DAY, EXTRA, FAILED, HOME, TIER, walk
@@ -35,7 +35,6 @@ from fairline.kernels.window import (
     changes,
     new_roster,
     reseat,
-    set_against_field,
     set_standing,
     slide,
     team_value,
@@ -151,9 +150,11 @@ def _set_priors(settings: Settings, roster: Roster, estimate: Estimate, window: 
     set_scaled(centre[TEAMS + teams :], 1.0, centre[TEAMS:])
 
 
-@inner
-def _write(state: State, fixtures: Floats, out: Floats) -> None:
-    theta, seat, gap = state.estimate.theta, state.roster.seat, state.settings.tier_gap
+@leaf
+def _write(
+    settings: Settings, estimate: Estimate, seat: Ints, fixtures: Floats, out: Floats
+) -> None:
+    theta, gap = estimate.theta, settings.tier_gap
     teams = (len(theta) - TEAMS) // 2
     attack, defence = theta[TEAMS:], theta[TEAMS + teams :]
     for row in range(len(out)):
@@ -166,11 +167,8 @@ def _write(state: State, fixtures: Floats, out: Floats) -> None:
         out[row, HOME_RATE] = math.exp(theta[BASE] + lift + home_lead)
         out[row, AWAY_RATE] = math.exp(theta[BASE] - lift + away_lead)
         out[row, FITTED_SHAPE] = theta[SHAPE]
-        if state.settings.with_ratings and home >= 0:
-            contrast = zeros(len(theta))
-            set_against_field(contrast[TEAMS : TEAMS + teams], home, 1.0)
-            set_against_field(contrast[TEAMS + teams :], home, 1.0)
-            out[row, RATING_ERROR] = standard_error(state.estimate, contrast)
+        if settings.with_ratings and home >= 0:
+            out[row, RATING_ERROR] = error_against_field(estimate, TEAMS, teams, home)
 
 
 @template
@@ -195,7 +193,7 @@ def _step(state: State, today: float, history: Floats, fixtures: Floats, out: Fl
         return state
     if settings.with_ratings:
         refresh(curvature, tally, estimate)
-    _write(state, fixtures, out)
+    _write(settings, estimate, roster.seat, fixtures, out)
     return state
 
 

@@ -1,5 +1,6 @@
 """How kernels are compiled and cached."""
 
+import gc
 import hashlib
 import logging
 import os
@@ -19,27 +20,40 @@ from platformdirs import user_cache_path
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Sums may be reordered so that they vectorise, but NaN and infinity keep their meaning.
-_FLAGS = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy", "nogil": True}
+_FLAGS = {
+    "fastmath": {"reassoc", "contract", "nsz"},
+    "error_model": "numpy",
+    "nogil": True,
+    "no_rewrites": True,
+}
 _IMPORTED_KERNELS = re.compile(rb"^from fairline\.kernels\.(\w+) import", re.MULTILINE)
 _choosing_folder = Lock()
 
 
-class _Announcer(event.Listener):
-    """Says why the first run is slow."""
+class _Compiling(event.Listener):
+    """Says why the first run is slow, and pauses garbage collection, which takes a fifth of it."""
 
     said = False
+    depth = 0
+    was_collecting = False
 
     def on_start(self, compiling: Any) -> None:
         if not self.said and compiling.data["dispatcher"].py_func.__module__.startswith("fairline"):
             self.said = True
             again = "Later runs reuse it." if _cache_folder() else "No cache folder is writable."
             logging.getLogger("fairline").info("Compiling the code that this run needs. %s", again)
+        if self.depth == 0:
+            self.was_collecting = gc.isenabled()
+            gc.disable()
+        self.depth += 1
 
     def on_end(self, compiling: Any) -> None:
-        pass
+        self.depth -= 1
+        if self.depth == 0 and self.was_collecting:
+            gc.enable()
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _Compiling())
 
 
 @cache
@@ -83,7 +97,10 @@ def inner(function: F) -> F:
 
 def leaf(function: F) -> F:
     """An `inner` function that makes no arrays, and so can skip all counting of references."""
-    return cast(F, register_jitable(_nrt=False, no_cfunc_wrapper=True, **_FLAGS)(function))
+    return cast(
+        F,
+        numba.njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_FLAGS)(function),
+    )
 
 
 def template(function: F) -> F:

@@ -23,6 +23,9 @@ TOLERANCE = 1e-12
 """On the Newton decrement, twice the log-likelihood still to gain, which no unit affects."""
 MEMORY = 8
 MAX_STEPS = 400
+SLOPE, STEP, SCRATCH, TRIAL, TRIAL_SLOPE, MOVES = range(6)
+CHANGES = MOVES + MEMORY
+"""Rows of `Estimate.work`. MOVES and CHANGES each start the last steps' and their slopes'."""
 
 
 class Estimate(NamedTuple):
@@ -41,7 +44,7 @@ def new_estimate(size: int, dense: bool) -> Estimate:
     inverse = np.zeros((size if dense else 1, size))
     inverse[0, 0] = np.nan
     return Estimate(
-        zeros(size), zeros(size), zeros(size), inverse, np.zeros((2 * MEMORY + 5, size))
+        zeros(size), zeros(size), zeros(size), inverse, np.zeros((CHANGES + MEMORY, size))
     )
 
 
@@ -68,10 +71,15 @@ def multiply(inverse: Floats, vector: Floats, out: Floats) -> None:
         out[i] = total
 
 
-@inner
-def standard_error(estimate: Estimate, contrast: Floats) -> float:
-    """Of `contrast . theta`, just after `refresh`."""
-    product = zeros(len(contrast))
+@leaf
+def error_against_field(estimate: Estimate, first: int, teams: int, seat: int) -> float:
+    """The standard error of a team's rating less the mean of all, just after `refresh`.
+
+    The rating is the sum of its parameters in each block of `teams`, from `first` on.
+    """
+    contrast, product = estimate.work[TRIAL], estimate.work[SCRATCH]
+    for i in range(len(contrast)):
+        contrast[i] = ((i - first) % teams == seat) - 1 / teams if i >= first else 0.0
     multiply(estimate.inverse, contrast, product)
     return math.sqrt(dot(contrast, product))
 
@@ -89,29 +97,31 @@ def _invert_with_prior(inverse: Floats, precision: Floats, work: Floats) -> None
 
 @template
 def refresh(
-    curvature: Callable[[Problem, Floats, Floats], None], problem: Problem, estimate: Estimate
+    curvature: Callable[[Problem, Floats, Floats, Floats], None],
+    problem: Problem,
+    estimate: Estimate,
 ) -> None:
     """Make `estimate.inverse` exact at `estimate.theta`."""
     fill(estimate.inverse.reshape(-1), 0.0)
-    curvature(problem, estimate.theta, estimate.inverse)
-    _invert_with_prior(estimate.inverse, estimate.precision, estimate.work[2])
+    curvature(problem, estimate.theta, estimate.work[SCRATCH], estimate.inverse)
+    _invert_with_prior(estimate.inverse, estimate.precision, estimate.work[SCRATCH])
 
 
 @leaf
 def _direction(inverse: Floats, work: Floats, shares: Floats, pairs: int) -> float:
-    """Turn the slope in `work[0]` into a step in `work[1]`; return the Newton decrement."""
-    slope, step, rest = work[0], work[1], work[2]
+    """Turn the slope in `work[SLOPE]` into a step in `work[STEP]`; return the Newton decrement."""
+    slope, step, rest = work[SLOPE], work[STEP], work[SCRATCH]
     oldest = max(0, pairs - MEMORY)
     set_scaled(rest, 1.0, slope)
     for pair in range(pairs - 1, oldest - 1, -1):
         at = pair % MEMORY
-        shares[MEMORY + at] = shares[at] * dot(work[5 + at], rest)
-        add_scaled(rest, -shares[MEMORY + at], work[5 + MEMORY + at])
+        shares[MEMORY + at] = shares[at] * dot(work[MOVES + at], rest)
+        add_scaled(rest, -shares[MEMORY + at], work[CHANGES + at])
     multiply(inverse, rest, step)
     for pair in range(oldest, pairs):
         at = pair % MEMORY
-        overshoot = shares[at] * dot(work[5 + MEMORY + at], step)
-        add_scaled(step, shares[MEMORY + at] - overshoot, work[5 + at])
+        overshoot = shares[at] * dot(work[CHANGES + at], step)
+        add_scaled(step, shares[MEMORY + at] - overshoot, work[MOVES + at])
     return dot(slope, step)
 
 
@@ -119,12 +129,12 @@ def _direction(inverse: Floats, work: Floats, shares: Floats, pairs: int) -> flo
 def _remember(work: Floats, shares: Floats, pairs: int, length: float) -> int:
     """Keep the step just taken and the change in slope that it made."""
     at = pairs % MEMORY
-    bend = length * (dot(work[0], work[1]) - dot(work[4], work[1]))
+    bend = length * (dot(work[SLOPE], work[STEP]) - dot(work[TRIAL_SLOPE], work[STEP]))
     if bend <= 0:
         return 0
     for i in range(work.shape[1]):
-        work[5 + at, i] = length * work[1, i]
-        work[5 + MEMORY + at, i] = work[0, i] - work[4, i]
+        work[MOVES + at, i] = length * work[STEP, i]
+        work[CHANGES + at, i] = work[SLOPE, i] - work[TRIAL_SLOPE, i]
     shares[at] = 1 / bend
     return pairs + 1
 
@@ -132,7 +142,7 @@ def _remember(work: Floats, shares: Floats, pairs: int, length: float) -> int:
 @template
 def maximise(
     gradient: Callable[[Problem, Floats, Floats], None],
-    curvature: Callable[[Problem, Floats, Floats], None],
+    curvature: Callable[[Problem, Floats, Floats, Floats], None],
     problem: Problem,
     estimate: Estimate,
     trace: Floats,
@@ -140,11 +150,11 @@ def maximise(
     """Move `estimate.theta` to the optimum. Return the number of steps, or -1 if there is none.
 
     `gradient` adds the log-likelihood's slope to its last argument (NaN outside its domain), and
-    `curvature` adds the negative Hessian. With rows in `trace`, every step is a plain Newton step
-    and is recorded there. A warm start that fails is tried again from the prior's centre.
+    `curvature`, given a spare row, the negative Hessian. With rows in `trace`, every step is a
+    plain Newton step and is recorded there. A warm start that fails is tried again from the prior.
     """
     theta, centre, precision, inverse, work = estimate
-    slope, step, trial, trial_slope = work[0], work[1], work[3], work[4]
+    slope, step, trial, trial_slope = work[SLOPE], work[STEP], work[TRIAL], work[TRIAL_SLOPE]
     shares = zeros(2 * MEMORY)
     patience = 1 if len(trace) else (8 + len(theta) // 20 if len(inverse) > 1 else 40)
     limit = len(trace) if len(trace) else MAX_STEPS

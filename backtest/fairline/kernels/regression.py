@@ -14,7 +14,7 @@ import numpy as np
 
 from fairline.kernels.jit import inner, kernel, leaf, template
 from fairline.kernels.newton import Estimate, add_curvature, maximise, new_estimate, refresh
-from fairline.kernels.vectors import add_scaled, dot, exponentiate, fill, set_scaled, zeros
+from fairline.kernels.vectors import add_scaled, dot, exponentiate, fill, set_scaled
 from fairline.support.arrays import Floats, Ints
 
 LINEAR, LOGISTIC, POISSON, ORDINAL, MULTINOMIAL = range(5)
@@ -161,11 +161,12 @@ def _add_column(matrix: Floats, index: int, values: Floats, first: int, sign: fl
             add_curvature(matrix, index, other, sign * values[other])
 
 
-@inner
-def _add_gram(design: Design, bend: Floats, start: int, row: int, block: int, out: Floats) -> None:
+@leaf
+def _add_gram(
+    design: Design, bend: Floats, start: int, row: int, block: int, column: Floats, out: Floats
+) -> None:
     """Add the design's Gram matrix under the weights `bend`, for one pair of blocks."""
     x, seats, weighted = design.x, design.seats, design.work[1, : len(bend)]
-    column = zeros(out.shape[1])
     for term in range(len(x)):
         values = x[term, start:]
         for i in range(len(bend)):
@@ -182,10 +183,12 @@ def _add_gram(design: Design, bend: Floats, start: int, row: int, block: int, ou
             add_curvature(out, home, away, -bend[i])
 
 
-@inner
-def _add_cuts(design: Design, theta: Floats, start: int, bend: Floats, out: Floats) -> None:
+@leaf
+def _add_cuts(
+    design: Design, theta: Floats, start: int, bend: Floats, column: Floats, out: Floats
+) -> None:
     """Add the ordinal cuts' rows, and leave the predictor's own curvature in `bend`."""
-    column, cut_bend = zeros(len(theta)), design.work[2, : len(bend)]
+    cut_bend = design.work[2, : len(bend)]
     fill(bend, 0.0)
     for cut in range(design.classes - 1):
         index, sign, value = _cut(design, theta, cut)
@@ -206,8 +209,8 @@ def _add_cuts(design: Design, theta: Floats, start: int, bend: Floats, out: Floa
             add_curvature(out, index, lower, 2 * gap_bend if cut == 1 else -gap_bend)
 
 
-@inner
-def curvature(design: Design, theta: Floats, out: Floats) -> None:
+@leaf
+def curvature(design: Design, theta: Floats, column: Floats, out: Floats) -> None:
     family, work = design.family, design.work
     for start in range(design.first, design.last, BLOCK):
         size = min(BLOCK, design.last - start)
@@ -216,7 +219,7 @@ def curvature(design: Design, theta: Floats, out: Floats) -> None:
         for row in range(blocks_of(design)):
             for block in range(row, blocks_of(design)):
                 if family == ORDINAL:
-                    _add_cuts(design, theta, start, bend, out)
+                    _add_cuts(design, theta, start, bend, column, out)
                 elif family == LINEAR:
                     set_scaled(bend, 1.0, weight)
                 else:
@@ -224,7 +227,7 @@ def curvature(design: Design, theta: Floats, out: Floats) -> None:
                     for i in range(size):
                         other = same - bounded * work[3 + block, i]
                         bend[i] = weight[i] * work[3 + row, i] * other
-                _add_gram(design, bend, start, row, block, out)
+                _add_gram(design, bend, start, row, block, column, out)
 
 
 @leaf

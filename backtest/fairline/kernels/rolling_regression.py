@@ -5,8 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairline.kernels.jit import inner, kernel, template
-from fairline.kernels.newton import DENSE_LIMIT, Estimate, new_estimate, standard_error
+from fairline.kernels.jit import inner, kernel, leaf, template
+from fairline.kernels.newton import (
+    DENSE_LIMIT,
+    SCRATCH,
+    Estimate,
+    error_against_field,
+    new_estimate,
+)
 from fairline.kernels.regression import (
     LINEAR,
     MULTINOMIAL,
@@ -27,7 +33,6 @@ from fairline.kernels.window import (
     changes,
     new_roster,
     reseat,
-    set_against_field,
     set_standing,
     slide,
     team_value,
@@ -65,6 +70,8 @@ class State(NamedTuple):
     roster: Roster
     moments: Floats
     """Weighted sums of products of the terms, with a constant last."""
+    independent: Floats
+    """Room for the inverse of the terms' part of that."""
     repeats: Floats
     """For each term, the number of refits in which it only repeated earlier terms."""
     converged: bool
@@ -81,10 +88,20 @@ def start(settings: Settings, teams: int, terms: int, capacity: int, repeats: Fl
         estimate.theta[terms] = EVEN_CUT
     window = Window(settings.decay_per_day, settings.window_days, -1e9, 0, 0)
     moments = np.zeros((terms + 1, terms + 1))
-    return State(settings, window, design, estimate, new_roster(teams), moments, repeats, False)
+    return State(
+        settings,
+        window,
+        design,
+        estimate,
+        new_roster(teams),
+        moments,
+        np.zeros((terms, terms)),
+        repeats,
+        False,
+    )
 
 
-@inner
+@leaf
 def _take_rows(state: State, history: Floats, window: Window, decay: float) -> None:
     x, y, weight, moments = state.design.x, state.design.y, state.design.weight, state.moments
     terms = len(x)
@@ -125,16 +142,16 @@ def _seat_teams(state: State, history: Floats, window: Window, decay: float) -> 
     return estimate
 
 
-@inner
+@leaf
 def _set_priors(state: State, estimate: Estimate, window: Window) -> None:
     """Scale the ridge to each term's spread, and pin a term that repeats earlier ones to zero."""
     moments, terms, family = state.moments, len(state.design.x), state.settings.family
     # A few matches understate a term's spread, and the next one could lie far outside it.
     ridge = state.settings.ridge * (1 + FEW_MATCHES * anchor(window))
-    independent = np.zeros((terms, terms))
+    independent = state.independent
     for term in range(terms):
         set_scaled(independent[term], 1 / moments[terms, terms], moments[term])
-    invert(independent, estimate.work[2])
+    invert(independent, estimate.work[SCRATCH])
     for term in range(terms):
         square = moments[term, term] / moments[terms, terms]
         spread = max(square - (moments[terms, term] / moments[terms, terms]) ** 2, 0.0)
@@ -167,18 +184,25 @@ def refit(state: State, today: float, history: Floats) -> State:
         _set_priors(state, estimate, window)
         converged = solve(design, estimate, old.work[:0], settings.with_ratings) > 0
     return State(
-        settings, window, design, estimate, state.roster, state.moments, state.repeats, converged
+        settings,
+        window,
+        design,
+        estimate,
+        state.roster,
+        state.moments,
+        state.independent,
+        state.repeats,
+        converged,
     )
 
 
-@template
-def _step(state: State, today: float, history: Floats, fixtures: Floats, out: Floats) -> State:
-    state = refit(state, today, history)
+@leaf
+def _write(state: State, fixtures: Floats, out: Floats) -> None:
     settings, design, theta = state.settings, state.design, state.estimate.theta
     if not state.converged:
         for row in range(len(out)):
             out[row, PREDICTOR] = FAILED if design.last > design.first else np.nan
-        return state
+        return
     terms, offset, seat = len(design.x), first_team(design), state.roster.seat
     second = math.sqrt(residual_variance(design, theta)) if settings.family == LINEAR else 0.0
     for row in range(len(out)):
@@ -193,11 +217,16 @@ def _step(state: State, today: float, history: Floats, fixtures: Floats, out: Fl
             out[row, RATING] = team_value(home, teams, settings.tier_gap, tier)
             predictor += out[row, RATING] - team_value(away, teams, settings.tier_gap, tier)
             if settings.with_ratings and home >= 0:
-                contrast = zeros(len(theta))
-                set_against_field(contrast[offset:], home, 1.0)
-                out[row, RATING_ERROR] = standard_error(state.estimate, contrast)
+                error = error_against_field(state.estimate, offset, len(teams), home)
+                out[row, RATING_ERROR] = error
         out[row, PREDICTOR], out[row, SECOND] = predictor, second
-    return state
+
+
+@template
+def _step(state: State, today: float, history: Floats, fixtures: Floats, out: Floats) -> State:
+    refitted = refit(state, today, history)
+    _write(refitted, fixtures, out)
+    return refitted
 
 
 @kernel

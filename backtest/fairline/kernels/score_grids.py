@@ -98,14 +98,17 @@ def imply_rates(targets: Floats, lines: Ints, payoffs: Floats, out: Floats) -> N
     """Fit each row's rates and rho to its prices by Gauss-Newton, under a weak prior.
 
     A row has several prices: `targets` holds each one's fair probability (NaN if missing) and
-    `lines` its index in `payoffs`, the winning and the losing share in each cell of a grid.
+    `lines` its index in `payoffs`, the winning and the losing share in each cell of a grid. The
+    first two prices are the home and the away win.
     """
     size, prices = round(math.sqrt(payoffs.shape[2])), targets.shape[1]
     work, grid, fitted = np.zeros((2, size)), np.zeros((size, size)), np.zeros((4, prices))
     cells, theta, slope, normal = grid.reshape(-1), zeros(3), zeros(3), np.zeros((3, 3))
     centre, spread = (USUAL_LOG_RATE, USUAL_LOG_RATE, USUAL_RHO), (LOG_RATE_SD, LOG_RATE_SD, RHO_SD)
     for row in range(len(targets)):
-        theta[0], theta[1], theta[2] = centre
+        lean = 0.25 * math.log(targets[row, 0] / targets[row, 1])
+        lean = lean if abs(lean) < 2 else 0.0
+        theta[0], theta[1], theta[2] = USUAL_LOG_RATE + lean, USUAL_LOG_RATE - lean, USUAL_RHO
         for _ in range(30):
             for nudged in range(4):
                 home = math.exp(theta[0] + 1e-6 * (nudged == 0))

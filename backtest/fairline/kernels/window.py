@@ -121,10 +121,3 @@ def set_standing(roster: Roster, tier_gap: float, centres: Floats) -> None:
 def team_value(seat: int, values: Floats, tier_gap: float, tier: float) -> float:
     """A team's parameter or, for one not in the window, the centre of its prior."""
     return values[seat] if seat >= 0 else -tier_gap * tier
-
-
-@leaf
-def set_against_field(contrast: Floats, seat: int, factor: float) -> None:
-    """Make `contrast` measure one seat against the mean of all of them."""
-    for other in range(len(contrast)):
-        contrast[other] = factor * ((other == seat) - 1 / len(contrast))

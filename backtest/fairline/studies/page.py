@@ -65,7 +65,7 @@ def _teams(fit: Fit, model: BradleyTerry) -> list[Part]:
 def _effects(fit: Fit, model: StudyModel) -> list[Part]:
     features = [name for name, levels in fit.levels.items() if levels or name in fit.inputs]
     parts: list[Part] = []
-    if effect_charts.is_chance(fit) and (amounts := study_effects.amounts(fit)):
+    if effect_charts.is_chance(fit) and (amounts := effect_charts.amounts(fit)):
         parts.append(effect_charts.line_and_curve(fit, model, amounts[0]))
     if isinstance(model, Curve):
         parts += effect_charts.factors(fit, model)
