@@ -97,10 +97,7 @@ def inner(function: F) -> F:
 
 def leaf(function: F) -> F:
     """An `inner` function that makes no arrays, and so can skip all counting of references."""
-    return cast(
-        F,
-        numba.njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_FLAGS)(function),
-    )
+    return cast(F, register_jitable(_nrt=False, no_cfunc_wrapper=True, **_FLAGS)(function))
 
 
 def template(function: F) -> F:
