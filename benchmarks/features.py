@@ -177,7 +177,7 @@ def corners(data):
         yield [name, *(duration(timed_afresh(job, matches)[1]) for matches in sizes)]
     runs = [backtest(matches) for matches in sizes]
     summaries = [timed(lambda one=one: fairline.Run(one.results).summary)[1] for one in runs]
-    yield ["Its summary, with the bootstrap", *map(duration, summaries)]
+    yield ["Its summary, with intervals", *map(duration, summaries)]
     saves = [timed(partial(one.save, scratch("out")), 3)[1] for one in runs]
     yield ["Drawing and saving its report", *map(duration, saves)]
     idle = [
@@ -185,6 +185,40 @@ def corners(data):
     ]
     steps = [seconds / frame.select("league", "decided_at").n_unique() for frame, seconds in idle]
     yield ["The engine around a Python model, a step", *map(duration, steps)]
+
+
+def long_table(quotes):
+    """A config for a row a quote: five books, three selections and ten times for each match."""
+    matches = fairline.load({"use": "simulated", "countries": 9, "markets": "result"})
+    fair = matches.quotes.filter(book="pinnacle", closing=False).head(quotes // 150)
+    prices = fair.select("match", home="odds_0", draw="odds_1", away="odds_2").unpivot(
+        index="match"
+    )
+    rows = matches.table.select(
+        "match", "league", "kickoff", "home", "away", "home_score", "away_score"
+    )
+    rows = rows.join(prices, on="match").join(pl.DataFrame({"book": list("abcde")}), how="cross")
+    rows = rows.join(pl.DataFrame({"hours": range(1, 50, 5)}), how="cross")
+    rows.with_columns(time=pl.col("kickoff") - pl.duration(hours="hours")).drop(
+        "match", "hours"
+    ).write_csv(scratch("long.csv"))
+    columns = {
+        name: name for name in ("league", "kickoff", "home", "away", "home_score", "away_score")
+    }
+    odds = {
+        "book_column": "book",
+        "market": "result",
+        "selection": "variable",
+        "price": "value",
+        "time": "time",
+    }
+    source = {
+        "use": "table",
+        "path": str(scratch("long.csv")),
+        "columns": columns | {"pool": "league"},
+        "odds": [odds],
+    }
+    return {"data": source, "strategies": {"s": {"model": "dixon_coles"}}}
 
 
 def scaling(data):
@@ -206,6 +240,12 @@ def scaling(data):
         trials[jobs] = min(trials.get(jobs, np.inf), marks[-1] - marks[0])
     yield ["1,000 trials on one core", duration(trials[1])]
     yield ["The same on two", f"{duration(trials[2])} ({trials[1] / trials[2]:.2f} times as fast)"]
+    for quotes in (500_000, 5_000_000):
+        seconds, memory = run(long_table(quotes), repeats=1)
+        yield [
+            f"`fairline run` on a CSV of {quotes:,} timestamped prices",
+            f"{duration(seconds)}, {memory:.1f} GB",
+        ]
     for countries in (10, 100):
         source = {
             "use": "simulated",

@@ -8,6 +8,12 @@ import polars as pl
 
 import fairline
 import peers
+from fairline.betting.board import Board, Priced
+from fairline.betting.ledger import Ledger
+from fairline.config import Experiment, read_config
+from fairline.metrics.returns import Returns
+from fairline.metrics.risk import balances, drawdowns
+from fairline.walk import Timeline
 from timing import Race, agreeing, timed, timed_afresh
 
 DAY = 86_400e6
@@ -141,21 +147,19 @@ def elo_walks(data):
     table = matches.table.with_columns(decided_at="kickoff")
     matches = replace(matches, table=table, pre_match=frozenset())
     model = {"use": "elo", "link": "none", "k": 20, "home_advantage": 65, "margin": "none"}
-    ours, seconds = walk(matches, model | {"newcomers": "initial", "revert": 0}, 1900)
+    model |= {"newcomers": "initial", "revert": 0}
+    ours, seconds = walk(matches, model, 1900)
     result = 1 - (pl.col("home_score") - pl.col("away_score")).sign().cast(int)
     rows = table.select(
         *(pl.format("{} {}", side, "pool") for side in ("home", "away")), result
     ).rows()
     theirs, their_seconds = timed(partial(peers.penaltyblog_elo, rows), 2)
     difference = agreeing((ours[:, 0] + ours[:, 1] / 2)[::100], theirs[::100], 1e-9)
-    yield Race(
-        "`elo`, no link",
-        f"{len(rows):,} matches",
-        seconds,
-        "penaltyblog",
-        their_seconds,
-        difference,
-    )
+    against = "penaltyblog", their_seconds
+    size = f"{len(rows):,} matches"
+    yield Race("`elo`, no link", size, seconds, *against, difference)
+    again = timed(partial(fairline.forecast, matches, model, 1900))[1]
+    yield Race("The same, once the matches' schedule is built", size, again, *against, difference)
 
 
 def margins(data):
@@ -220,15 +224,36 @@ def ledgers(data):
         config = {"walk": {"test_from": 2019}, "strategies": {"s": strategy}}
         config["betting"] = {"markets": "total", "book": "best", "bankroll": 1e7}
         summary, seconds = timed_afresh(
-            lambda loaded, config=config: fairline.run(config | {"data": loaded}, jobs=1).summary,
-            replace(matches, quotes=used),
+            lambda own, config=config: fairline.run(config | {"data": own}, jobs=1).summary,
+            loaded := replace(matches, quotes=used),
         )
         profit, their_seconds = timed(
             partial(peers.backtestbuddy_profit, rows.sort("kickoff").to_pandas()), 2
         )
         difference = agreeing(summary["strategies"]["s"]["profit"], profit, 1e-6)
-        size = f"{rows.height:,} matches"
-        yield Race("Ledger and metrics", size, seconds, "backtestbuddy", their_seconds, difference)
+        size, against = f"{rows.height:,} matches", ("backtestbuddy", their_seconds, difference)
+        yield Race("`fairline.run` and its summary, on given forecasts", size, seconds, *against)
+        yield Race("Its ledger and bet metrics alone", size, ledger_alone(config, loaded), *against)
+
+
+def ledger_alone(config, matches):
+    """Choose, size, place, settle and measure the bets, once forecasts and offers are priced."""
+    [(model, staking, betting, _)] = read_config(config | {"data": matches}, Experiment).points_of(
+        "s"
+    )
+    wanted = np.ones(len(matches), bool)
+    priced = Priced(Board(matches, wanted), model.forecast(Timeline(matches, wanted)))
+    priced.candidates(betting)
+
+    def keep_ledger():
+        returns = Returns(Ledger(priced.plan(betting, staking), betting.bankroll).frame(matches))
+        return (
+            returns.summary(),
+            returns.roi().interval,
+            drawdowns(balances(returns, betting.bankroll)[1]),
+        )
+
+    return timed(keep_ledger)[1]
 
 
 def studies(_data):

@@ -10,6 +10,16 @@ import numpy as np
 
 ONE_THREAD = dict.fromkeys(("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
+# A child inherits its parent's peak memory, so a small process starts the command and measures it.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9
+print(time.perf_counter() - start, peak)
+sys.exit(status)
+"""
+
 
 @dataclass
 class Race:
@@ -50,17 +60,11 @@ def command(*arguments, repeats=3, status=0, **environment):
     settings = {key: value for key, value in os.environ.items() if key not in ONE_THREAD}
     measured = []
     for _ in range(repeats):
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, *map(str, arguments)],
-            env=settings | environment,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL if status else None,
-        )
-        _, code, usage = os.wait4(process.pid, 0)
-        if os.waitstatus_to_exitcode(code) != status:
-            raise SystemExit(f"{arguments} failed.")
-        measured.append((time.perf_counter() - start, usage.ru_maxrss / 1e6))
+        line = [sys.executable, "-c", MEASURE, sys.executable, *map(str, arguments)]
+        done = subprocess.run(line, env=settings | environment, capture_output=True, text=True)
+        if done.returncode != status:
+            raise SystemExit(f"{arguments} failed:\n{done.stderr}")
+        measured.append(tuple(map(float, done.stdout.split())))
     return min(measured)
 
 
