@@ -259,7 +259,7 @@ def scaling(data):
             "betting": {"bankroll": 1e9},
             "strategies": {"s": strategy},
         }
-        result, seconds = timed(partial(fairline.run, config), 2)
+        result, seconds = timed(partial(fairline.run, config), 8)
         yield [
             f"Pricing, placing and settling {result.bets.select(pl.len()).item():,} flat bets",
             duration(seconds),
