@@ -50,7 +50,7 @@ class Walk(Options):
     """The first season (its starting year) or date. By default, the second season."""
     test_to: int | date | None = None
     """The last season or date."""
-    leagues: OneOrMore[str] | None = None
+    leagues: OneOrMore[str] | None = Field(None, min_length=1)
     """Score and bet only these leagues."""
     burn_in_matches: int = Field(0, ge=0)
     """Leave out this many matches at the start of each league's season."""
@@ -77,6 +77,8 @@ class Point(NamedTuple):
     staking: Staking
     betting: Betting
     varied: dict[str, Any]
+    judged_on: str
+    """The market whose forecasts are scored: one for a whole grid, so that scores compare."""
 
 
 class Strategy(Options):
@@ -101,9 +103,8 @@ class Strategy(Options):
             raise ValueError("expected a block such as {model.k: [10, 20]}.")
         axes = {}
         for key, values in grid.items():
-            if str(key).split(".")[0] not in BLOCKS or key == "betting.bankroll":
-                message = "start with model, staking or betting. The bankroll cannot vary."
-                raise mistake_at(str(key), message)
+            if str(key).split(".")[0] not in BLOCKS:
+                raise mistake_at(str(key), "start with model, staking or betting.")
             try:
                 axes[key] = Range(**values).values() if isinstance(values, Mapping) else values
             except ValidationError as error:
@@ -117,15 +118,18 @@ class Strategy(Options):
         """Each point of the grid. Points with equal settings for a block share that object."""
         axes = self.grid
         built: dict[Any, Any] = {(block,): getattr(self, block) for block in BLOCKS}
-        points = []
+        points: list[Point] = []
         for positions in combinations(axes, self.sample, seed):
             blocks = []
             for block, validate in BLOCKS.items():
                 own = [(key, at) for key, at in positions.items() if key.split(".")[0] == block]
                 if (block, *own) not in built:
                     given = getattr(self, block).as_given()
-                    for key, at in own:
-                        given = with_value(given, key.split(".")[1:], axes[key][at])
+                    for key, at in sorted(own, key=lambda one: one[0].count(".")):
+                        value = axes[key][at]
+                        if key == "betting" and isinstance(value, dict):
+                            value = given | value
+                        given = with_value(given, key.split(".")[1:], value)
                     try:
                         built[block, *own] = validate(given)
                     except ValidationError as error:
@@ -133,7 +137,15 @@ class Strategy(Options):
                         raise ValueError(f"{'.'.join((block, *keys))}: {message}") from None
                 blocks.append(built[block, *own])
             varied = {key: literal(axes[key][at]) for key, at in positions.items()}
-            points.append(Point(blocks[0], blocks[1], blocks[2], varied))
+            judged_on = points[0].judged_on if points else blocks[2].markets[0]
+            points.append(Point(blocks[0], blocks[1], blocks[2], varied, judged_on))
+        for account in (one for key, one in built.items() if key[0] == "betting"):
+            for name in ("bankroll", "reference"):
+                if getattr(account, name) != getattr(self.betting, name):
+                    raise ValueError(
+                        f"betting.{name} cannot vary, since every point is measured against it. "
+                        "Use separate strategies."
+                    )
         return points
 
 

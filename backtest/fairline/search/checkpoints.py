@@ -53,7 +53,8 @@ class Checkpoints:
             files = {plug_in.file() for plug_in in plug_ins}
             unhashable = None in files or any(IN_MEMORY in text for text in texts.values())
             beside = [near for file in files if file for near in file.parent.glob("*.py")]
-            described = [list(task.trials), [texts[id(block)] for block in blocks]]
+            trials = [(*trial, point.judged_on) for trial, point in task.trials.items()]
+            described = [trials, [texts[id(block)] for block in blocks]]
             code = [_hash_of_code(beside), [plug_in.fingerprint() for plug_in in plug_ins]]
             name = hashlib.sha256(json.dumps([self._shared, described, code]).encode()).hexdigest()
             self.files[key] = None if unhashable else self.folder / f"{name}.npz"

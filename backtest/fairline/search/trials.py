@@ -105,7 +105,7 @@ class Arena:
             accuracy: dict[str, Floats] = {}
             scores = {}
             for trial, point in task.trials.items():
-                market = point.betting.markets[0]
+                market = point.judged_on
                 if market not in accuracy:
                     accuracy[market] = self._accuracy(priced, point, market)
                 scores[trial] = self._score(priced, point, accuracy[market])

@@ -89,5 +89,5 @@ def with_value(block: Any, path: list[str], value: Any) -> Any:
         if not key.isdecimal() or int(key) >= len(block):
             raise ValueError(f"'{key}' must be a position in the list, from 0 to {len(block) - 1}.")
         return [with_value(v, rest, value) if at == int(key) else v for at, v in enumerate(block)]
-    block = block if isinstance(block, dict) else {}
+    block = {"use": block} if isinstance(block, str) else block if isinstance(block, dict) else {}
     return block | {key: with_value(block.get(key), rest, value)}
