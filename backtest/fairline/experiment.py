@@ -182,7 +182,8 @@ def _play(
         skipped += priced[key].gaps(point.betting, only)
         skipped |= search.forecasts[key].notes
     ledger = Ledger(Plan.in_turn(plans), bankroll)
-    return pl.concat(frames), ledger.frame(arena.matches), skipped + ledger.refusals()
+    bets = ledger.frame(arena.matches, search.points[name][0].betting.reference)
+    return pl.concat(frames), bets, skipped + ledger.refusals()
 
 
 def _manifest(search: Search) -> dict[str, Any]:

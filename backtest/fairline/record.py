@@ -39,7 +39,8 @@ class Record:
     `commission_rate`, `commission`, `profit` (after commission), `bankroll` (free cash at the
     decision), `probability` (that this bet wins, given no push), `edge` and `clv` (the return on
     each unit risked, after commission, that the model and the fair close expect; `clv` is null
-    without a close), `closing_book` and `line_moved`.
+    without a close), `second_clv` (with the margin removed another way), `closing_book` and
+    `line_moved`.
     """
     skipped: pl.DataFrame
     """Counts of all that a strategy left out: `strategy`, `kind` (`match`, `fit`, `bet` or

@@ -23,6 +23,7 @@ def placed(won, odds, a_week=5, **columns):
     """Unit back bets on different matches."""
     number = pl.int_range(pl.len())
     defaults = {"match": number, "market": pl.lit("result"), "line": pl.lit(None, pl.Float64)}
+    defaults |= {"selection": pl.lit("home")}
     defaults |= {"side": pl.lit("back"), "book": pl.lit("book"), "stake": 1.0, "risked": 1.0}
     defaults |= {"clv": None, "commission_rate": 0.0, "profit": pl.col("won") * pl.col("odds") - 1}
     week = pl.lit(date(2020, 1, 7)) + pl.duration(weeks=number // a_week)
@@ -72,7 +73,8 @@ def test_a_lay_has_the_error_of_backing_the_other_side():
 
 
 def test_bets_that_cover_every_result_have_no_error():
-    returns = placed([1, 0] * 100, 2.0, a_week=2, match=pl.int_range(pl.len()) // 2)
+    match, sides = pl.int_range(pl.len()) // 2, pl.Series(["home", "away"] * 100)
+    returns = placed([1, 0] * 100, 2.0, a_week=2, match=match, selection=sides)
     assert returns.flat_roi().error == pytest.approx(0)
 
 

@@ -15,6 +15,7 @@ from fairline.config import ConfigSource, Experiment, read_config
 from fairline.data.matches import Matches
 from fairline.data.quotes import ODDS
 from fairline.data.sources import CORE
+from fairline.errors import FairlineError
 from fairline.experiment import quietly, record, search_all
 from fairline.period import sealed_matches, tested_matches
 from fairline.record import Record
@@ -59,10 +60,14 @@ def audit(
     progress: Progress = quietly,
 ) -> Audit:
     """Rerun with the future scrambled at `samples` decision times, spread over the test period."""
+    if samples < 1:
+        raise FairlineError(f"samples must be 1 or more, not {samples}.")
     experiment = read_config(config, Experiment)
     matches = experiment.data.load()
     tested = tested_matches(matches, experiment.walk)
     tested &= ~sealed_matches(matches, experiment.walk, tested)[0]
+    if not (matches.table["status"] == "played").any():
+        raise FairlineError("the data has no played match, so there is nothing to scramble.")
 
     def backtest(data: Matches) -> Record:
         return record(search_all(experiment, data, tested, Workers(jobs)), tested)

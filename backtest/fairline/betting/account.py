@@ -12,6 +12,8 @@ from fairline.settings.options import OneOrMore, Options
 EXCHANGES = ("exchange", "smarkets", "matchbook", "betdaq")
 EXCHANGE_COMMISSION = 0.02
 SMALLEST_STAKE = 0.01
+MOST_MONEY = 1e12
+"""Stakes stop here, or a model that cannot lose would compound past the largest float."""
 
 
 class Terms(Options):
@@ -21,8 +23,8 @@ class Terms(Options):
     """The fraction of net winnings in a market: by default 0, or 0.02 at an exchange."""
     min_stake: float | None = Field(None, ge=0)
     """A smaller bet is not placed. By default 0.01."""
-    max_stake: float | None = Field(None, gt=0)
-    """A larger bet is cut to this."""
+    max_stake: float | None = Field(None, gt=0, le=MOST_MONEY)
+    """A larger bet is cut to this. By default 1e12."""
     slippage: float | None = Field(None, ge=0, lt=1)
     """The fraction of the winnings lost to a worse price than quoted."""
     ladder: bool | None = None
@@ -32,14 +34,14 @@ class Terms(Options):
 class Betting(Terms):
     markets: OneOrMore[str] = Field(["result"], min_length=1)
     """The markets to price and bet."""
-    book: OneOrMore[str] | None = None
+    book: OneOrMore[str] | None = Field(None, min_length=1)
     """The book, or several to take the best of after commission. By default Pinnacle or, where it
     prices under half of the matches, the first that does of Bet365, the average and the others."""
     books: dict[str, Terms] = Field(default_factory=dict)
     """Terms for single books, which override those above."""
     sides: OneOrMore[Literal["back", "lay"]] = Field(["back"], min_length=1)
     """Laying needs lay prices in the data."""
-    bankroll: float = Field(1000.0, gt=0)
+    bankroll: float = Field(1000.0, gt=0, le=MOST_MONEY)
     """The starting cash."""
     reference: BookChoice = Field(default_factory=BookChoice)
     """The market that forecasts are compared with, and whose close values the bets."""
@@ -60,7 +62,7 @@ class Betting(Terms):
         terms = {
             "commission": EXCHANGE_COMMISSION * is_exchange,
             "min_stake": SMALLEST_STAKE,
-            "max_stake": float("inf"),
+            "max_stake": MOST_MONEY,
             "slippage": 0.0,
             "ladder": book == "betfair_exchange",
         }

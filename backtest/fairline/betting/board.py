@@ -127,9 +127,10 @@ class Priced:
     def chances(self, market: str) -> Floats:
         can = [name for name, one in MARKETS.items() if one.fact in self.distribution.facts]
         if market not in can:
-            remedy = f"It prices {', '.join(can)}; list only those" if can else "It has no input"
+            remedy = f"It prices {', '.join(can)}; list only those under betting.markets"
+            empty = "It lacks prices or earlier results to go by: add them to the data"
             raise FairlineError(
-                f"this model cannot price the market '{market}'. {remedy} under betting.markets."
+                f"this model cannot price the market '{market}'. {remedy if can else empty}."
             )
         return self.distribution.chances(self.board.lines(market))
 

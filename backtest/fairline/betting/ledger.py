@@ -55,6 +55,29 @@ def settle(matches: Matches, market: str, match: Ints, selection: Ints, line: Fl
     return shares
 
 
+def closing_chances(
+    matches: Matches, reference: BookChoice, market: str, match: Ints, selection: Ints, line: Floats
+) -> Floats:
+    """The [winning, losing] shares that the close expects of each selection, sorted by match."""
+    close = reference.fair(matches, "close").distribution
+    chances = close.chances(Lines(market, match, line, matches.sport.draws))
+    return chances[np.arange(len(match)), selection]
+
+
+def second_clv(matches: Matches, offers: Offers, clv: Floats, reference: BookChoice) -> Floats:
+    """CLV with the margin removed another way, which matters at very long and short odds."""
+    method = "shin" if reference.margin == "power" else "power"
+    other, clv = reference.model_copy(update={"margin": method}), clv.copy()
+    for market, rows in offers.by_market():
+        # Handicaps are set near evens, where the methods agree, and are slow to value.
+        if market != "handicap" and len(rows := rows[~np.isnan(clv[rows])]):
+            rows = rows[np.argsort(offers.match[rows], kind="stable")]
+            some = offers[rows]
+            chances = closing_chances(matches, other, market, some.match, some.selection, some.line)
+            clv[rows] = some.expected_return(some.as_bet(chances))
+    return clv
+
+
 def aftermath_of(matches: Matches, offers: Offers, reference: BookChoice) -> Aftermath:
     """`offers` must be sorted by match."""
     close, known = reference.fair(matches, "close"), books_in(matches)
@@ -69,8 +92,7 @@ def aftermath_of(matches: Matches, offers: Offers, reference: BookChoice) -> Aft
             found = close.book_of.get(name, source)
             source = np.where(found >= 0, found, source)
         book[rows] = book_codes[source[match]]
-        chances = close.distribution.chances(Lines(market, match, line, matches.sport.draws))
-        at_close[rows] = chances[np.arange(len(rows)), selection]
+        at_close[rows] = closing_chances(matches, reference, market, match, selection, line)
         if market in close.distribution.pins:
             moved[rows] = np.abs(close.distribution.pins[market].nearest(match, line)[0] - line) > 0
     status = matches.table["status"]
@@ -155,15 +177,18 @@ class Ledger:
         self.placed = np.flatnonzero(self.entries.state == ledger.PLACED)
 
     def refusals(self) -> Counter[tuple[str, str]]:
-        counts = np.bincount(self.entries.state, minlength=max(REFUSALS) + 1)
+        bust = (self.entries.bankroll == 0) & (self.plan.fraction > 0)
+        states = np.where(bust, ledger.NO_FUNDS, self.entries.state)
+        counts = np.bincount(states, minlength=max(REFUSALS) + 1)
         return Counter({("bet", reason): int(counts[state]) for state, reason in REFUSALS.items()})
 
-    def frame(self, matches: Matches) -> pl.DataFrame:
+    def frame(self, matches: Matches, reference: BookChoice | None = None) -> pl.DataFrame:
         """The columns of `Record.bets`, but for the strategy."""
         rows, entries = self.placed, self.entries
         offers, after = self.plan.offers[rows], self.plan.aftermath[rows]
         won, lost = after.shares.T
         outcome = np.where(after.void, OUTCOMES.index("void"), 2 * (won - lost) + 2)
+        second = second_clv(matches, offers, after.clv, reference or BookChoice())
         described = describe_offers(matches, offers, self.plan.chances[rows]).with_columns(
             stake=entries.risked[rows] / offers.risk_per_stake,
             risked=entries.risked[rows],
@@ -174,6 +199,7 @@ class Ledger:
             profit=entries.profit[rows],
             bankroll=entries.bankroll[rows],
             clv=pl.Series(after.clv, nan_to_null=True),
+            second_clv=pl.Series(second, nan_to_null=True),
             closing_book=pl.Series([None, *books_in(matches)], dtype=pl.String).gather(
                 after.closing_book + 1
             ),

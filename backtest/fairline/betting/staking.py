@@ -71,9 +71,9 @@ class Staking(Options):
     """The shortest decimal odds to take."""
     max_odds: float | None = Field(None, gt=1)
     """The longest decimal odds to take."""
-    selections: OneOrMore[str] | None = None
+    selections: OneOrMore[str] | None = Field(None, min_length=1)
     """Bet only on these, such as home, under or 1-0."""
-    leagues: OneOrMore[str] | None = None
+    leagues: OneOrMore[str] | None = Field(None, min_length=1)
     """Bet only in these leagues."""
 
     @field_validator("selections")

@@ -10,9 +10,11 @@ from typing import Any
 import polars as pl
 
 from fairline.analysis import Analysis
+from fairline.betting.account import MOST_MONEY
 from fairline.betting.labels import with_match_columns
 from fairline.config import ConfigSource, Experiment, Point, read_config
 from fairline.data.matches import Matches
+from fairline.data.problems import counted
 from fairline.errors import FairlineError
 from fairline.experiment import record, search_all
 from fairline.period import in_leagues, in_period
@@ -23,7 +25,8 @@ from fairline.search.workers import Workers
 from fairline.support.folders import Location
 
 STALE_DAYS = 21
-UNSETTLED = ["outcome", "won", "lost", "commission", "profit", "clv", "closing_book", "line_moved"]
+UNSETTLED = ["outcome", "won", "lost", "commission", "profit", "settled_at"]
+UNCLOSED = ["clv", "second_clv", "closing_book", "line_moved"]
 
 
 class Prediction(Analysis):
@@ -34,7 +37,7 @@ class Prediction(Analysis):
         self._results = results
         self.forecasts = forecasts
         """As a run's, with `min_odds`: the lowest price at which a back has the strategy's edge."""
-        self.bets = results.bets.drop(*UNSETTLED, "settled_at", "week", "match")
+        self.bets = results.bets.drop(*UNSETTLED, *UNCLOSED, "week", "match")
         """What each strategy would stake. Nothing is placed."""
 
     @cached_property
@@ -46,13 +49,12 @@ class Prediction(Analysis):
             .row(0, named=True)
             for name, own in self._config["strategies"].items()
         }
-        problems = self._results.problems.group_by("reason").len("count").sort("reason")
         return {
             **{key: self._manifest[key] for key in ("name", "created_at", "notes", "credit")},
             "matches": self._results.matches.height,
             "strategies": strategies,
             "skipped": self._results.skipped.to_dicts(),
-            "problems": problems.to_dicts(),
+            "problems": counted(self._results.problems),
         }
 
     def _tables(self) -> dict[str, pl.DataFrame]:
@@ -75,8 +77,10 @@ def predict(
 ) -> Prediction:
     """Price the matches in `fixtures`, a file in the format of the config's data."""
     experiment = read_config(config, Experiment)
-    if bankroll is not None and not 0 < bankroll < float("inf"):
-        raise FairlineError(f"the bankroll must be above zero, not {bankroll}.")
+    if bankroll is not None and not 0 < bankroll <= MOST_MONEY:
+        raise FairlineError(
+            f"the bankroll must be above zero and at most {MOST_MONEY:g}, not {bankroll}."
+        )
     matches = experiment.data.load(Path(fixtures).expanduser())
     unplayed = pl.col("fixture") & (pl.col("status") == "unplayed")
     ahead = matches.table.select(unplayed & in_leagues(matches, experiment.walk)).to_series()

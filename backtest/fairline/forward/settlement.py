@@ -12,7 +12,7 @@ import polars as pl
 
 from fairline.betting.account import Betting
 from fairline.betting.labels import MATCH_COLUMNS, no_push_probability, unlabel
-from fairline.betting.ledger import Ledger, Plan, aftermath_of
+from fairline.betting.ledger import Ledger, Plan, aftermath_of, closing_chances
 from fairline.betting.ledger import settle as settle_selections
 from fairline.betting.offers import Offers
 from fairline.config import ConfigSource, DataOnly, read_config
@@ -21,7 +21,6 @@ from fairline.data.sources import Seasons
 from fairline.errors import FairlineError
 from fairline.experiment import SKIPPED, match_rows
 from fairline.markets import MARKETS
-from fairline.pricing.distributions import Lines
 from fairline.pricing.fair_prices import BookChoice, books_in
 from fairline.provenance import provenance
 from fairline.record import Record
@@ -161,7 +160,7 @@ def _with_reasons(forecasts: pl.DataFrame, matches: Matches, include_late: bool)
 
 def _judged(forecasts: pl.DataFrame, matches: Matches, reference: BookChoice) -> pl.DataFrame:
     forecasts = forecasts.sort("match", maintain_order=True)
-    coded, close = unlabel(forecasts), reference.fair(matches, "close").distribution
+    coded = unlabel(forecasts)
     outcome, closing = np.full((2, forecasts.height), np.nan)
     for code in coded["market"].unique():
         rows, market = np.flatnonzero(coded["market"] == code), list(MARKETS)[code]
@@ -169,9 +168,9 @@ def _judged(forecasts: pl.DataFrame, matches: Matches, reference: BookChoice) ->
             coded[name].to_numpy()[rows] for name in ("match", "selection", "line")
         )
         shares = settle_selections(matches, market, match, selection, line)
-        chances = close.chances(Lines(market, match, line, matches.sport.draws))
+        chances = closing_chances(matches, reference, market, match, selection, line)
         outcome[rows] = no_push_probability(shares)
-        closing[rows] = no_push_probability(chances[np.arange(len(rows)), selection])
+        closing[rows] = no_push_probability(chances)
     judged = pl.DataFrame({"outcome": outcome, "closing_probability": closing}, nan_to_null=True)
     return forecasts.drop(*MATCH_COLUMNS, "made_at", "saved", "min_odds").hstack(judged)
 
@@ -195,7 +194,7 @@ def _settled(
     aftermath = aftermath_of(matches, offers, reference)
     ledger = Ledger(Plan(offers, aftermath, at_once, chances, risked, 0 * risked), AMPLE_BANKROLL)
     key = ["match", "market", "line", "selection", "side"]
-    frame, as_saved = ledger.frame(matches), bets.select(*key, "edge", "bankroll")
+    frame, as_saved = ledger.frame(matches, reference), bets.select(*key, "edge", "bankroll")
     frame = frame.drop("edge", "bankroll").join(
         as_saved, on=key, nulls_equal=True, maintain_order="left"
     )

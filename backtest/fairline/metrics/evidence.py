@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fairline.data.problems import counted
 from fairline.metrics.forecasts import Forecasts, forecasts_of, paired_gap
 from fairline.metrics.inference import Estimate, weekly_difference
 from fairline.metrics.returns import Returns
@@ -53,7 +54,7 @@ def weigh(results: Record, name: str, tests: int) -> Evidence:
         scores[forecasts.market] = forecasts.summary()
     returns = Returns(results.bets.filter(own))
     summary = {
-        **asdict(judge(returns.flat_roi(), returns.clv(), tests)),
+        **asdict(judge(returns.flat_roi(), returns.clv(), tests, returns.second_clv())),
         "matches": scores[main.market]["matches"] if main else _matches_priced(results, own),
         **_headline_scores(scores),
         **returns.summary(),
@@ -73,7 +74,6 @@ def weigh(results: Record, name: str, tests: int) -> Evidence:
 def summarise(results: Record, strategies: list[Evidence]) -> dict[str, Any]:
     """What `summary.json` holds."""
     manifest, matches = results.manifest, results.matches
-    problems = results.problems.group_by("kind", "reason").len("count").sort("kind", "reason")
     days = matches["kickoff"].dt.date().cast(pl.String)
     return {
         **{key: manifest[key] for key in ("name", "kind", "simulated", "notes")},
@@ -82,7 +82,7 @@ def summarise(results: Record, strategies: list[Evidence]) -> dict[str, Any]:
         "last_match": days.max(),
         "strategies_tried": count_tests(results),
         "strategies": {evidence.name: evidence.summary for evidence in strategies},
-        "problems": problems.to_dicts(),
+        "problems": counted(results.problems),
     }
 
 

@@ -4,17 +4,19 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from fairline.markets import MARKETS
 from fairline.metrics.inference import Estimate, weekly_mean
-from fairline.support.arrays import Bools, Floats
+from fairline.support.arrays import Bools, Floats, Ints
 
 Subset = Bools | slice
 ALL = slice(None)
 
 _BACK = pl.col("side") == "back"
-_MARKET = [pl.col("match"), pl.col("market"), pl.col("line").abs()]
+_HOME_LINE = pl.when(pl.col("selection") == "away").then(-1).otherwise(1) * pl.col("line") + 0.0
+_MARKET = [pl.col("match"), pl.col("market"), _HOME_LINE]
 _OVERLAPPING = [name for name, market in MARKETS.items() if (market.book_total or 1) > 1]
 
 
@@ -45,6 +47,12 @@ class Returns:
 
     def clv(self, subset: Subset = ALL) -> Estimate:
         return weekly_mean(self.week[subset], self.closing[subset])
+
+    def second_clv(self) -> float | None:
+        """The mean CLV with the margin removed another way, in a run that recorded it."""
+        if "second_clv" not in self.bets.columns:
+            return None
+        return weekly_mean(self.week, self.column("second_clv")).value
 
     def summary(self, subset: Subset = ALL) -> dict[str, Any]:
         flat, clv = self.flat_roi(subset), self.clv(subset)
@@ -84,11 +92,28 @@ class Returns:
 
         Winners at short prices vary little until the loser comes, so a lucky sample understates
         its own error; the odds do not. Unit bets have variance `odds - 1`, and those that exclude
-        each other have covariance -1.
+        each other have covariance -1. Bets on one side of a match, at any line and in any market,
+        win together: their covariance is the variance of the shorter-priced.
         """
         settled = (pl.col("won") + pl.col("lost")) * (1 - pl.col("commission_rate"))
         signed = pl.when(_BACK).then(stake).otherwise(-stake) * settled
         alone = pl.col("market").cast(pl.String).is_in(_OVERLAPPING)
         rivals = pl.when(alone).then(signed).otherwise(signed.sum().over(*_MARKET))
         share = signed * (signed * pl.col("odds") - rivals)
-        return self.bets.select(share).to_series().to_numpy()
+        shares, stakes = self.bets.select(share=share, stake=signed).to_numpy().T
+        order, first = self._sides
+        before = np.cumsum(stakes[order]) - stakes[order]
+        at_longer_odds = np.empty(len(self))
+        at_longer_odds[order] = before - before[first]
+        return shares + 2 * stakes * at_longer_odds * (self.column("odds") - 1)
+
+    @cached_property
+    def _sides(self) -> tuple[Ints, Ints]:
+        """The bets by match, selection and falling odds, and where each one's selection starts."""
+        names = self.bets["selection"].cast(pl.String)
+        selection = names.cast(pl.Enum(names.unique().sort())).to_physical().to_numpy()
+        side = self.bets["match"].to_numpy().astype(np.int64) << 16 | selection
+        # Complex numbers sort by one part and then the other, fast on nearly sorted bets.
+        order = np.argsort(side - 1j * self.column("odds"), kind="stable")
+        starts = np.diff(side[order], prepend=-1) != 0
+        return order, np.flatnonzero(starts)[np.cumsum(starts) - 1]

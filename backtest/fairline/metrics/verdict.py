@@ -25,8 +25,11 @@ class Verdict:
     """How many more bets should settle an inconclusive result."""
 
 
-def judge(roi: Estimate, clv: Estimate, tests: int) -> Verdict:
-    """Weigh level-stake returns and closing-line value, for one of `tests` things tried."""
+def judge(roi: Estimate, clv: Estimate, tests: int, second_clv: float | None = None) -> Verdict:
+    """Weigh level-stake returns and closing-line value, for one of `tests` things tried.
+
+    `second_clv` is the mean with the close's margin removed another way.
+    """
     if roi.count == 0:
         return Verdict("inconclusive", "No bets were placed, so there is no edge to measure.")
     covered = clv.count >= LEAST_COVERAGE * roi.count
@@ -40,7 +43,8 @@ def judge(roi: Estimate, clv: Estimate, tests: int) -> Verdict:
     allowing = f", even allowing for {tests:,} strategies tried" if tests > 1 else ""
     trusted = covered and _enough(clv)
     beats_close = trusted and (clv.value or 0) >= LEAST_CLV
-    if beats_close and clv.above_zero(tests):
+    fragile = beats_close and second_clv is not None and second_clv < LEAST_CLV
+    if beats_close and not fragile and clv.above_zero(tests):
         if (roi.value or 0) < 0 and roi.below(clv.value or 0):
             reason = f"The evidence conflicts: {valued}, but {returned}, too far below it for luck."
             return Verdict("inconclusive", reason, _rounded(roi.count))
@@ -62,6 +66,12 @@ def judge(roi: Estimate, clv: Estimate, tests: int) -> Verdict:
         luck = ", which looks like luck" if (roi.value or 0) > 0 else ""
         reason = f"The bets lose to the closing price: {valued}, and {returned}{luck}."
         return Verdict("no_edge", reason)
+    if fragile and clv.above_zero(tests):
+        reason = (
+            f"The evidence rests on how the close's margin is removed: {valued} one way and "
+            f"{second_clv:+.2%} another, and {returned}."
+        )
+        return Verdict("inconclusive", reason, _bets_needed(roi, None, tests))
 
     if roi.above_zero() or (beats_close and clv.above_zero()):
         doubt = f"The best of {tests:,} strategies tried could do this well by luck"

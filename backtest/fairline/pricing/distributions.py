@@ -134,6 +134,7 @@ class Results(Distribution):
         total = values[:, 0] + values[:, 1] + values[:, 2]
         if (values < -1e-12).any() or (np.abs(total - 1) > 0.02).any():
             raise FairlineError("result probabilities must be from 0 to 1 and add up to 1.")
+        np.maximum(values, 0.0, out=values)
         values /= total[:, None]
 
     def outcomes(self, fact: Fact, matches: Ints) -> Iterator[Outcomes]:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, cast, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import Field
 
 from fairline import kernels
 from fairline.data.matches import Matches
@@ -33,7 +34,10 @@ def remove_margin(odds: ArrayLike, method: Margin = "power") -> Floats:
     methods = get_args(Margin)
     if method not in methods:
         raise FairlineError(f"unknown margin method '{method}'. {suggest(str(method), methods)}")
-    given = np.asarray(odds, dtype=np.float64)
+    try:
+        given = np.asarray(odds, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise FairlineError("odds must be numbers, with as many for each book.") from None
     if given.ndim not in (1, 2) or given.shape[-1] < 2:
         raise FairlineError("odds must be shaped (books, outcomes), with two or more outcomes.")
     if (impossible := (given <= 1) | np.isinf(given)).any():
@@ -42,6 +46,8 @@ def remove_margin(odds: ArrayLike, method: Margin = "power") -> Floats:
     fair = np.empty_like(books)
     if len(books):
         kernels.margins.remove(methods.index(method), books, fair)
+    if (missing := np.isnan(books)).any():
+        fair[missing.any(axis=1)] = np.nan
     return fair.reshape(given.shape)
 
 
@@ -113,7 +119,7 @@ def fair_prices(
 class BookChoice(Options):
     """Whose prices stand for the market."""
 
-    book: OneOrMore[str] | None = None
+    book: OneOrMore[str] | None = Field(None, min_length=1)
     """A book, or several to try in turn for each match. By default, the sharpest with a price."""
     margin: Margin = "power"
     """How to remove the margin."""
