@@ -181,3 +181,14 @@ def test_odds_formats():
 def test_the_wrong_odds_format_is_named(cells, stated, actual):
     with pytest.raises(FairlineError, match=f"odds_format: {actual}"):
         decimal_odds(column(*cells), "x", stated, Log())
+
+
+def test_dates_that_a_spreadsheet_half_converted_are_refused(table):
+    def rows(*dates):
+        return [f"{date},X,Y,1,0" for date in dates]
+
+    # 11, 12, 13 and 19 August, opened where the month comes first.
+    with pytest.raises(FairlineError, match=r"line 2: '2023-11-08'.*swapped by a spreadsheet"):
+        table(*rows("2023-11-08", "2023-12-08", "13/08/2023", "19/08/2023"))
+    assert len(table(*rows("2023-08-11", "2023-08-12", "13/08/2023", "19/08/2023"))) == 4
+    assert len(table(*rows("2023-07-21", "2023-08-12", "13/08/2023", "19/08/2023"))) == 4

@@ -272,3 +272,22 @@ def test_coverage(table):
 def test_a_proposed_map_loads(write, lines, quotes):
     block = read_yaml(write("config.yaml", propose_map(write("my odds.csv", *lines))))["data"]
     assert SOURCES.build(block).load().quotes.select("closing", "odds_0").rows() == quotes
+
+
+def test_sql_can_name_a_word_in_a_column_of_numbers(table):
+    rows = [f"2024-03-{day:02},X,Y,1,0,{day if day < 20 else 'Wildcard'}" for day in range(1, 21)]
+    assert len(table(*rows, more=",week", where="week = 'Wildcard'")) == 1
+    assert len(table(*rows, more=",week", where="week <> 'Wildcard'")) == 19
+    assert len(table(*rows, more=",week", where="week > 16")) == 3
+
+
+def test_a_word_that_fits_no_case_is_listed_and_a_blank_is_not(table):
+    ends = ["home,3", "hoem,3", ",3", "home,NA"]
+    rows = [f"2024-03-0{day},X,Y,1,0,{end}" for day, end in enumerate(ends, 1)]
+    prepare = {"line": "CASE Fav WHEN 'home' THEN -Spread WHEN 'away' THEN Spread END"}
+    problems = table(*rows, more=",Fav,Spread", prepare=prepare).problems.filter(kind="value")
+    assert problems["line"].to_list() == [3] and "Fav: hoem" in problems["detail"][0]
+
+
+def test_matches_show_as_one_line(table):
+    assert repr(table("2024-03-01,X,Y,1,0")).startswith("Matches(table: 1 rows, quotes: 0, ")

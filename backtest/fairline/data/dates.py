@@ -137,7 +137,22 @@ def _with_days(cells: pl.DataFrame, column: str, clock: Clock) -> pl.DataFrame:
     )
     day = pl.when(year_first).then(c).when(month_leads).then(b).otherwise(a)
     iso = pl.format("{}-{}-{}", pl.when(year.is_between(1800, 2200)).then(year), month, day)
-    return cells.with_columns(day=iso.str.to_date("%Y-%m-%d", strict=False))
+    cells = cells.with_columns(day=iso.str.to_date("%Y-%m-%d", strict=False))
+    _refuse(
+        cells.filter(_turned_round()),
+        column,
+        "seems to have had its day and month swapped by a spreadsheet, which left the dates after "
+        "the 12th as text. Use the original file, or write every date in one form.",
+    )
+    return cells
+
+
+def _turned_round() -> pl.Expr:
+    """A spreadsheet set to the other order converts, wrongly, just the dates up to the 12th."""
+    day, converted = pl.col("day"), ~pl.col("open")
+    split_at_12 = ((day.dt.day() <= 12) == converted).all() & pl.col("open").any()
+    scattered = day.dt.month().filter(converted & day.is_not_null()).n_unique() > 1
+    return (split_at_12 & scattered).over(FILE) & converted & (day.dt.day() != day.dt.month())
 
 
 def _refuse(cells: pl.DataFrame, column: str, message: str) -> None:

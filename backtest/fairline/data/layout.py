@@ -21,7 +21,7 @@ from fairline.data.dates import Clock, DateOrder
 from fairline.data.problems import FILE, Log
 from fairline.data.sql import RowSql, evaluate, inputs
 from fairline.data.tables import FRAME, own_columns, read_each, require, stack
-from fairline.data.values import mostly_numbers, tidy_names
+from fairline.data.values import BLANKS, mostly_numbers, text, tidy_names
 from fairline.errors import FairlineError, suggest
 from fairline.settings.options import Options, locate, mistake_at, relative_to
 from fairline.support.lazy import pl
@@ -120,7 +120,9 @@ class Layout(Options):
                     f"{table[FILE][0]}: there is no column '{name}'. {suggest(name, anywhere)}"
                 )
         for name, sql in self.prepare.items():
-            table = table.with_columns(_value(table, sql, f"{key}.prepare.{name}", log).alias(name))
+            values = _value(table, sql, f"{key}.prepare.{name}", log)
+            _record_gaps(table.filter(values.is_null()), name, inputs(sql), log)
+            table = table.with_columns(values.alias(name))
         if self.where:
             kept = _value(table, self.where, f"{key}.where", log)
             if kept.dtype != pl.Boolean or not kept.any():
@@ -154,6 +156,18 @@ class DatedLayout(Layout):
     @property
     def clock(self) -> Clock:
         return Clock(self.timezone, self.date_order, format=self.date_format)
+
+
+def _record_gaps(empty: pl.DataFrame, name: str, read: list[str], log: Log) -> None:
+    """Rows with every input and yet no value, as when a word fits no branch of a CASE."""
+    cells = {column: text(column) for column in read}
+    if cells:
+        filled = pl.all_horizontal(
+            ~cell.str.to_lowercase().is_in(BLANKS) for cell in cells.values()
+        )
+        shown = (pl.lit(f"{column}: ") + cell.str.head(60) for column, cell in cells.items())
+        reason = f"`prepare` gives no {name}"
+        log.add(empty.filter(filled), "value", reason, pl.concat_str(shown, separator=", "))
 
 
 def _value(table: pl.DataFrame, sql: str, where: str, log: Log) -> pl.Series:

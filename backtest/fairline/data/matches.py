@@ -63,5 +63,9 @@ class Matches:
     """Who published the data, as a sentence."""
     simulated: bool = False
 
+    def __repr__(self) -> str:
+        counts = f"table: {len(self):,} rows, quotes: {self.quotes.height:,}"
+        return f"Matches({counts}, problems: {self.problems.height:,})"
+
     def __len__(self) -> int:
         return self.table.height

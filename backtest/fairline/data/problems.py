@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from fairline.errors import FairlineError
 from fairline.support.lazy import pl
@@ -61,6 +61,14 @@ class Log:
         schema = dict.fromkeys(("file", "line", "kind", "reason", "detail"), pl.String)
         empty = pl.DataFrame(schema=schema).cast({"line": pl.Int64})
         return pl.concat([empty, *self.parts]).unique().sort(*schema)
+
+
+def counted(problems: pl.DataFrame) -> list[dict[str, Any]]:
+    """How often each reason came up, with the `detail` of its first case and where that is."""
+    where = pl.format(" ({}, line {})", pl.col("file").str.extract(r"([^/\\]*)$"), "line")
+    first = (pl.col("detail") + where.fill_null("")).first().str.strip_chars()
+    counts = problems.group_by("kind", "reason").agg(count=pl.len(), detail=first)
+    return counts.sort("kind", "reason").to_dicts()
 
 
 def teams() -> pl.Expr:
