@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import subprocess
@@ -86,8 +87,8 @@ def test_check_shows_coverage_and_each_problem_with_its_line(fairline, tmp_path)
     config = football_config(write_rows(rows, tmp_path / "data"), {"a": {"model": "logistic"}})
     (tmp_path / "real.yaml").write_text(yaml.safe_dump(config))
     status, printed = fairline("check", "real.yaml")
-    [problem] = [line.split() for line in printed.splitlines() if "E0.csv" in line]
-    assert status == 0 and "182 / 182" in printed and problem[1] == "5"
+    [problem] = [line for line in printed.splitlines() if "E0.csv" in line]
+    assert status == 0 and "182 / 182" in printed and "E0.csv, line 5: price" in problem
     (tmp_path / "real.yaml").write_text(yaml.safe_dump(config | {"betting": {"markets": "total"}}))
     assert fairline("check", "real.yaml")[0] == 2
     assert "use: football_data" in fairline("check", "data/2021/E0.csv")[1]
@@ -155,3 +156,41 @@ def test_kernels_compile_once_and_again_when_a_file_they_import_changes(tmp_path
     assert in_new_process(code, **environment).startswith("2.0\n")
     unwritable = environment | {"FAIRLINE_CACHE": str(vectors)}
     assert "No cache folder is writable" in in_new_process(code, **unwritable)
+
+
+def test_what_was_assumed_or_skipped_is_spelt_out(fairline, tmp_path):
+    head = "kickoff,home,away,home_score,away_score,H,D,A\n"
+    rows = [f"2024-03-0{day},X,Y,{day % 3},1,2,3.4,4\n" for day in range(1, 6)]
+    (tmp_path / "odds.csv").write_text(head + "".join(rows) + "2024-03-07,X,X,1,0,2,3.4,4\n")
+    (tmp_path / "next.csv").write_text(head + "2024-03-09,X,Y,,,2,3.4,4\n")
+    odds = {"book": "mine", "home": "H", "draw": "D", "away": "A"}
+    data = {"use": "table", "path": "odds.csv", "odds": [odds]}
+    config = {"data": data, "strategies": {"a": {"model": "elo"}}}
+    (tmp_path / "own.yaml").write_text(yaml.safe_dump(config))
+    for command, *more in (["run"], ["predict", "--fixtures", "next.csv"]):
+        status, printed = fairline(command, "own.yaml", *more, "--out", command)
+        for shown in (printed, (tmp_path / command / "summary.md").read_text()):
+            assert status == 0 and "Prices were taken as the match" in shown
+            assert "odds.csv, line 7" in shown
+
+
+@pytest.mark.parametrize(
+    ("command", "model", "status", "message"),
+    [
+        ("check", "{use: poisson, target: home_score, features: [home_xg]}", 0, "`fairline fit`"),
+        ("check", "{use: poisson}", 0, "`fairline ratings`"),
+        ("check", "{use: linear, features: [home_xg], weights: away_xg}", 2, "model.target"),
+        ("run", "elo", 2, "strategies: {NAME"),
+    ],
+)
+def test_studies_and_ratings_are_told_apart(fairline, tmp_path, command, model, status, message):
+    (tmp_path / "one.yaml").write_text(f"data: {{use: simulated, teams: 8}}\nmodel: {model}\n")
+    code, printed = fairline(command, "one.yaml")
+    assert code == status and message in printed
+
+
+def test_a_name_that_the_output_cannot_encode_does_not_stop_it(fairline, monkeypatch, tmp_path):
+    (tmp_path / "small.yaml").write_text(SMALL + "name: \u0141\u00f3d\u017a", encoding="utf-8")
+    monkeypatch.setattr(sys, "stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert fairline("run", "small.yaml")[0] == 0
+    assert b"?\xf3d?" in pipe.buffer.getvalue()

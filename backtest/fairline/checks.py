@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from fairline.config import ConfigSource, DataOnly, Experiment, read_config
+from fairline.config import DataOnly, Experiment, read_config
+from fairline.errors import FairlineError
 from fairline.settings.yaml_file import read_yaml
 
 TRIAL_MATCHES = 20
@@ -13,7 +14,7 @@ TRIAL_MATCHES = 20
 def check(config: Path) -> None:
     """Print coverage and problems; then try every strategy on the last few test matches."""
     keys = read_yaml(config).keys()
-    if "model" in keys:
+    if "model" in keys and "strategies" not in keys:
         _check_study_or_ratings(config)
         return
     experiment = read_config(config, Experiment) if keys - {"data", "name"} else None
@@ -37,15 +38,22 @@ def check(config: Path) -> None:
     terminal.show([Notice(verdict, "good", "OK.")])
 
 
-def _check_study_or_ratings(config: ConfigSource) -> None:
+def _check_study_or_ratings(config: Path) -> None:
     """Both take moments, so the check is to run them without saving."""
     import fairline
+    from fairline.rankings.ratings import RatingsConfig
     from fairline.report import terminal
     from fairline.report.parts import Notice
+    from fairline.studies.study import Study
 
-    model = read_yaml(Path(str(config)))["model"]
-    is_study = isinstance(model, dict) and "target" in model
-    (fairline.fit if is_study else fairline.ratings)(config)
-    terminal.show(
-        [Notice(f"It runs with `fairline {'fit' if is_study else 'ratings'}`.", "good", "OK.")]
-    )
+    mistakes = []
+    for command, settings in (("fit", Study), ("ratings", RatingsConfig)):
+        try:
+            read = read_config(config, settings)
+        except FairlineError as error:
+            mistakes.append(f"For `fairline {command}`: {error}")
+        else:
+            getattr(fairline, command)(read)
+            terminal.show([Notice(f"It runs with `fairline {command}`.", "good", "OK.")])
+            return
+    raise FairlineError("\n".join(["this is neither a study nor a ratings config.", *mistakes]))

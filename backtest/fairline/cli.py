@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import logging
 import sys
 from collections.abc import Callable, Iterator
@@ -88,7 +89,13 @@ def _loading_libraries() -> Iterator[None]:
 
 def _experiment(config: Path) -> Any:
     from fairline.config import Experiment, read_config
+    from fairline.settings.yaml_file import read_yaml
 
+    if read_yaml(config.expanduser()).keys() & {"model", "strategies"} == {"model"}:
+        raise FairlineError(
+            f"{config}: a `model` on its own is for `fairline fit` or `fairline ratings`. "
+            "To backtest it, write `strategies: {NAME: {model: ...}}`."
+        )
     return read_config(config, Experiment)
 
 
@@ -143,7 +150,7 @@ def check(
         Path, typer.Argument(metavar="CONFIG", help="A YAML file, or a data file to map.")
     ],
 ) -> None:
-    """Validate a config and its data, and show coverage and every problem found."""
+    """Validate a config and its data. Shows coverage and every problem found."""
     if config.suffix.lower() not in (".yaml", ".yml"):
         from fairline.data.check import propose_map
 
@@ -161,7 +168,7 @@ def audit(
     samples: Annotated[int, typer.Option(min=1, help="Decision times to try.")] = 5,
     jobs: Jobs = None,
 ) -> None:
-    """Scramble the future, and check that no earlier forecast or stake moves. A leak exits 1."""
+    """Look for leaks. With the future scrambled, no forecast or stake may move, or it exits 1."""
     experiment = _experiment(config)
     with _naming(config), _progress() as progress:
         result = fairline.audit(experiment, samples=samples, jobs=jobs, progress=progress)
@@ -284,7 +291,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to pu
 def list_(
     name: Annotated[str | None, typer.Argument(help="One of them, to see its parameters.")] = None,
 ) -> None:
-    """List the models, staking rules, features and sources, with their parameters."""
+    """List the models, staking rules, features and sources."""
     from fairline.reference import listing
     from fairline.report.terminal import show
 
@@ -305,6 +312,8 @@ class _Messages(logging.Handler):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a pipe on Windows cannot hold every team's name
     log = logging.getLogger("fairline")
     log.handlers, log.level = [_Messages()], logging.INFO
     # The libraries' millions of objects live until exit, and scanning them takes a tenth of a run.

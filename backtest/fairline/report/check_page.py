@@ -4,8 +4,9 @@ import polars as pl
 
 from fairline.data.check import coverage
 from fairline.data.matches import Matches
+from fairline.data.problems import counted, place
 from fairline.report.formats import COUNT
-from fairline.report.parts import Column, Part, Table, Text
+from fairline.report.parts import Column, Part, Section, Table, Text
 
 MOST_PROBLEMS = 5000
 
@@ -17,20 +18,26 @@ def for_terminal(matches: Matches) -> list[Part]:
     parts: list[Part] = [Text(f"{len(matches):,} {kind} matches, {span}."), *_coverage(matches)]
     if problems.is_empty():
         return [*parts, Text("No problems found.")]
-    names = [Column(name, name.capitalize()) for name in problems.columns]
-    note = f"The first {MOST_PROBLEMS:,}; a run's problems.parquet has them all."
-    listed = problems.head(MOST_PROBLEMS).to_dicts()
-    counts = problems.group_by("kind", "reason").len().sort("kind", "reason").to_dicts()
+    # Lines, not a table: a path folded into a narrow column can be neither read nor searched for.
+    listed = [_problem(*row) for row in problems.head(MOST_PROBLEMS).rows()]
+    if len(listed) < problems.height:
+        listed.append(Text(f"The first {MOST_PROBLEMS:,}; a run's problems.parquet has them all."))
+    counts = counted(problems)
     count_columns = [
         Column("kind", "Kind"),
         Column("reason", "Reason"),
-        Column("len", "Count", COUNT),
+        Column("count", "Count", COUNT),
     ]
     return [
         *parts,
-        Table(names, listed, "Problems", note * (len(listed) < problems.height)),
+        Section("Problems", listed),
         Table(count_columns, counts, "Problems by reason"),
     ]
+
+
+def _problem(file: str, line: int | None, kind: str, reason: str, detail: str) -> Text:
+    where = file if line is None else place(file, line)
+    return Text(": ".join(filter(None, [where, kind, reason, detail])))
 
 
 def _coverage(matches: Matches) -> list[Table]:

@@ -31,7 +31,10 @@ def page(summary: Summary, strategies: Sequence[Evidence], runs: list[dict[str, 
                 money.closing_line(lineup),
                 Section("Returns", money.level_returns(lineup)),
             ]
-    sections += [Section("What differs", [_differences(summary)]), Section("Runs", [_runs(runs)])]
+    differences, count = _differences(summary), len(summary["differences"])
+    if count > MOST_DIFFERENCES_PRINTED:
+        differences = Section(f"{count} settings and files", [differences], folded=True)
+    sections += [Section("Runs", [_runs(runs)]), Section("What differs", [differences])]
     return Page(
         "Comparison",
         f"{len(runs)} runs, with {summary['matches']:,} matches in common.",

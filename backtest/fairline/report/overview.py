@@ -140,16 +140,23 @@ def for_terminal(summary: Summary) -> list[Part]:
     ]
 
 
+def data_problems(summary: Summary) -> list[Text]:
+    """A line for each reason that reading the data gave, with its first case."""
+    lines = []
+    for row in summary["problems"]:
+        count = f" ({row['count']:,}). The first" if row["count"] > 1 else ""
+        parts = [f"Data, {row['kind']}", row["reason"] + count, row["detail"]]
+        lines.append(Text(": ".join(filter(None, parts))))
+    return lines
+
+
 def _left_out(summary: Summary) -> list[Part]:
     """One line a reason, however many strategies share it."""
     shared: dict[tuple[str, str], list[str]] = {}
     for name, own in summary["strategies"].items():
         for row in own["skipped"]:
             shared.setdefault((row["kind"], row["reason"]), []).append(f"{name} {row['count']:,}")
-    lines = [
-        Text(f"Data, {row['kind']}: {row['reason']} ({row['count']:,})")
-        for row in summary["problems"]
-    ]
+    lines = data_problems(summary)
     lines += [
         Text(f"{kind.capitalize()}: {reason} ({', '.join(counts)})")
         for (kind, reason), counts in shared.items()

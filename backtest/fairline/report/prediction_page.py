@@ -3,16 +3,15 @@
 import polars as pl
 
 from fairline.report.formats import COUNT, MONEY, ODDS, RETURN, SHARE, Number
-from fairline.report.overview import Summary
+from fairline.report.overview import Summary, data_problems
 from fairline.report.parts import Column, Listing, Notice, Page, Part, Section, Table, Text
 
 MOST_IN_TERMINAL = 200
 
+MATCH = [Column("kickoff", "Kick-off (UTC)"), Column("home", "Home"), Column("away", "Away")]
 SELECTION = [
     Column("strategy", "Strategy"),
-    Column("kickoff", "Kick-off (UTC)"),
-    Column("home", "Home"),
-    Column("away", "Away"),
+    *MATCH,
     Column("market", "Market"),
     Column("selection", "Selection"),
     Column("line", "Line", Number(2)),
@@ -59,8 +58,9 @@ def _totals(summary: Summary) -> Table:
 
 def _left_out(summary: Summary) -> list[Section]:
     columns = [SELECTION[0], Column("reason", "Reason"), Column("count", "Count", COUNT)]
-    rows = summary["skipped"] + [{"strategy": "(data)", **one} for one in summary["problems"]]
-    return [Section("Left out", [Table(columns, rows)])] if rows else []
+    skipped = [Table(columns, summary["skipped"])] if summary["skipped"] else []
+    parts: list[Part] = [*skipped, *data_problems(summary)]
+    return [Section("Left out, and notices", parts)] if parts else []
 
 
 def page(summary: Summary, forecasts: pl.DataFrame, bets: pl.DataFrame) -> Page:
@@ -81,16 +81,26 @@ def page(summary: Summary, forecasts: pl.DataFrame, bets: pl.DataFrame) -> Page:
     )
 
 
-def for_terminal(summary: Summary, forecasts: pl.DataFrame, bets: pl.DataFrame) -> list[Part]:
-    def table(title: str, columns: list[Column], frame: pl.DataFrame, file: str) -> list[Part]:
-        note = f"The first {MOST_IN_TERMINAL} of {frame.height:,}; {file} has them all."
-        rows = frame.head(MOST_IN_TERMINAL).to_dicts()
-        return [Table(columns, rows, title, note * (len(rows) < frame.height))] if rows else []
+def _by_match(title: str, columns: list[Column], frame: pl.DataFrame, file: str) -> list[Part]:
+    """A table a match, since one that also names the match is too wide for a terminal."""
+    keys = [column.key for column in MATCH]
+    own = [column for column in columns if column not in MATCH]
+    shown = frame.sort(keys, maintain_order=True).head(MOST_IN_TERMINAL)
+    parts: list[Part] = []
+    for match in shown.partition_by(keys):
+        rows = match.to_dicts()
+        kickoff, home, away = (column.cell(rows[0]).text for column in MATCH)
+        parts.append(Table(own, rows, f"{home} v {away}, {kickoff} UTC"))
+    if shown.height < frame.height:
+        parts.append(Text(f"The first {shown.height} of {frame.height:,}; {file} has them all."))
+    return [Section(title, parts)] if parts else []
 
+
+def for_terminal(summary: Summary, forecasts: pl.DataFrame, bets: pl.DataFrame) -> list[Part]:
     return [
         Text(_subtitle(summary)),
-        *table("Fair prices", PRICES, forecasts, "forecasts.csv"),
-        *table("Bets", BETS, bets, "bets.csv"),
+        *_by_match("Fair prices", PRICES, forecasts, "forecasts.csv"),
+        *_by_match("Bets", BETS, bets, "bets.csv"),
         Section("Stakes", [_totals(summary)]),
         *_left_out(summary),
         *_notices(summary),

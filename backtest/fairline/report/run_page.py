@@ -82,7 +82,8 @@ def _left_out(results: Record, lineup: Lineup, summary: dict[str, Any]) -> Secti
         listing = Listing(
             "problems", details, results.problems, "problems.parquet", MOST_PROBLEMS_LISTED
         )
-        parts.append(Section("Set aside from the data", [Table(columns, summary["problems"])]))
+        counts = Table([*columns, Column("detail", "First case")], summary["problems"])
+        parts.append(Section("Set aside from the data, or assumed", [counts]))
         parts.append(Section("Each problem, with its file and line", [listing], folded=True))
     return Section("Left out", parts or [Text("No row, price, match, fit or bet was left out.")])
 
