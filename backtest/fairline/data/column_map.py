@@ -60,6 +60,14 @@ class Columns(Options):
                 raise mistake_at(name, "unknown key. Did you mean 'kickoff'?")
         return self
 
+    @model_validator(mode="after")
+    def _sides_differ(self) -> Columns:
+        if self.home_score == self.away_score:
+            raise mistake_at(
+                "away_score", "this is also the home side's column. For scores as 2-1, use `score`."
+            )
+        return self
+
     @property
     def extras(self) -> dict[str, str]:
         return self.__pydantic_extra__

@@ -94,8 +94,12 @@ def from_frame(frame: Any, label: str, names: Collection[str] = ()) -> pl.DataFr
         frame = frame.collect()
     elif not isinstance(frame, pl.DataFrame):
         try:
+            # A column of objects can mix numbers and words, which only text can hold.
+            frame = frame.astype(
+                {name: "string" for name, kind in frame.dtypes.items() if kind == "O"}
+            )
             frame = pl.from_pandas(frame, include_index=any(frame.index.names))
-        except (ImportError, TypeError, ValueError) as error:
+        except (AttributeError, ImportError, TypeError, ValueError) as error:
             raise FairlineError(f"data: cannot convert the pandas frame: {error}") from None
     frame = frame.rename(dict(zip(frame.columns, _named(frame.columns, names), strict=True)))
     frame = frame.with_columns(pl.col(pl.Categorical, pl.Enum, pl.Null).cast(pl.String))

@@ -126,6 +126,11 @@ class Table(DatedLayout, Source):
         named = self.columns
         times = read_times(table, named.kickoff, named.time, self.clock, log)
         home_score, away_score = _scores(table, named, log)
+        # xG may stand in for goals, but a stray fraction is likelier a row with a cell missing.
+        fractional = table.filter((home_score % 1 != 0) | (away_score % 1 != 0))
+        if 2 * fractional.height <= home_score.count():
+            detail = pl.lit("It is used as given. Check that the row's cells have not shifted.")
+            log.add(fractional, "notice", "a score that is not a whole number", detail)
         status = text(named.status).str.to_lowercase() if named.status else pl.lit("final")
         if named.status:
             unknown = table.filter(~status.str.contains(f"{VOID}|{UNFINISHED}|{FINISHED}"))
@@ -183,7 +188,8 @@ def _scores(table: pl.DataFrame, named: Columns, log: Log) -> list[pl.Series]:
     if not named.score:
         return [numbers(table, column, log) for column in (named.home_score, named.away_score)]
     pattern, cell = r"^(\d+)\s*[-:\u2013]\s*(\d+)$", text(named.score)
-    sides = (pl.coalesce(cell.str.extract(pattern, side), cell) for side in (1, 2))
+    # Any other cell goes to the home side alone, and so is listed: a bare 2 is not 2-2.
+    sides = pl.coalesce(cell.str.extract(pattern, 1), cell), cell.str.extract(pattern, 2)
     return [
         numbers(table.with_columns(side.alias(named.score)), named.score, log) for side in sides
     ]
