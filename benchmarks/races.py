@@ -246,7 +246,11 @@ def ledger_alone(config, matches):
     priced.candidates(betting)
 
     def keep_ledger():
-        returns = Returns(Ledger(priced.plan(betting, staking), betting.bankroll).frame(matches))
+        returns = Returns(
+            Ledger(priced.plan(betting, staking), betting.bankroll).frame(
+                matches, betting.reference
+            )
+        )
         return (
             returns.summary(),
             returns.roi().interval,

@@ -101,6 +101,7 @@ def _bets(prices, matches, min_edge):
             profit=10 * (won * odds - 1),
             bankroll=10_000.0,
             clv=close * odds - 1,
+            second_clv=close * odds - 1,
             closing_book=pl.when(close.is_not_null()).then(pl.lit("book")),
             line_moved=False,
         )

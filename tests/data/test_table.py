@@ -63,6 +63,13 @@ def test_the_price_is_the_last_at_the_decision_and_never_in_play(timestamped):
     assert "in-play prices" in matches.problems["reason"]
 
 
+def test_a_price_from_before_the_decision_is_never_the_close(timestamped):
+    quotes = "09:00 h2h,X,,2.2", "10:00 totals,Over,2.5,1.9", "13:00 totals,Over,2.5,1.8"
+    found = timestamped(*quotes).quotes.select("market", "closing", "odds_0").rows()
+    assert found == [("result", False, 2.2), ("total", False, 1.9), ("total", True, 1.8)]
+    assert timestamped(quotes[0], hours_before=0).quotes["odds_0"].to_list() == [2.2]
+
+
 def test_a_line_that_has_moved_is_not_on_offer(timestamped):
     old = ["09:00 spreads,X,-0.5,1.9", "09:00 spreads,Y,0.5,2"]
     new = ["12:00 spreads,X,-0.75,1.95", "12:00 spreads,Y,+0.75,1.92"]
@@ -265,7 +272,7 @@ def test_coverage(table):
                 "commence_time,home_team,away_team,home_score,away_score,bookmaker,market,name,price,last_update",
                 "2024-03-09T15:00Z,X,Y,2,1,b,h2h,X,2.2,2024-03-01T15:00Z",
             ],
-            [(False, 2.2), (True, 2.2)],
+            [(False, 2.2)],
         ),
     ],
 )

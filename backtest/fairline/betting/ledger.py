@@ -132,6 +132,8 @@ class Plan:
     @staticmethod
     def in_turn(plans: list[Plan]) -> Plan:
         """Plans for one period after another, as one."""
+        if len(plans) == 1:
+            return plans[0]
         starts = [0, *accumulate(len(plan.offers) for plan in plans)]
 
         def ask(first: int, last: int, free: float) -> Floats:
@@ -182,13 +184,13 @@ class Ledger:
         counts = np.bincount(states, minlength=max(REFUSALS) + 1)
         return Counter({("bet", reason): int(counts[state]) for state, reason in REFUSALS.items()})
 
-    def frame(self, matches: Matches, reference: BookChoice | None = None) -> pl.DataFrame:
+    def frame(self, matches: Matches, reference: BookChoice) -> pl.DataFrame:
         """The columns of `Record.bets`, but for the strategy."""
         rows, entries = self.placed, self.entries
         offers, after = self.plan.offers[rows], self.plan.aftermath[rows]
         won, lost = after.shares.T
         outcome = np.where(after.void, OUTCOMES.index("void"), 2 * (won - lost) + 2)
-        second = second_clv(matches, offers, after.clv, reference or BookChoice())
+        second = second_clv(matches, offers, after.clv, reference)
         described = describe_offers(matches, offers, self.plan.chances[rows]).with_columns(
             stake=entries.risked[rows] / offers.risk_per_stake,
             risked=entries.risked[rows],

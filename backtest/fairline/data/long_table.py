@@ -243,6 +243,12 @@ def _at_decision_and_close(
     parts = []
     for closing, moment in ((False, "decided_at"), (True, "kickoff")):
         known = before.filter(at <= pl.col(moment))
+        if closing:
+            # With nothing later, a "close" would only echo the price that the model already saw.
+            later = at.max().over(SERIES) > pl.col("decided_at")
+            known = known.filter(
+                later | ~(pl.col("decided_at") < pl.col("kickoff")).fill_null(False)
+            )
         last = known.filter(at == at.max().over(*SERIES, "line", "slot"))
         # When a book moves its line, the old line's last price is no longer on offer.
         last = last.filter(~lined | (at.max().over(*SERIES, "line") == at.max().over(SERIES)))

@@ -49,9 +49,7 @@ class Returns:
         return weekly_mean(self.week[subset], self.closing[subset])
 
     def second_clv(self) -> float | None:
-        """The mean CLV with the margin removed another way, in a run that recorded it."""
-        if "second_clv" not in self.bets.columns:
-            return None
+        """The mean CLV with the margin removed another way."""
         return weekly_mean(self.week, self.column("second_clv")).value
 
     def summary(self, subset: Subset = ALL) -> dict[str, Any]:

@@ -22,7 +22,7 @@ class Verdict:
     verdict: Literal["edge", "no_edge", "inconclusive"]
     reason: str
     bets_needed: int | None = None
-    """How many more bets should settle an inconclusive result."""
+    """How many more bets an inconclusive result needs, if its edge is as measured."""
 
 
 def judge(roi: Estimate, clv: Estimate, tests: int, second_clv: float | None = None) -> Verdict:

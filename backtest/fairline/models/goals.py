@@ -48,8 +48,8 @@ class GoalModel(Decay, Model):
     def forecast(self, timeline: Timeline) -> Distribution:
         if timeline.sport.scoring != "goals":
             raise FairlineError(
-                f"a goal model needs a sport with goals, not {timeline.sport.name}. "
-                "Use `elo`, `bradley_terry` or `state_space`."
+                f"a goal model needs goals, and these scores are {timeline.sport.scoring}. Use "
+                "`elo`, `bradley_terry` or `state_space`, or correct data.sport."
             )
         usual = self.ridge is None
         settings = kernels.goals.Settings(

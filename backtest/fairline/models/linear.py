@@ -32,7 +32,7 @@ def regress_scores(
 ) -> Distribution:
     """Poisson goals or normal points, around a fitted margin and total."""
     if timeline.sport.scoring == "wins":
-        raise FairlineError(f"{timeline.sport.name} has no margin or total to fit. Use `logistic`.")
+        raise FairlineError("these scores say only who won. Use `logistic`, or correct data.sport.")
     home, away = timeline.both_sides("score")
     margin, total = (
         regress(timeline, decay, "linear", intercept(timeline) | terms, target, ridge=ridge)

@@ -51,8 +51,8 @@ class StateSpace(Model):
     def forecast(self, timeline: Timeline) -> Distribution:
         if timeline.sport.scoring == "wins":
             raise FairlineError(
-                f"state_space needs goals or points, which {timeline.sport.name} lacks. "
-                "Use `elo` or `bradley_terry`."
+                "state_space needs goals or points, and these scores say only who won. Use `elo` "
+                "or `bradley_terry`, or correct data.sport."
             )
         forecast = self._goals if timeline.sport.scoring == "goals" else self._points
         return forecast(timeline, gather_evidence(timeline, self.observe))

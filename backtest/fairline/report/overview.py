@@ -66,7 +66,7 @@ def notices(summary: Summary) -> list[Notice]:
 def verdict(name: str, own: Summary) -> Notice:
     words, tone = VERDICTS[own["verdict"]]
     needed = own["bets_needed"]
-    more = f" About {needed:,} more bets should settle it." if needed else ""
+    more = f" It needs about {needed:,} more bets, and may need many more." if needed else ""
     left = own["final_bankroll"] / own["bankroll"]
     if left <= 0.5:
         more += f" At its own stakes it lost {SHARE(1 - left)} of the bankroll."

@@ -29,6 +29,7 @@ walk:
   test_from: null
   test_to: null
   leagues: null
+  burn_in_matches: 0
   holdout: 0
 betting:
   commission: null
@@ -62,10 +63,14 @@ strategies:
       newcomers: null
       season_starts: {}
       observe: result
+      odds:
+        book: null
+        margin: power
       surface: null
       surface_weight: 0.5
       half_life_days: 1095.0
       window_days: 1826.0
+      refit_days: 28
       link: scores
       draw_rate: 0.28
     staking:
@@ -96,8 +101,8 @@ strategies:
         margin: power
     grid:
       model.k:
-      - 10
-      - 30
+      - '10'
+      - '30'
     sample: null
     choose:
       model: log_loss
