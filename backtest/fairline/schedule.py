@@ -53,7 +53,10 @@ class Schedule:
 
 
 def _codes(names: pl.Series) -> Ints:
-    return names.cast(pl.Enum(names.unique().sort())).to_physical().to_numpy()
+    distinct = names.unique()
+    if len(distinct) == 1:
+        return np.zeros(len(names), np.uint8)
+    return names.cast(pl.Enum(sorted(distinct))).to_physical().to_numpy()
 
 
 @once_per_matches

@@ -78,9 +78,8 @@ class Board:
         offered, (distinct, which) = selections_in(market, lines.draws), lines.distinct
         code = np.full(len(distinct) * len(offered), list(MARKETS).index(market))
         few = pl.DataFrame(
-            label(code, np.tile(offered, len(distinct)), distinct.repeat(len(offered)))
+            label(code, np.tile(offered, len(distinct)), distinct.repeat(len(offered)), as_text)
         )
-        few = few.cast({pl.selectors.enum(): pl.String}) if as_text else few
         rows = np.arange(len(code), dtype=np.uint32).reshape(-1, len(offered)).take(which, axis=0)
         match = pl.Series("match", lines.match.astype(np.int32).repeat(len(offered)))
         return few[rows.ravel()].insert_column(0, match)

@@ -66,8 +66,10 @@ def _scenarios(bets: Candidates, layout: Ints, parts: list[Fact]) -> tuple[Float
     for part in sorted(set(parts)):
         groups = np.flatnonzero(np.array(parts) == part)
         matches = offers.match[layout[groups, kernel.FIRST_BET]]
+        shares = np.empty((0, 0))
         for rows, home, away, mass in bets.distribution.outcomes(part, matches):
-            shares = np.array([_shares(bets, example, home, away) for example in examples])
+            if shares.shape[1] != len(home):
+                shares = np.array([_shares(bets, example, home, away) for example in examples])
             own = layout[groups[rows]]
             found = kernel.find_scenarios(mass, own, kind, shares, bets.chances, offers.gain)
             own[:, kernel.FIRST_SCENARIO] += scenarios

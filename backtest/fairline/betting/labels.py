@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -22,12 +23,17 @@ NAME_CODES = np.array(
 )
 
 
-def named(name: str, codes: Ints, names: Sequence[str]) -> pl.Series:
-    """An Enum column from positions in `names`."""
-    return pl.Series(name, list(names), pl.Enum(names)).gather(codes)
+@lru_cache(maxsize=64)
+def _vocabulary(names: tuple[str, ...], as_text: bool) -> pl.Series:
+    return pl.Series(names, dtype=pl.String if as_text else pl.Enum(names))
 
 
-def label(market: Ints, selection: Ints, line: Floats) -> list[pl.Series]:
+def named(name: str, codes: Ints, names: Sequence[str], as_text: bool = False) -> pl.Series:
+    """An Enum or text column from positions in `names`."""
+    return _vocabulary(tuple(names), as_text).gather(codes).alias(name)
+
+
+def label(market: Ints, selection: Ints, line: Floats, as_text: bool = False) -> list[pl.Series]:
     """`market`, `line` and `selection`. A handicap line becomes the selection's own."""
     markets = list(MARKETS)
     codes = NAME_CODES[market, selection]
@@ -37,9 +43,9 @@ def label(market: Ints, selection: Ints, line: Floats) -> list[pl.Series]:
     has_line = np.array([one.has_line for one in MARKETS.values()])[market]
     own = np.where((market == markets.index("handicap")) & (selection == 1), 0 - line, line)
     return [
-        named("market", market, markets),
+        named("market", market, markets, as_text),
         pl.Series("line", np.where(has_line, own, np.nan), nan_to_null=True),
-        named("selection", codes, NAMES + SCORES),
+        named("selection", codes, NAMES + SCORES, as_text),
     ]
 
 
@@ -80,4 +86,4 @@ def describe_offers(matches: Matches, offers: Offers, chances: Floats) -> pl.Dat
 def with_match_columns(frame: pl.DataFrame, matches: Matches) -> pl.DataFrame:
     """Put each row's match first, and turn Enums into plain text."""
     identity = matches.table.select(MATCH_COLUMNS)[frame["match"]]
-    return identity.hstack(frame.with_columns(pl.selectors.enum().cast(pl.String)))
+    return identity.hstack([c.cast(pl.String) if c.dtype == pl.Enum else c for c in frame])

@@ -3,8 +3,8 @@
 log(home rate) = base + home / 2 + attack[home] - defence[away], and the reverse for the away rate.
 
 The Poisson part depends on the matches only through sums for each pair of teams, so its cost does
-not grow with history. A correction needs the matches themselves: for Dixon-Coles, only the low
-scores. Curvature is the Poisson part's, and the solver's updates absorb the difference.
+not grow with history. A correction needs the matches themselves: for Dixon-Coles, only those
+with under two goals. Curvature is the Poisson part's, and the solver's updates absorb the difference.
 """
 
 import math
@@ -95,13 +95,17 @@ def _add_corrections(tally: Tally, theta: Floats) -> tuple[float, float, float, 
     work, rho, shape = tally.work, theta[SHAPE], math.exp(theta[SHAPE])
     lift = math.exp(theta[HOME_ADVANTAGE] / 2)
     by_base = by_advantage = by_shape = squares = 0.0
+    if variant == DIXON_COLES:
+        # tau is 1 - rho at 1-1, whoever plays. `observed` already holds that slope at rho = 0.
+        one_all = tally.observed[SHAPE] / (1 - rho) if rho < 1 else np.nan
+        by_shape, squares = rho * one_all, -one_all / (1 - rho)
     for row in range(np.uint64(tally.span[0]), np.uint64(tally.span[1])):
         home, away, at_home = seats[row, 0], seats[row, 1], seats[row, 2]
         x, y = scores[row, 0], scores[row, 1]
         home_rate = work[0, home] * work[1, away] * (lift if at_home else 1.0)
         away_rate = work[0, away] * work[1, home] * (1 / lift if at_home else 1.0)
         if variant == DIXON_COLES:
-            # tau = 1 + rho * lean, written without branches: 0-0 has lean -rate * rate, 1-1 has -1.
+            # tau = 1 + rho * lean for 0-0, 0-1 and 1-0, written without branches.
             lean = (home_rate * (1 - x) - x) * (y - away_rate * (1 - y))
             slope = lean / (1 + rho * lean) if 1 + rho * lean > 0 else np.nan
             by_home, by_away = rho * slope * (1 - x), rho * slope * (1 - y)

@@ -110,6 +110,9 @@ def _count(tally: Tally, seat: Ints, history: Floats, old: Window, new: Window) 
             x, y = history[row, HOME_SCORE], history[row, AWAY_SCORE]
             if variant == POISSON or (variant == DIXON_COLES and (x * x != x or y * y != y)):
                 continue
+            if variant == DIXON_COLES and x + y == 2:
+                observed[SHAPE] -= weight
+                continue
             if sign < 0:
                 span[0] += 1
                 continue

@@ -19,7 +19,7 @@ from fairline.support.arrays import Floats
 Problem = TypeVar("Problem")
 
 DENSE_LIMIT = 300
-TOLERANCE = 1e-12
+TOLERANCE = 1e-11
 """On the Newton decrement, twice the log-likelihood still to gain, which no unit affects."""
 MEMORY = 8
 MAX_STEPS = 400
@@ -196,6 +196,6 @@ def maximise(
     add_scaled(theta, 1.0, step)
     if len(trace):
         set_scaled(trace[steps], 1.0, theta)
-    if age > patience - 3:
+    if age > patience - 2:
         inverse[0, 0] = np.nan
     return steps + 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,7 +13,7 @@ from fairline.errors import FairlineError
 from fairline.markets import MARKETS, Fact, payoff
 from fairline.support.arrays import Floats, Ints
 
-CELLS_AT_ONCE = 2**19
+CELLS_AT_ONCE = 2**16
 ROWS_AT_ONCE = 8192
 MAX_GOAL_RATE = 70.0
 
@@ -48,7 +48,10 @@ class Lines:
 
 
 class Outcomes(NamedTuple):
-    """Probabilities for some of the rows asked for, over scores that stand for all that matters."""
+    """Probabilities for some of the rows asked for, over scores that stand for all that matters.
+
+    For one fact, the number of scores decides which they are.
+    """
 
     rows: Ints
     """Positions among the rows asked for."""
@@ -91,8 +94,10 @@ class Distribution:
             some = lines if len(chances) <= ROWS_AT_ONCE else lines[start : start + ROWS_AT_ONCE]
             new_match = np.diff(some.match, prepend=-1) != 0
             first_line = np.append(np.flatnonzero(new_match), len(new_match))
+            payoffs = np.empty((0, 0, 0))
             for rows, home, away, mass in self.outcomes(market.fact, some.match[new_match]):
-                payoffs = some.payoffs(home, away).reshape(-1, chances.shape[1], len(home))
+                if payoffs.shape[2] != len(home):
+                    payoffs = some.payoffs(home, away).reshape(-1, chances.shape[1], len(home))
                 kernels.score_grids.expect(
                     mass, rows, first_line, some.distinct[1], payoffs, chances[start:]
                 )
@@ -119,6 +124,7 @@ def _in_sizes(needed: Floats, smallest: int, dimensions: int) -> Iterator[tuple[
         size *= 2
 
 
+@cache
 def grid_cells(size: int) -> tuple[Floats, Floats]:
     goals = np.arange(size, dtype=np.float64)
     return np.repeat(goals, size), np.tile(goals, size)
