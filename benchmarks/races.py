@@ -238,7 +238,7 @@ def ledgers(data):
 
 def ledger_alone(config, matches):
     """Choose, size, place, settle and measure the bets, once forecasts and offers are priced."""
-    [(model, staking, betting, _)] = read_config(config | {"data": matches}, Experiment).points_of(
+    [(model, staking, betting, *_)] = read_config(config | {"data": matches}, Experiment).points_of(
         "s"
     )
     wanted = np.ones(len(matches), bool)

@@ -4,7 +4,7 @@ log(home rate) = base + home / 2 + attack[home] - defence[away], and the reverse
 
 The Poisson part depends on the matches only through sums for each pair of teams, so its cost does
 not grow with history. A correction needs the matches themselves: for Dixon-Coles, only those
-with under two goals. Curvature is the Poisson part's, and the solver's updates absorb the difference.
+with under two goals. Curvature is the Poisson part's; the solver's updates absorb the difference.
 """
 
 import math

@@ -196,6 +196,7 @@ def maximise(
     add_scaled(theta, 1.0, step)
     if len(trace):
         set_scaled(trace[steps], 1.0, theta)
-    if age > patience - 2:
+    # The fewer the parameters, the less a new inverse costs beside the steps that it saves.
+    if age > min(3 + len(theta) // 11, patience - 2):
         inverse[0, 0] = np.nan
     return steps + 1

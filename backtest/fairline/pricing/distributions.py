@@ -94,7 +94,7 @@ class Distribution:
             some = lines if len(chances) <= ROWS_AT_ONCE else lines[start : start + ROWS_AT_ONCE]
             new_match = np.diff(some.match, prepend=-1) != 0
             first_line = np.append(np.flatnonzero(new_match), len(new_match))
-            payoffs = np.empty((0, 0, 0))
+            payoffs: Floats = np.empty((0, 0, 0))
             for rows, home, away, mass in self.outcomes(market.fact, some.match[new_match]):
                 if payoffs.shape[2] != len(home):
                     payoffs = some.payoffs(home, away).reshape(-1, chances.shape[1], len(home))
