@@ -101,24 +101,27 @@ def start_up(data):
 def commands(data):
     """Each command, on one league and on five, ten seasons of Dixon-Coles."""
     yield ["Command", "One league", "Five leagues", "From Python, five leagues, one thread"]
-    out, fixtures = ["--out", scratch("out")], data / "football-data-extra/fixtures.csv"
+    fixtures = data / "football-data-extra/fixtures.csv"
     strategies = {"s": {"model": "dixon_coles", "staking": KELLY}}
     small, large = (
-        saved(experiment(data, own, strategies), f"{len(own)}.yaml") for own in (["E0"], BIG_FIVE)
+        saved(experiment(data, own, strategies), f"{len(own)}.yaml") for own in (["D1"], BIG_FIVE)
     )
     runs = {config: fairline.run(config).save(scratch(config.stem)) for config in (small, large)}
     jobs = {
-        "run": (lambda c: [c, *out], lambda c: fairline.run(c, jobs=1).summary),
+        "run": (lambda c: [c, "--out", scratch("run")], lambda c: fairline.run(c, jobs=1).summary),
         "check": (lambda c: [c], lambda c: fairline.load(yaml.safe_load(c.read_text())["data"])),
         "audit": (lambda c: [c], partial(fairline.audit, jobs=1)),
         "predict": (
-            lambda c: [c, "--fixtures", fixtures, *out],
+            lambda c: [c, "--fixtures", fixtures, "--out", scratch("predict")],
             partial(fairline.predict, fixtures=fixtures),
         ),
-        "ratings": (lambda c: [c, *out], lambda c: fairline.ratings(c).summary),
+        "ratings": (
+            lambda c: [c, "--out", scratch("ratings")],
+            lambda c: fairline.ratings(c).summary,
+        ),
         "report": (lambda c: [runs[c]], lambda c: fairline.Run.open(runs[c]).save(scratch("out"))),
         "compare": (
-            lambda c: [runs[c], runs[small], *out],
+            lambda c: [runs[c], runs[small], "--out", scratch("compare")],
             lambda c: fairline.compare([runs[c], runs[small]]).summary,
         ),
     }

@@ -177,7 +177,8 @@ def _play(
             priced.clear()
             priced[key] = Priced(arena.board, search.forecasts[key].distribution)
         frame = priced[key].frame(point.betting.markets, point.betting.reference)
-        frames.append(frame.filter(only[frame["match"].to_numpy()]))
+        kept = only[frame["match"].to_numpy()]
+        frames.append(frame if kept.all() else frame.filter(kept))
         plans.append(priced[key].plan(point.betting, point.staking, only))
         skipped += priced[key].gaps(point.betting, only)
         skipped |= search.forecasts[key].notes

@@ -145,7 +145,7 @@ class Priced:
             if reference is not None:
                 offered = selections_in(market, self.board.matches.sport.draws)
                 at_stake = self.chances(market)[:, offered].sum(axis=2).ravel()
-                frame = frame.with_columns(refunded=(1 - at_stake).round(12) + 0.0)
+                frame = frame.with_columns(refunded=(1 - at_stake).round(12).astype(np.float32) + 0)
                 frame = frame.hstack(self.board.yardsticks(market, reference))
             missing = np.isnan(probability)
             frames.append(frame.filter(~missing) if missing.any() else frame)
