@@ -15,6 +15,8 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from fairline.data.problems import FILE, LINE, Log
 from fairline.data.values import with_decimal_points
 from fairline.errors import FairlineError
@@ -88,18 +90,24 @@ def read_table(path: Path, names: Collection[str] = (), log: Log | None = None) 
         ) from None
 
 
+def _from_pandas(column: Any) -> pl.Series:
+    """Polars' own conversion needs pyarrow, which pandas does not bring."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        return pl.Series(str(column.name), column.to_numpy(), nan_to_null=True)
+    # A column of objects can mix numbers and words, which only text can hold.
+    cells = (column.astype("string") if column.dtype == "O" else column).astype(object)
+    return pl.Series(str(column.name), cells.where(column.notna(), None).tolist())
+
+
 def from_frame(frame: Any, label: str, names: Collection[str] = ()) -> pl.DataFrame:
     """A Polars or pandas frame in the form that `read_table` gives. Lines count rows from 1."""
     if isinstance(frame, pl.LazyFrame):
         frame = frame.collect()
     elif not isinstance(frame, pl.DataFrame):
         try:
-            # A column of objects can mix numbers and words, which only text can hold.
-            frame = frame.astype(
-                {name: "string" for name, kind in frame.dtypes.items() if kind == "O"}
-            )
-            frame = pl.from_pandas(frame, include_index=any(frame.index.names))
-        except (AttributeError, ImportError, TypeError, ValueError) as error:
+            frame = frame.reset_index(drop=not any(frame.index.names))
+            frame = pl.DataFrame([_from_pandas(column) for _, column in frame.items()])
+        except (AttributeError, TypeError, ValueError, pl.exceptions.PolarsError) as error:
             raise FairlineError(f"data: cannot convert the pandas frame: {error}") from None
     frame = frame.rename(dict(zip(frame.columns, _named(frame.columns, names), strict=True)))
     frame = frame.with_columns(pl.col(pl.Categorical, pl.Enum, pl.Null).cast(pl.String))
