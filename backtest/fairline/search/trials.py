@@ -12,6 +12,7 @@ from fairline.betting.ledger import Ledger, weeks_of
 from fairline.config import Point
 from fairline.data.matches import Matches
 from fairline.errors import FairlineError
+from fairline.kernels.tally import BET_SUMS, add_bets
 from fairline.markets import MARKETS, selections_in
 from fairline.metrics.scores import SCORES
 from fairline.models.base import Model
@@ -22,7 +23,6 @@ from fairline.support.arrays import Bools, Floats, Ints
 from fairline.walk import Timeline
 
 FORECAST_SUMS = ("matches", *SCORES)
-BET_SUMS = ("bets", "flat_profit", "clv_bets", "clv_sum", "staked", "profit")
 WEEKLY = BET_SUMS[:4]
 
 
@@ -113,10 +113,6 @@ class Arena:
             raise FairlineError(f"strategies.{task.strategy}: {error}") from error.__cause__
         return Done(priced.distribution, timeline.notes, scores)
 
-    def _as_known(self, match: Ints, values: list[Any]) -> Floats:
-        seasons, size = self.known_from[match], len(self.seasons[0]) + 1
-        return np.array([np.bincount(seasons, one, size) for one in values], float).cumsum(axis=1)
-
     def _accuracy(self, priced: Priced, point: Point, market: str) -> Floats:
         market = market if MARKETS[market].book_total == 1 else "result"
         width = len(selections_in(market, self.matches.sport.draws))
@@ -125,16 +121,21 @@ class Arena:
         outcome = outcome.reshape(-1, width)
         rows = np.flatnonzero(~np.isnan(given[:, 0] + outcome[:, 0]))
         losses = [score(given[rows], outcome[rows].argmax(axis=1)) for score in SCORES.values()]
-        return self._as_known(self.board.lines(market).match[rows], [None, *losses])
+        seasons, size = (
+            self.known_from[self.board.lines(market).match[rows]],
+            len(self.seasons[0]) + 1,
+        )
+        sums = [np.bincount(seasons, one, size) for one in (None, *losses)]
+        return np.array(sums, float).cumsum(axis=1)
 
     def _score(self, priced: Priced, point: Point, accuracy: Floats) -> Score:
         ledger = Ledger(priced.plan(point.betting, point.staking), point.betting.bankroll)
-        rows, entries = ledger.placed, ledger.entries
-        match, clv = ledger.plan.offers.match[rows], ledger.plan.aftermath.clv[rows]
-        risked, profit, has_close = entries.risked[rows], entries.profit[rows], ~np.isnan(clv)
-        values = [None, profit / risked, has_close, np.where(has_close, clv, 0.0), risked, profit]
-        weeks, week = self.weeks[0], self.weeks[1][match]
-        weekly = np.array([np.bincount(week, one, len(weeks)) for one in values[: len(WEEKLY)]])
-        active = np.flatnonzero(weekly[0])
-        known = np.vstack([accuracy, self._as_known(match, values)])
-        return Score(known, weeks[active], weekly[:, active].astype(np.float64))
+        plan, entries = ledger.plan, ledger.entries
+        bets = plan.offers.match, entries.risked, entries.profit, plan.aftermath.clv
+        by_season = np.zeros((accuracy.shape[1], len(BET_SUMS)))
+        by_week = np.zeros((len(self.weeks[0]), len(BET_SUMS)))
+        add_bets(self.known_from, *bets, by_season)
+        add_bets(self.weeks[1], *bets, by_week)
+        active = np.flatnonzero(by_week[:, 0])
+        known = np.concatenate([accuracy, by_season.cumsum(axis=0).T])
+        return Score(known, self.weeks[0][active], by_week[active, : len(WEEKLY)].T)
