@@ -5,7 +5,7 @@ from typing import Any
 
 from fairline.metrics.evidence import Evidence
 from fairline.report import money, overview, skill
-from fairline.report.formats import COUNT, DIFFERENCE, RETURN, SCORE
+from fairline.report.formats import COUNT, DIFFERENCE, RETURN, SCORE, shorten
 from fairline.report.lineup import STRATEGY, Lineup, standing
 from fairline.report.overview import BETS, CLV, FLAT_ROI, GAP, INTERVALS, VERDICT, Summary
 from fairline.report.parts import Column, Notice, Page, Part, Section, Table, Text
@@ -75,7 +75,11 @@ def for_terminal(summary: Summary, strategies: Sequence[Evidence]) -> list[Part]
         parts.append(Table(columns, summary["pairs"], "Paired differences, with 95% intervals"))
     if (count := len(summary["differences"])) > MOST_DIFFERENCES_PRINTED:
         return [*parts, Text(f"{count} settings and files differ; the report lists them.")]
-    return [*parts, Section("What differs", [_differences(summary)])]
+    brief = {
+        key: {run: value and shorten(value, 60) for run, value in values.items()}
+        for key, values in summary["differences"].items()
+    }
+    return [*parts, Section("What differs", [_differences({"differences": brief})])]
 
 
 def _basis(summary: Summary) -> Text:
