@@ -21,7 +21,7 @@ def check(config: Path) -> None:
     source = (experiment or read_config(config, DataOnly)).data
 
     from fairline.experiment import record, search_all
-    from fairline.period import sealed_matches, tested_matches
+    from fairline.period import unsealed_matches
     from fairline.report import check_page, terminal
     from fairline.report.parts import Notice
     from fairline.search.workers import Workers
@@ -30,8 +30,7 @@ def check(config: Path) -> None:
     terminal.show(check_page.for_terminal(matches))
     verdict = "The data reads. Add `strategies` to run a backtest."
     if experiment is not None:
-        tested = tested_matches(matches, experiment.walk)
-        tested &= ~sealed_matches(matches, experiment.walk, tested)[0]
+        tested = unsealed_matches(matches, experiment.walk)
         last = tested & (np.cumsum(tested[::-1])[::-1] <= TRIAL_MATCHES)
         record(search_all(experiment.without_grids(), matches, last, Workers()), last)
         verdict = f"Every strategy runs. The test period has {tested.sum():,} matches."

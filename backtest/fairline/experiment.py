@@ -9,7 +9,7 @@ import polars as pl
 
 from fairline.betting.account import Betting
 from fairline.betting.board import Board, Priced
-from fairline.betting.labels import MATCH_COLUMNS, with_match_columns
+from fairline.betting.labels import with_match_columns
 from fairline.betting.ledger import Ledger, Plan, weeks_of
 from fairline.betting.offers import usual_book
 from fairline.config import ConfigSource, Experiment, Point, Walk, read_config
@@ -18,7 +18,7 @@ from fairline.errors import FairlineError
 from fairline.models.base import MODELS
 from fairline.period import sealed_matches, tested_matches
 from fairline.provenance import provenance
-from fairline.record import Record
+from fairline.record import MATCH_COLUMNS, Record
 from fairline.runs import Run
 from fairline.schedule import schedule_of
 from fairline.search.choosing import Progress, Search

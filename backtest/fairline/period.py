@@ -64,3 +64,9 @@ def sealed_matches(matches: Matches, walk: Walk, tested: Bools) -> tuple[Bools, 
         )
     sealed = seasons[len(seasons) - walk.holdout :]
     return tested & season.is_in(sealed).to_numpy(), sealed
+
+
+def unsealed_matches(matches: Matches, walk: Walk) -> Bools:
+    """The test matches outside the hold-out."""
+    tested = tested_matches(matches, walk)
+    return tested & ~sealed_matches(matches, walk, tested)[0]

@@ -7,6 +7,9 @@ from typing import Any
 
 from fairline.support.lazy import pl
 
+MATCH_COLUMNS = ("league", "season", "kickoff", "home", "away", "decided_at")
+"""What says which match a forecast or a bet is on."""
+
 
 @dataclass(frozen=True, eq=False)
 class Record:

@@ -11,7 +11,7 @@ import polars as pl
 
 from fairline.errors import FairlineError
 from fairline.metrics.evidence import Evidence, gather, summarise
-from fairline.record import Record
+from fairline.record import MATCH_COLUMNS, Record
 from fairline.report import overview, terminal
 from fairline.report.page import notebook_html, write_page
 from fairline.report.parts import Page
@@ -28,7 +28,6 @@ from fairline.support.folders import (
 if TYPE_CHECKING:
     from rich.console import Console
 
-_ABOUT_MATCH = ["league", "season", "kickoff", "home", "away", "decided_at"]
 _TABLES = ["matches", "bets", "skipped", "problems"]
 _GRID_TABLES = ["trials", "trial_weeks"]
 LABELS = pl.selectors.enum() | pl.selectors.categorical()
@@ -106,8 +105,8 @@ class Run:
         return run_page(self.results, self.evidence, self.summary)
 
     def _forecasts(self) -> pl.LazyFrame:
-        matches = self.results.matches.lazy().select("match", *_ABOUT_MATCH)
-        first = ["strategy", *_ABOUT_MATCH, "market", "line", "selection"]
+        matches = self.results.matches.lazy().select("match", *MATCH_COLUMNS)
+        first = ["strategy", *MATCH_COLUMNS, "market", "line", "selection"]
         return (
             self.results.prices.lazy()
             .join(matches, on="match", how="left", maintain_order="left")
@@ -159,7 +158,7 @@ def _read(folder: Path) -> Record:
     file = "forecasts.parquet"
     try:
         labels = pl.col("strategy", "market", "selection").cast(pl.Categorical)
-        tables = {"prices": scan("forecasts").drop(_ABOUT_MATCH).with_columns(labels).collect()}
+        tables = {"prices": scan("forecasts").drop(*MATCH_COLUMNS).with_columns(labels).collect()}
         for name in [*_TABLES, *_GRID_TABLES]:
             file = f"{name}.parquet"
             if name in _TABLES or file in manifest["files"]:

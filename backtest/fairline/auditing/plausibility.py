@@ -15,6 +15,7 @@ from fairline.features.elo import EloGap
 from fairline.pricing.fair_prices import BookChoice
 from fairline.record import Record
 from fairline.support.arrays import Bools, Floats
+from fairline.support.memo import once_per_matches
 from fairline.walk import Timeline
 
 FEWEST_MATCHES = 50
@@ -57,6 +58,7 @@ def _log_odds(probability: Floats) -> Floats:
     return np.log(bounded / (1 - bounded))
 
 
+@once_per_matches
 def _baselines(matches: Matches) -> dict[str, Floats]:
     market = BookChoice().fair(matches, "decision").distribution.values[:, 0]
     elo = EloGap().gap_and_rating(Timeline(matches, np.ones(len(matches), bool)))[0]

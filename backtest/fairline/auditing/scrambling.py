@@ -17,7 +17,7 @@ from fairline.data.quotes import ODDS
 from fairline.data.sources import CORE
 from fairline.errors import FairlineError
 from fairline.experiment import quietly, record, search_all
-from fairline.period import sealed_matches, tested_matches
+from fairline.period import unsealed_matches
 from fairline.record import Record
 from fairline.report import terminal
 from fairline.report.parts import Notice
@@ -64,8 +64,7 @@ def audit(
         raise FairlineError(f"samples must be 1 or more, not {samples}.")
     experiment = read_config(config, Experiment)
     matches = experiment.data.load()
-    tested = tested_matches(matches, experiment.walk)
-    tested &= ~sealed_matches(matches, experiment.walk, tested)[0]
+    tested = unsealed_matches(matches, experiment.walk)
     if not (matches.table["status"] == "played").any():
         raise FairlineError("the data has no played match, so there is nothing to scramble.")
 

@@ -18,7 +18,7 @@ from fairline.betting.staking import Candidates, Staking
 from fairline.data.matches import Matches
 from fairline.errors import FairlineError
 from fairline.markets import MARKETS, selections_in
-from fairline.pricing.distributions import Distribution, Lines
+from fairline.pricing.distributions import Distribution, Lines, line_keys
 from fairline.pricing.fair_prices import BookChoice
 from fairline.schedule import schedule_of
 from fairline.settings.options import Options
@@ -109,8 +109,8 @@ class Board:
         offers, found = self.offers(betting)[0], list[tuple[str, Ints, Ints]]()
         for market, rows in offers.by_market():
             lines = self.lines(market)
-            keys = lines.match * 2.0**14 + lines.line
-            sought = offers.match[rows] * 2.0**14 + offers.line[rows]
+            keys = line_keys(lines.match, lines.line)
+            sought = line_keys(offers.match[rows], offers.line[rows])
             found.append((market, rows, np.searchsorted(keys, sought)))
         return found
 

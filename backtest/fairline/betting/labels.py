@@ -11,10 +11,10 @@ from fairline.betting.offers import Offers
 from fairline.data.matches import Matches
 from fairline.markets import MARKETS, SCORE_BASE, score_code
 from fairline.pricing.fair_prices import books_in
+from fairline.record import MATCH_COLUMNS
 from fairline.support.arrays import Floats, Ints
 from fairline.support.lazy import pl
 
-MATCH_COLUMNS = ("league", "season", "kickoff", "home", "away", "decided_at")
 MOST_GOALS = 20
 NAMES = list(dict.fromkeys(name for market in MARKETS.values() for name in market.selections))
 SCORES = [f"{home}-{away}" for home in range(MOST_GOALS) for away in range(MOST_GOALS)]

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from fairline.betting.account import Betting
-from fairline.betting.labels import MATCH_COLUMNS, no_push_probability, unlabel
+from fairline.betting.labels import no_push_probability, unlabel
 from fairline.betting.ledger import Ledger, Plan, aftermath_of, closing_chances
 from fairline.betting.ledger import settle as settle_selections
 from fairline.betting.offers import Offers
@@ -23,7 +23,7 @@ from fairline.experiment import SKIPPED, match_rows
 from fairline.markets import MARKETS
 from fairline.pricing.fair_prices import BookChoice, books_in
 from fairline.provenance import provenance
-from fairline.record import Record
+from fairline.record import MATCH_COLUMNS, Record
 from fairline.runs import Run
 from fairline.settings.yaml_file import read_yaml
 from fairline.support.folders import Location, read_manifest

@@ -47,6 +47,11 @@ class Lines:
         return table
 
 
+def line_keys(match: Ints, line: Floats) -> Floats:
+    """One number for each match and line, which sorts by match and then by line."""
+    return match * 2.0**14 + line
+
+
 class Outcomes(NamedTuple):
     """Probabilities for some of the rows asked for, over scores that stand for all that matters.
 

@@ -16,11 +16,11 @@ from fairline.pricing.distributions import (
     Points,
     Results,
     grid_cells,
+    line_keys,
 )
 from fairline.support.arrays import Floats, Ints
 
 GRID_SIZE = 16
-LINE_RANGE = 4096.0
 SPREADS = {"basketball": (12.0, 18.0)}
 USUAL_SPREADS = (13.3, 13.5)
 """The deviation of margins and of totals about their lines, as in American football."""
@@ -37,7 +37,7 @@ class Pins(NamedTuple):
         """The line and probability of each match's pin nearest to `line`; NaN without one."""
         if not len(self.match):
             return np.full(len(match), np.nan), np.full(len(match), np.nan)
-        keys, sought = self.match * LINE_RANGE + self.line, match * LINE_RANGE + line
+        keys, sought = line_keys(self.match, self.line), line_keys(match, line)
         above = np.minimum(np.searchsorted(keys, sought), len(keys) - 1)
         below = np.maximum(above - 1, 0)
         at = np.where(np.abs(keys[below] - sought) <= np.abs(keys[above] - sought), below, above)
