@@ -13,7 +13,7 @@ import polars as pl
 import yaml
 
 import fairline
-from fairline.metrics.scores import brier, log_loss, rps
+from fairline.evidence.scores import brier, log_loss, rps
 from fairline.pricing.fair_prices import BookChoice
 
 ROOT = Path(__file__).parents[1]

@@ -10,10 +10,10 @@ import fairline
 import peers
 from fairline.betting.board import Board, Priced
 from fairline.betting.ledger import Ledger
-from fairline.config import Experiment, read_config
-from fairline.metrics.returns import Returns
-from fairline.metrics.risk import balances, drawdowns
-from fairline.walk import Timeline
+from fairline.clock.timeline import Timeline
+from fairline.engine.config import Experiment, read_config
+from fairline.evidence.returns import Returns
+from fairline.evidence.risk import balances, drawdowns
 from timing import Race, agreeing, timed, timed_afresh
 
 DAY = 86_400e6
@@ -117,7 +117,7 @@ def bradley_terry_walks(data):
     nba = {
         "use": "table",
         "path": data / "nba",
-        "map": fairline.workspace.examples_folder() / "datasets/maps/nba.yaml",
+        "map": fairline.support.workspace.examples_folder() / "datasets/maps/nba.yaml",
     }
     nfl = {"use": "nflverse", "path": data / "nfl/games.csv"}
     for source, test_from, window, label in (

@@ -12,7 +12,7 @@ import polars as pl
 from scipy.stats import skellam
 
 import fairline
-from fairline.runs import Run
+from fairline.results.run import Run
 
 PLANTED_BETS = 3000
 RATES = ["true_home_rate", "true_away_rate"]

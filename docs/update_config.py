@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fairline.reference import markdown
+from fairline.cli.reference import markdown
 
 page = Path(__file__).with_name("config.md")
 introduction = page.read_text(encoding="utf-8").partition("## Configs\n")[0]

@@ -5,6 +5,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import synthetic
+from fairline.results.run import Run
+from fairline.settings.yaml_file import read_yaml
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
@@ -15,6 +19,47 @@ def real_data():
     if not folder:
         pytest.skip("FAIRLINE_TEST_DATA does not name a folder of real data")
     return Path(folder).resolve()
+
+
+CONFIG = Path(__file__).parents[1] / "config"
+REAL_FOLDERS = {
+    "football-data": "soccer/football-data",
+    "xg": "soccer/xg",
+    "tennis": "other/tennis",
+    "nfl": "nfl",
+    "studies": "studies",
+}
+
+
+@pytest.fixture
+def shipped(real_data):
+    """A file in config/ as a dict, with its paths turned to the real data."""
+
+    def moved(value, folder):
+        if isinstance(value, dict):
+            return {key: moved(item, folder) for key, item in value.items()}
+        if not (isinstance(value, str) and value.startswith("../")):
+            return value
+        if "datasets/" not in value:
+            return str(folder / value)
+        first, _, rest = value.partition("datasets/")[2].partition("/")
+        return str(real_data / REAL_FOLDERS[first] / rest)
+
+    return lambda name: moved(read_yaml(CONFIG / f"{name}.yaml"), (CONFIG / name).parent)
+
+
+@pytest.fixture(scope="session")
+def awkward(tmp_path_factory):
+    """A saved run whose names a page, a plot, a terminal or a spreadsheet could take for code."""
+    strategies = {
+        "<script>alert(1)</script>": 0.02,
+        "_Ca$h v Money$": 0.2,
+        "[red]\u65e5\u672c": 0.4,
+    }
+    teams = ["=1+1", "</script><img src=x>", 'a,"b"', "\x1b[31mEsc", "Plain"]
+    run = Run(synthetic.results(strategies, teams=teams))
+    run.save(tmp_path_factory.mktemp("runs") / "awkward [1]")
+    return run
 
 
 QUIET = [

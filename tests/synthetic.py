@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import numpy as np
 import polars as pl
 
-from fairline.record import Record
+from fairline.evidence.record import Record
 
 SELECTIONS = ["home", "draw", "away"]
 START = datetime(2015, 8, 4, tzinfo=UTC)

@@ -10,10 +10,11 @@ import pytest
 import yaml
 
 import fairline
-from fairline import cli, reference
-from fairline.config import Experiment, read_config
+from fairline.cli import commands as cli
+from fairline.cli import reference
+from fairline.engine.config import Experiment, read_config
 from fairline.settings.yaml_file import read_yaml
-from fairline.workspace import make_workspace
+from fairline.support.workspace import make_workspace
 
 PROJECT = Path(__file__).parents[1]
 CONFIGS = sorted(str(file.relative_to(PROJECT)) for file in PROJECT.glob("config/**/*.yaml"))

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fairline.auditing.scrambling import audit as audit
-    from fairline.comparison import compare as compare
     from fairline.data.matches import Matches as Matches
-    from fairline.data.sources import load as load
+    from fairline.data.sources.base import load as load
     from fairline.errors import FairlineError as FairlineError
     from fairline.experiment import forecast as forecast
     from fairline.experiment import run as run
@@ -22,7 +21,8 @@ if TYPE_CHECKING:
     from fairline.pricing.distributions import Scores as Scores
     from fairline.pricing.fair_prices import remove_margin as remove_margin
     from fairline.rankings.ratings import ratings as ratings
-    from fairline.runs import Run as Run
+    from fairline.results.comparison import compare as compare
+    from fairline.results.run import Run as Run
     from fairline.studies.study import fit as fit
 
 _MODULES = {
@@ -31,13 +31,13 @@ _MODULES = {
     "Matches": "data.matches",
     "Points": "pricing.distributions",
     "Results": "pricing.distributions",
-    "Run": "runs",
+    "Run": "results.run",
     "Scores": "pricing.distributions",
     "audit": "auditing.scrambling",
-    "compare": "comparison",
+    "compare": "results.comparison",
     "fit": "studies.study",
     "forecast": "experiment",
-    "load": "data.sources",
+    "load": "data.sources.base",
     "predict": "forward.predictions",
     "ratings": "rankings.ratings",
     "remove_margin": "pricing.fair_prices",

@@ -1,3 +1,3 @@
-from fairline.cli import main
+from fairline.cli.commands import main
 
 main()

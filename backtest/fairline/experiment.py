@@ -12,20 +12,20 @@ from fairline.betting.board import Board, Priced
 from fairline.betting.labels import with_match_columns
 from fairline.betting.ledger import Ledger, Plan, weeks_of
 from fairline.betting.offers import usual_book
-from fairline.config import ConfigSource, Experiment, Point, Walk, read_config
+from fairline.clock.schedule import schedule_of
+from fairline.clock.timeline import Timeline
 from fairline.data.matches import Matches
+from fairline.engine.config import ConfigSource, Experiment, Point, Walk, read_config
+from fairline.engine.period import sealed_matches, tested_matches
+from fairline.engine.workers import Workers
 from fairline.errors import FairlineError
+from fairline.evidence.record import MATCH_COLUMNS, Record
 from fairline.models.base import MODELS
-from fairline.period import sealed_matches, tested_matches
-from fairline.provenance import provenance
-from fairline.record import MATCH_COLUMNS, Record
-from fairline.runs import Run
-from fairline.schedule import schedule_of
+from fairline.results.provenance import provenance
+from fairline.results.run import Run
 from fairline.search.choosing import Progress, Search
 from fairline.search.trials import Arena
-from fairline.search.workers import Workers
 from fairline.support.arrays import Bools
-from fairline.walk import Timeline
 
 Skipped = Counter[tuple[str, str]]
 SKIPPED = pl.Schema(

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from fairline.data.sources import SOURCES
+from fairline.data.sources.base import SOURCES
 
 COLUMNS = {
     "kickoff": "Date",

@@ -2,7 +2,7 @@ import pytest
 
 import fairline
 from builders import simulated
-from fairline.config import Experiment, read_config
+from fairline.engine.config import Experiment, read_config
 from fairline.settings.yaml_file import read_yaml
 
 GOOD = """\

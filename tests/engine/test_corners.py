@@ -6,8 +6,8 @@ import pytest
 
 import fairline
 from builders import OWN_PROBABILITIES, OWN_RATES, RESULT, backtest, simulated, table
-from fairline.config import Experiment, read_config
-from fairline.metrics.returns import Returns
+from fairline.engine.config import Experiment, read_config
+from fairline.evidence.returns import Returns
 
 SURE = {"ph": 0.98, "pd": 0.01, "pa": 0.01, "H": 10.0, "D": 5.0, "A": 1.35}
 

@@ -130,7 +130,9 @@ def test_fractional_goals_are_not_truncated():
 def test_one_strength_ties_attack_to_defence():
     matches = fairline.load(simulated())
     model = fairline.models.base.MODELS.build({"use": "poisson", "strengths": 1})
-    ratings = model.forecast(fairline.walk.Timeline(matches, np.ones(len(matches), bool))).ratings
+    ratings = model.forecast(
+        fairline.clock.timeline.Timeline(matches, np.ones(len(matches), bool))
+    ).ratings
     assert ratings["attack"][-50:] == pytest.approx(ratings["defence"][-50:], abs=1e-5)
     assert ratings["attack"][-50:].std() > 0.05
 

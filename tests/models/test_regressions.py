@@ -9,9 +9,9 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import fairline
 from builders import START, backtest, games, last_decision, simulated, table, wide
-from fairline.data.sources import SPORTS
+from fairline.clock.timeline import Timeline
+from fairline.data.sources.base import SPORTS
 from fairline.features.base import FEATURES
-from fairline.walk import Timeline
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from fairline.comparison import compare
+from fairline.results.comparison import compare
 
 
 def test_names_stay_text_and_every_figure_loads(visit, awkward):

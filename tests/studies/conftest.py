@@ -1,37 +1,8 @@
-from pathlib import Path
-
 import numpy as np
 import polars as pl
 import pytest
 
 import fairline
-from fairline.settings.yaml_file import read_yaml
-
-CONFIG = Path(__file__).parents[2] / "config"
-REAL_FOLDERS = {
-    "football-data": "soccer/football-data",
-    "xg": "soccer/xg",
-    "tennis": "other/tennis",
-    "nfl": "nfl",
-    "studies": "studies",
-}
-
-
-@pytest.fixture
-def shipped(real_data):
-    """A file in config/ as a dict, with its paths turned to the real data."""
-
-    def moved(value, folder):
-        if isinstance(value, dict):
-            return {key: moved(item, folder) for key, item in value.items()}
-        if not (isinstance(value, str) and value.startswith("../")):
-            return value
-        if "datasets/" not in value:
-            return str(folder / value)
-        first, _, rest = value.partition("datasets/")[2].partition("/")
-        return str(real_data / REAL_FOLDERS[first] / rest)
-
-    return lambda name: moved(read_yaml(CONFIG / f"{name}.yaml"), (CONFIG / name).parent)
 
 
 @pytest.fixture

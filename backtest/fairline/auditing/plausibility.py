@@ -10,13 +10,13 @@ import numpy as np
 import polars as pl
 
 from fairline import kernels
+from fairline.clock.timeline import Timeline
 from fairline.data.matches import Matches
+from fairline.evidence.record import Record
 from fairline.features.elo import EloGap
 from fairline.pricing.fair_prices import BookChoice
-from fairline.record import Record
 from fairline.support.arrays import Bools, Floats
 from fairline.support.memo import once_per_matches
-from fairline.walk import Timeline
 
 FEWEST_MATCHES = 50
 CHANCE_GAIN = 12.5

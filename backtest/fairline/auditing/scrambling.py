@@ -11,18 +11,18 @@ import numpy as np
 import polars as pl
 
 from fairline.auditing.plausibility import implausible_columns, implausible_forecasts
-from fairline.config import ConfigSource, Experiment, read_config
 from fairline.data.matches import Matches
 from fairline.data.quotes import ODDS
-from fairline.data.sources import CORE
+from fairline.data.sources.base import CORE
+from fairline.engine.config import ConfigSource, Experiment, read_config
+from fairline.engine.period import unsealed_matches
+from fairline.engine.workers import Workers
 from fairline.errors import FairlineError
+from fairline.evidence.record import Record
 from fairline.experiment import quietly, record, search_all
-from fairline.period import unsealed_matches
-from fairline.record import Record
 from fairline.report import terminal
 from fairline.report.parts import Notice
 from fairline.search.choosing import Progress
-from fairline.search.workers import Workers
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, field_validator
 
 from fairline.errors import suggest
-from fairline.markets import MARKETS
+from fairline.markets.kinds import MARKETS
 from fairline.pricing.fair_prices import BookChoice
 from fairline.settings.options import OneOrMore, Options
 

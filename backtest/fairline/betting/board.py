@@ -15,12 +15,12 @@ from fairline.betting.labels import label, no_push_probability
 from fairline.betting.ledger import Aftermath, Plan, aftermath_of, settle
 from fairline.betting.offers import Offers, find_offers, prices_on_offer
 from fairline.betting.staking import Candidates, Staking
+from fairline.clock.schedule import schedule_of
 from fairline.data.matches import Matches
 from fairline.errors import FairlineError
-from fairline.markets import MARKETS, selections_in
+from fairline.markets.kinds import MARKETS, selections_in
 from fairline.pricing.distributions import Distribution, Lines, line_keys
 from fairline.pricing.fair_prices import BookChoice
-from fairline.schedule import schedule_of
 from fairline.settings.options import Options
 from fairline.support.arrays import Bools, Floats, Ints
 

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from fairline import kernels
 from fairline.betting.staking import Candidates, Sizes, Staking
-from fairline.markets import MARKETS, Fact, payoff
+from fairline.markets.kinds import MARKETS, Fact, payoff
 from fairline.support.arrays import Floats, Ints
 
 NODES = 16

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
+import polars as pl
 
 from fairline.betting.offers import Offers
 from fairline.data.matches import Matches
-from fairline.markets import MARKETS, SCORE_BASE, score_code
+from fairline.evidence.record import MATCH_COLUMNS
+from fairline.markets.kinds import MARKETS, SCORE_BASE, score_code
 from fairline.pricing.fair_prices import books_in
-from fairline.record import MATCH_COLUMNS
 from fairline.support.arrays import Floats, Ints
-from fairline.support.lazy import pl
 
 MOST_GOALS = 20
 NAMES = list(dict.fromkeys(name for market in MARKETS.values() for name in market.selections))

@@ -12,13 +12,13 @@ import polars as pl
 
 from fairline.betting.labels import describe_offers, named, with_match_columns
 from fairline.betting.offers import Offers, Rows
+from fairline.clock.schedule import ONE_DAY, schedule_of
 from fairline.data.matches import Matches
 from fairline.kernels import ledger
 from fairline.kernels.jit import uncompiled
-from fairline.markets import MARKETS, payoff
+from fairline.markets.kinds import MARKETS, payoff
 from fairline.pricing.distributions import Lines
 from fairline.pricing.fair_prices import BookChoice, books_in
-from fairline.schedule import ONE_DAY, schedule_of
 from fairline.support.arrays import Bools, Floats, Ints
 
 NEVER = np.iinfo(np.int64).max

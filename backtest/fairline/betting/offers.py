@@ -6,14 +6,14 @@ from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
+import polars as pl
 
 from fairline.betting.account import Betting
 from fairline.data.matches import Matches
 from fairline.errors import FairlineError
-from fairline.markets import MARKETS, selections_in
+from fairline.markets.kinds import MARKETS, selections_in
 from fairline.pricing.fair_prices import books_in, require_books
 from fairline.support.arrays import Bools, Floats, Ints
-from fairline.support.lazy import pl
 from fairline.support.memo import once_per_matches
 
 USUAL_BOOKS = ("pinnacle", "bet365", "average")

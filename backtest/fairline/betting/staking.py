@@ -12,7 +12,7 @@ from pydantic import Field, field_validator, model_validator
 from fairline.betting.offers import Offers
 from fairline.data.matches import Matches
 from fairline.errors import FairlineError, suggest
-from fairline.markets import MARKETS, score_code
+from fairline.markets.kinds import MARKETS, score_code
 from fairline.pricing.distributions import Distribution
 from fairline.settings.options import OneOrMore, Options, Registry
 from fairline.support.arrays import Floats, Ints

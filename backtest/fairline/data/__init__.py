@@ -1,1 +1,1 @@
-"""Sources, each read into one validated table of matches and one of quotes."""
+"""From files to `Matches`: `reading` makes cells, `sources` rows, and `cleaning` checks them."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
-from fairline.support.lazy import pl
+import polars as pl
 
 
 @dataclass(frozen=True)

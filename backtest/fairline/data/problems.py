@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import polars as pl
+
 from fairline.errors import FairlineError
-from fairline.support.lazy import pl
 
 FILE = "_file"
 LINE = "_line"

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import polars as pl
+
 from fairline.data.problems import FILE, LINE, ROW, Log
-from fairline.data.values import OddsFormat, decimal_odds, numbers
-from fairline.support.lazy import pl
+from fairline.data.reading.cells import OddsFormat, decimal_odds, numbers
 
 ODDS = ("odds_0", "odds_1", "odds_2")
 QUOTE_KEY = ("book", "market", "lay", "closing", "line")

@@ -11,7 +11,7 @@ from fairline.settings.options import OneOrMore, Options, Registry
 from fairline.support.arrays import Floats
 
 if TYPE_CHECKING:
-    from fairline.walk import Timeline
+    from fairline.clock.timeline import Timeline
 
 FEATURES = Registry(
     "feature",

@@ -8,7 +8,7 @@ from fairline.features.base import Feature
 from fairline.support.arrays import Floats
 
 if TYPE_CHECKING:
-    from fairline.walk import Timeline
+    from fairline.clock.timeline import Timeline
 
 
 class Column(Feature):

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
+import polars as pl
 from pydantic import Field
 
 from fairline import kernels
@@ -14,10 +15,9 @@ from fairline.features.base import Feature
 from fairline.pricing.fair_prices import BookChoice
 from fairline.settings.options import Options
 from fairline.support.arrays import Floats
-from fairline.support.lazy import pl
 
 if TYPE_CHECKING:
-    from fairline.walk import Timeline
+    from fairline.clock.timeline import Timeline
 
 MARGIN_RULES = ("none", "power", "fivethirtyeight")
 BY_SCORING: dict[str, dict[str, Any]] = {

@@ -13,7 +13,7 @@ from fairline.features.base import Feature
 from fairline.support.arrays import Floats
 
 if TYPE_CHECKING:
-    from fairline.walk import Timeline
+    from fairline.clock.timeline import Timeline
 
 Sides = Literal["gap", "sum", "home", "away", "both"]
 USUAL_HALF_LIFE = 15.0

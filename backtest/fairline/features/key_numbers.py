@@ -10,7 +10,7 @@ from fairline import kernels
 from fairline.support.arrays import Floats
 
 if TYPE_CHECKING:
-    from fairline.walk import Timeline
+    from fairline.clock.timeline import Timeline
 
 
 def key_numbers(timeline: Timeline) -> Floats:

@@ -12,7 +12,7 @@ from fairline.pricing.fair_prices import BookChoice
 from fairline.support.arrays import Floats
 
 if TYPE_CHECKING:
-    from fairline.walk import Timeline
+    from fairline.clock.timeline import Timeline
 
 
 class MarketPrice(BookChoice, Feature):

@@ -9,19 +9,19 @@ from typing import Any
 
 import polars as pl
 
-from fairline.analysis import Analysis
 from fairline.betting.account import MOST_MONEY
 from fairline.betting.labels import with_match_columns
-from fairline.config import ConfigSource, Experiment, Point, read_config
 from fairline.data.matches import Matches
 from fairline.data.problems import counted
+from fairline.engine.config import ConfigSource, Experiment, Point, read_config
+from fairline.engine.period import in_leagues, in_period
+from fairline.engine.workers import Workers
 from fairline.errors import FairlineError
+from fairline.evidence.record import Record
 from fairline.experiment import record, search_all
-from fairline.period import in_leagues, in_period
-from fairline.record import Record
 from fairline.report import prediction_page
 from fairline.report.parts import Page, Part
-from fairline.search.workers import Workers
+from fairline.results.base import Analysis
 from fairline.support.folders import Location
 
 STALE_DAYS = 21

@@ -15,16 +15,16 @@ from fairline.betting.labels import no_push_probability, unlabel
 from fairline.betting.ledger import Ledger, Plan, aftermath_of, closing_chances
 from fairline.betting.ledger import settle as settle_selections
 from fairline.betting.offers import Offers
-from fairline.config import ConfigSource, DataOnly, read_config
 from fairline.data.matches import Matches
-from fairline.data.sources import Seasons
+from fairline.data.sources.base import Seasons
+from fairline.engine.config import ConfigSource, DataOnly, read_config
 from fairline.errors import FairlineError
+from fairline.evidence.record import MATCH_COLUMNS, Record
 from fairline.experiment import SKIPPED, match_rows
-from fairline.markets import MARKETS
+from fairline.markets.kinds import MARKETS
 from fairline.pricing.fair_prices import BookChoice, books_in
-from fairline.provenance import provenance
-from fairline.record import MATCH_COLUMNS, Record
-from fairline.runs import Run
+from fairline.results.provenance import provenance
+from fairline.results.run import Run
 from fairline.settings.yaml_file import read_yaml
 from fairline.support.folders import Location, read_manifest
 

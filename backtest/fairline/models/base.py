@@ -11,7 +11,7 @@ from fairline.pricing.distributions import Distribution
 from fairline.settings.options import Options, Registry
 
 if TYPE_CHECKING:
-    from fairline.walk import Timeline
+    from fairline.clock.timeline import Timeline
 
 MODELS = Registry(
     "model",

@@ -15,7 +15,7 @@ import numpy as np
 from pydantic import Field
 
 from fairline.errors import FairlineError
-from fairline.markets import MARKETS, payoff
+from fairline.markets.kinds import MARKETS, payoff
 from fairline.models.base import AnyModel, Decay, Model
 from fairline.models.regression import intercept, regress, sigmoid
 from fairline.models.state_space import StateSpace
@@ -26,7 +26,7 @@ from fairline.settings.options import OneOrMore
 from fairline.support.arrays import Floats
 
 if TYPE_CHECKING:
-    from fairline.walk import Timeline
+    from fairline.clock.timeline import Timeline
 
 LEAST = 1e-6
 CLOSES_TO_TRUST = 200

@@ -12,7 +12,7 @@ from fairline.models.regression import TeamPrior, home_advantage, regress_result
 from fairline.pricing.distributions import Distribution
 
 if TYPE_CHECKING:
-    from fairline.walk import Timeline
+    from fairline.clock.timeline import Timeline
 
 USUAL_PRIORS = {
     "goals": TeamPrior(precision=2.0, tier_gap=0.9),

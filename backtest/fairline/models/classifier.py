@@ -16,7 +16,7 @@ from fairline.settings.plug_ins import PlugIn
 from fairline.support.arrays import Floats, Ints
 
 if TYPE_CHECKING:
-    from fairline.walk import Timeline
+    from fairline.clock.timeline import Timeline
 
 FEWEST_MATCHES = 50
 

@@ -12,8 +12,8 @@ from fairline.models.base import Model
 from fairline.pricing.distributions import Distribution, Goals, Results
 
 if TYPE_CHECKING:
+    from fairline.clock.timeline import Timeline
     from fairline.support.arrays import Floats
-    from fairline.walk import Timeline
 
 
 class Column(Model):

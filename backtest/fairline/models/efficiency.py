@@ -16,8 +16,8 @@ from fairline.pricing.distributions import Distribution, Results
 from fairline.settings.options import OneOrMore, Options
 
 if TYPE_CHECKING:
+    from fairline.clock.timeline import Timeline
     from fairline.support.arrays import Floats
-    from fairline.walk import Timeline
 
 Unit = Literal["team", "offence", "defence"]
 

@@ -15,8 +15,8 @@ from fairline.models.regression import intercept, regress, regress_result, sigmo
 from fairline.pricing.distributions import Distribution, Goals, Results
 
 if TYPE_CHECKING:
+    from fairline.clock.timeline import Timeline
     from fairline.support.arrays import Floats
-    from fairline.walk import Timeline
 
 Link = Literal["scores", "result"]
 

@@ -14,8 +14,8 @@ from fairline.models.base import Decay, Model
 from fairline.pricing.distributions import Distribution, Goals
 
 if TYPE_CHECKING:
+    from fairline.clock.timeline import Timeline
     from fairline.support.arrays import Floats
-    from fairline.walk import Timeline
 
 USUAL_RIDGE, USUAL_STYLE_PRECISION, USUAL_TIER_GAP = 4.0, 40.0, 0.25
 ONE_STRENGTH = 1e7

@@ -17,8 +17,8 @@ from fairline.models.regression import intercept, regress
 from fairline.pricing.distributions import Distribution, Goals, Points
 
 if TYPE_CHECKING:
+    from fairline.clock.timeline import Timeline
     from fairline.support.arrays import Floats
-    from fairline.walk import Timeline
 
 LEAST_RATE = 0.05
 

@@ -11,7 +11,7 @@ from fairline.errors import FairlineError
 from fairline.features.base import Feature, Features, feature_columns
 from fairline.features.elo import EloGap
 from fairline.features.form import Form
-from fairline.markets import payoff
+from fairline.markets.kinds import payoff
 from fairline.models.base import Decay, Model
 from fairline.models.regression import home_advantage, intercept, regress, regress_result, sigmoid
 from fairline.pricing.distributions import Distribution, Results
@@ -19,8 +19,8 @@ from fairline.pricing.implied import Implied, Pins
 from fairline.settings.options import Options
 
 if TYPE_CHECKING:
+    from fairline.clock.timeline import Timeline
     from fairline.support.arrays import Floats
-    from fairline.walk import Timeline
 
 LEAST_DRAW = 0.02
 

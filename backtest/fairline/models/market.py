@@ -9,7 +9,7 @@ from fairline.pricing.distributions import Distribution
 from fairline.pricing.fair_prices import BookChoice
 
 if TYPE_CHECKING:
-    from fairline.walk import Timeline
+    from fairline.clock.timeline import Timeline
 
 
 class Market(BookChoice, Model):

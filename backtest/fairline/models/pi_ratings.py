@@ -14,7 +14,7 @@ from fairline.models.elo import GapRegression, Link
 from fairline.pricing.distributions import Distribution
 
 if TYPE_CHECKING:
-    from fairline.walk import Timeline
+    from fairline.clock.timeline import Timeline
 
 
 class PiRatings(GapRegression, Model):

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import polars as pl
 
 from fairline import kernels
 from fairline.errors import FairlineError
@@ -13,10 +14,9 @@ from fairline.models.base import Model
 from fairline.pricing.distributions import Distribution, Results
 from fairline.pricing.fair_prices import BookChoice
 from fairline.settings.plug_ins import PlugIn
-from fairline.support.lazy import pl
 
 if TYPE_CHECKING:
-    from fairline.walk import Timeline
+    from fairline.clock.timeline import Timeline
 
 RESULTS = ("home", "draw", "away")
 

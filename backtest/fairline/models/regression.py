@@ -13,7 +13,7 @@ from fairline.pricing.distributions import Results
 from fairline.support.arrays import Floats
 
 if TYPE_CHECKING:
-    from fairline.walk import Timeline
+    from fairline.clock.timeline import Timeline
 
 Family = Literal["linear", "logistic", "poisson", "ordinal", "multinomial"]
 

@@ -6,22 +6,22 @@ from functools import partial
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
+import polars as pl
 from pydantic import Field
 
 from fairline import kernels
 from fairline.errors import FairlineError
-from fairline.features.evidence import Evidence, Source, gather_evidence
 from fairline.features.key_numbers import key_numbers
+from fairline.features.observations import Evidence, Source, gather_evidence
 from fairline.models import state_space_constants as constants
 from fairline.models.base import Model
 from fairline.models.regression import sigmoid
 from fairline.pricing.distributions import Distribution, Goals, Points
 from fairline.settings.options import OneOrMore
 from fairline.support.arrays import Floats
-from fairline.support.lazy import pl
 
 if TYPE_CHECKING:
-    from fairline.walk import Timeline
+    from fairline.clock.timeline import Timeline
 
 GOALS_EACH = {"shots_on_target": 0.3, "shots": 0.11, "xg": 1.0}
 """Rough conversion rates: the filter learns each league's departure from them."""

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from fairline import kernels
 from fairline.errors import FairlineError
-from fairline.markets import MARKETS, Fact, payoff
+from fairline.markets.kinds import MARKETS, Fact, payoff
 from fairline.support.arrays import Floats, Ints
 
 CELLS_AT_ONCE = 2**16

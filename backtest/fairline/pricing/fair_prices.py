@@ -5,17 +5,17 @@ from __future__ import annotations
 from typing import Literal, NamedTuple, cast, get_args
 
 import numpy as np
+import polars as pl
 from numpy.typing import ArrayLike
 from pydantic import Field
 
 from fairline import kernels
 from fairline.data.matches import Matches
 from fairline.errors import FairlineError, suggest
-from fairline.markets import MARKETS, selections_in
+from fairline.markets.kinds import MARKETS, selections_in
 from fairline.pricing.implied import Implied, Pins
 from fairline.settings.options import OneOrMore, Options
 from fairline.support.arrays import Floats, Ints
-from fairline.support.lazy import pl
 from fairline.support.memo import once_per_matches
 
 Margin = Literal["multiplicative", "additive", "power", "odds_ratio", "shin"]

@@ -7,7 +7,7 @@ import numpy as np
 
 from fairline import kernels
 from fairline.data.matches import Sport
-from fairline.markets import MARKETS, Fact
+from fairline.markets.kinds import MARKETS, Fact
 from fairline.pricing.distributions import (
     Distribution,
     Goals,

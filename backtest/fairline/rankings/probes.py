@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fairline.clock.timeline import Timeline
 from fairline.data.matches import Matches
-from fairline.data.sources import CORE
+from fairline.data.sources.base import CORE
 from fairline.errors import FairlineError, suggest
 from fairline.models.base import Model
 from fairline.pricing.distributions import Distribution, Lines
 from fairline.rankings.standings import Standings
 from fairline.settings.plug_ins import literal
 from fairline.support.arrays import Floats
-from fairline.walk import Timeline
 
 YOUNG_SEASON = timedelta(days=60)
 """Until a season is this old, the table also has the last one's teams and records."""

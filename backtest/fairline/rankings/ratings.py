@@ -8,19 +8,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
+import polars as pl
 from pydantic import Field, field_validator
 
-from fairline.analysis import Analysis
-from fairline.config import AnySource, ConfigSource, Experiment, read_config
+from fairline.engine.config import AnySource, ConfigSource, Experiment, read_config
 from fairline.errors import FairlineError, suggest
 from fairline.models.base import AnyModel, Model
-from fairline.provenance import provenance
 from fairline.rankings.standings import USUAL_TOP, Standings
 from fairline.report.formats import settings
+from fairline.results.base import Analysis
+from fairline.results.provenance import provenance
 from fairline.settings.options import OneOrMore, Options
 from fairline.settings.plug_ins import PlugIn
 from fairline.settings.yaml_file import read_yaml
-from fairline.support.lazy import pl
 
 if TYPE_CHECKING:
     from fairline.rankings.probes import Moment

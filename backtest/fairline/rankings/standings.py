@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import polars as pl
 
 from fairline.support.arrays import Floats
-from fairline.support.lazy import pl
 
 USUAL_TOP = 32
 MOST_GROUPS_NAMED = 6

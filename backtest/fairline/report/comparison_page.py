@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from fairline.metrics.evidence import Evidence
+from fairline.evidence.summary import Evidence
 from fairline.report import money, overview, skill
 from fairline.report.formats import COUNT, DIFFERENCE, RETURN, SCORE, shorten
 from fairline.report.lineup import STRATEGY, Lineup, standing

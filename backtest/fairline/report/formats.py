@@ -12,7 +12,7 @@ from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
-from fairline.support.lazy import pl
+import polars as pl
 
 MISSING = "\N{EN DASH}"
 

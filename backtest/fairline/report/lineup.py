@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from fairline.metrics.evidence import Evidence
+from fairline.evidence.summary import Evidence
 from fairline.report.charts import Chart, intervals
 from fairline.report.formats import plain
 from fairline.report.palette import FAINT, GREY, PALETTE, colours

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from fairline.metrics.evidence import Evidence
-from fairline.metrics.risk import PATHS, RUIN, balances, drawdowns, simulate
+from fairline.evidence.risk import PATHS, RUIN, balances, drawdowns, simulate
+from fairline.evidence.summary import Evidence
 from fairline.report.charts import chart
 from fairline.report.formats import COUNT, MONEY, RETURN, SHARE
 from fairline.report.lineup import Lineup

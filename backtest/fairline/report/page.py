@@ -12,6 +12,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fairline.report.formats import plain
@@ -28,7 +29,6 @@ from fairline.report.parts import (
     flatten,
 )
 from fairline.support.folders import slug
-from fairline.support.lazy import pl
 
 
 def write_page(page: Page, folder: Path) -> None:

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import polars as pl
+
 from fairline.report.formats import Number, is_missing, plain
-from fairline.support.lazy import pl
 
 Tone = Literal["neutral", "good", "bad", "warning"]
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from fairline.metrics.evidence import Evidence
-from fairline.record import Record
+from fairline.evidence.record import Record
+from fairline.evidence.summary import Evidence
 from fairline.report import money, overview, search, skill, stability
 from fairline.report.formats import COUNT, MONEY, ODDS, PROFIT, RETURN, Number, settings_line
 from fairline.report.lineup import STRATEGY, Lineup, standing

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fairline.metrics.evidence import Evidence
+from fairline.evidence.summary import Evidence
 from fairline.report.formats import COUNT, P_VALUE, RETURN, SCORE, SHARE, Number, plain
 from fairline.report.heatmap import heatmap
 from fairline.report.lineup import Lineup

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fairline.metrics.calibration import Reliability, reliability
-from fairline.metrics.evidence import Evidence, paired
-from fairline.metrics.forecasts import SCORED_MARKETS
+from fairline.evidence.calibration import Reliability, reliability
+from fairline.evidence.forecasts import SCORED_MARKETS
+from fairline.evidence.summary import Evidence, paired
 from fairline.report.charts import chart
 from fairline.report.formats import COUNT, DIFFERENCE, P_VALUE, RETURN, SCORE, Number
 from fairline.report.lineup import Lineup

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fairline.metrics.evidence import Evidence
-from fairline.metrics.verdict import FEWEST_BETS
+from fairline.evidence.summary import Evidence
+from fairline.evidence.verdict import FEWEST_BETS
 from fairline.report.charts import Chart, chart
 from fairline.report.formats import RETURN
 from fairline.report.lineup import Lineup

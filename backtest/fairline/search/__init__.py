@@ -1,1 +1,1 @@
-"""Forecasts as tasks for cores or a cluster, and each grid's choice among its points."""
+"""Grids: each point's trial, and the choice among points season by season."""

@@ -13,7 +13,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 import fairline
-from fairline.provenance import library_versions
+from fairline.results.provenance import library_versions
 from fairline.search.trials import Arena, Score, Task
 from fairline.settings.options import IN_MEMORY
 from fairline.settings.plug_ins import plug_ins_in

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fairline.config import Experiment, Point
-from fairline.metrics.scores import SCORES
+from fairline.engine.config import Experiment, Point
+from fairline.engine.workers import Workers
+from fairline.evidence.scores import SCORES
 from fairline.models.base import Model
 from fairline.search.checkpoints import Checkpoints
 from fairline.search.trials import WEEKLY, Arena, Done, Score, Task
-from fairline.search.workers import Workers
 from fairline.support.arrays import Floats
 
 Progress = Callable[[str, int, int], None]

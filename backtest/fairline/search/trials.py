@@ -9,18 +9,18 @@ import numpy as np
 
 from fairline.betting.board import Board, Priced
 from fairline.betting.ledger import Ledger, weeks_of
-from fairline.config import Point
+from fairline.clock.schedule import schedule_of
+from fairline.clock.timeline import Timeline
 from fairline.data.matches import Matches
+from fairline.engine.config import Point
 from fairline.errors import FairlineError
+from fairline.evidence.scores import SCORES
 from fairline.kernels.tally import BET_SUMS, add_bets
-from fairline.markets import MARKETS, selections_in
-from fairline.metrics.scores import SCORES
+from fairline.markets.kinds import MARKETS, selections_in
 from fairline.models.base import Model
 from fairline.pricing.distributions import Distribution
-from fairline.schedule import schedule_of
 from fairline.settings.grid import Choice
 from fairline.support.arrays import Bools, Floats, Ints
-from fairline.walk import Timeline
 
 FORECAST_SUMS = ("matches", *SCORES)
 WEEKLY = BET_SUMS[:4]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
+import polars as pl
 from pydantic import Field, model_validator
 
 from fairline.data.problems import refuse_first
@@ -14,7 +15,6 @@ from fairline.errors import FairlineError
 from fairline.settings.options import OneOrMore, Options, Registry, mistake_at
 from fairline.studies.terms import level_term
 from fairline.support.arrays import Floats
-from fairline.support.lazy import pl
 
 STUDY_MODELS = Registry(
     "study model",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 import numpy as np
+import polars as pl
 
 from fairline.data.problems import refuse_first
 from fairline.errors import FairlineError, suggest
@@ -12,7 +13,6 @@ from fairline.rankings.standings import Standings, describe_groups, linked_group
 from fairline.studies.base import Fit
 from fairline.studies.families import Logistic
 from fairline.studies.terms import Term, check_size, levels_of
-from fairline.support.lazy import pl
 
 
 class BradleyTerry(Logistic):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 import numpy as np
+import polars as pl
 from pydantic import Field
 
 from fairline.data.problems import refuse_first
@@ -14,7 +15,6 @@ from fairline.studies.inference import TINY
 from fairline.studies.regression import Outcome, Parameters, Regression
 from fairline.studies.terms import THRESHOLD, Design, level_term, levels_of
 from fairline.support.arrays import Floats
-from fairline.support.lazy import pl
 
 MOST_CLASSES = 30
 

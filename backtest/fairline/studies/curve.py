@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 import numpy as np
+import polars as pl
 from pydantic import Field
 
 from fairline.errors import FairlineError
@@ -14,7 +15,6 @@ from fairline.settings.plug_ins import PlugIn, literal
 from fairline.studies.base import Estimates, Fit, StudyModel, numbers
 from fairline.studies.inference import least_squares
 from fairline.support.arrays import Floats
-from fairline.support.lazy import pl
 
 MOST_EVALUATIONS = 2000
 WEAKEST_DIRECTION = 1e-7

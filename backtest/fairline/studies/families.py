@@ -5,16 +5,16 @@ from __future__ import annotations
 from typing import Any, Literal
 
 import numpy as np
+import polars as pl
 
 from fairline.data.problems import refuse_first
-from fairline.data.values import FALSE, TRUE
+from fairline.data.reading.cells import FALSE, TRUE
 from fairline.errors import FairlineError, suggest
 from fairline.studies.base import Estimates, numbers
 from fairline.studies.inference import TINY, least_squares, variance_explained
 from fairline.studies.regression import Outcome, Parameters, Regression
 from fairline.studies.terms import Design, levels_of
 from fairline.support.arrays import Floats
-from fairline.support.lazy import pl
 
 
 class Linear(Regression):

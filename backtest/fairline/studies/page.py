@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fairline.metrics.calibration import reliability
+from fairline.evidence.calibration import reliability
 from fairline.rankings import standings_page
 from fairline.report.charts import chart
 from fairline.report.formats import COUNT, SHARE, shorten

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+import polars as pl
 from pydantic import Field, model_validator
 
 from fairline import kernels
@@ -24,7 +25,6 @@ from fairline.studies.terms import (
     design_of,
 )
 from fairline.support.arrays import Floats
-from fairline.support.lazy import pl
 
 MOST_STEPS = 100
 STILL_MOVING = 0.01

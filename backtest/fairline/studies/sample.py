@@ -8,16 +8,16 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 import numpy as np
+import polars as pl
 from pydantic import Field
 
-from fairline.data.layout import Layout
 from fairline.data.problems import FILE, LINE, Log
-from fairline.data.sources import SOURCES, Source
-from fairline.data.values import mostly_numbers, tidy_names
+from fairline.data.reading.cells import mostly_numbers, tidy_names
+from fairline.data.reading.layout import Layout
+from fairline.data.sources.base import SOURCES, Source
 from fairline.errors import FairlineError, suggest
 from fairline.features.base import Features, feature_columns
 from fairline.settings.options import OneOrMore, Registry
-from fairline.support.lazy import pl
 
 STUDY_DATA = Registry("study data", SOURCES.classes | {"table": "fairline.studies.sample:AnyTable"})
 
@@ -64,7 +64,7 @@ def _from_table(data: AnyTable, columns: list[str]) -> Sample:
 
 
 def _from_matches(data: Source, columns: list[str], form: Features) -> Sample:
-    from fairline.walk import Timeline
+    from fairline.clock.timeline import Timeline
 
     matches = data.load()
     timeline = Timeline(matches, np.ones(len(matches), dtype=np.bool_))

@@ -5,18 +5,18 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
+import polars as pl
 from pydantic import Field, model_validator
 
-from fairline.analysis import Analysis
-from fairline.config import ConfigSource, read_config
+from fairline.engine.config import ConfigSource, read_config
 from fairline.features.base import Features
-from fairline.provenance import provenance
+from fairline.results.base import Analysis
+from fairline.results.provenance import provenance
 from fairline.settings.options import Options, mistake_at
 from fairline.studies.base import AnyStudyModel, Fit
 from fairline.studies.classification import classification
 from fairline.studies.inference import coefficients
 from fairline.studies.sample import AnyTable, Sample, StudyData, read_sample
-from fairline.support.lazy import pl
 
 if TYPE_CHECKING:
     from fairline.report.parts import Page, Part

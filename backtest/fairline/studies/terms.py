@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from fairline.errors import FairlineError
 from fairline.support.arrays import Floats
-from fairline.support.lazy import pl
 
 INTERCEPT, THRESHOLD = "intercept", "threshold "
 MOST_PARAMETERS = 600

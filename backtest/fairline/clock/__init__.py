@@ -1,0 +1,1 @@
+"""What is known when: decisions, and the walk that shows a model only their past."""

@@ -1,0 +1,1 @@
+"""The rules that the rows and prices of every source go through."""

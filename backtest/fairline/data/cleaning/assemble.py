@@ -1,0 +1,241 @@
+"""The rules that every source shares, in the order they apply.
+
+1. Name the teams, and skip rows that are not a match.
+2. Keep the config's leagues and seasons, and one row for each match.
+3. Set each match's status and clock, and sort.
+4. Add joined and derived columns, and mark those known before the match.
+5. Keep the prices of each match's decision and close, and screen them.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import polars as pl
+
+from fairline.data.cleaning import identity
+from fairline.data.cleaning.screen import screened
+from fairline.data.matches import Matches
+from fairline.data.problems import FILE, LINE, ROW, Log, teams
+from fairline.data.quotes import ODDS, QUOTE_KEY
+from fairline.data.reading.cells import tidy_names
+from fairline.data.reading.dates import season_of
+from fairline.data.reading.sql import inputs, with_derived
+from fairline.data.reading.tables import FIXTURE, IS_FIXTURE
+from fairline.data.sources.base import CORE, KNOWN_AFTER, KNOWN_BEFORE, Raw, Source
+from fairline.errors import FairlineError, suggest
+from fairline.markets.kinds import MARKETS
+
+MOST_SCORE = 2_000
+OVERDUE_DAYS = 7
+MATCHES_AT_ONCE = 10_000
+MOST_BATCHES = 20
+"""Quotes are screened in batches, to bound memory."""
+
+SCORES = pl.col("home_score", "away_score")
+PLAYED = pl.col("home_score").is_not_null()
+
+
+def assemble(source: Source, raw: Raw, log: Log, fixtures: Path | None) -> Matches:
+    aliases = identity.read_aliases(source.aliases, log)
+    rows = _valid(identity.with_usual_names(_with_defaults(raw), aliases), log)
+    rows = identity.with_one_spelling(
+        identity.with_one_spelling(rows, ["pool"], log), ["league"], log
+    )
+    rows = _selected(_with_seasons(rows, raw.first_month), source, log)
+    if fixtures:
+        rows = _with_fixtures_unplayed(rows, fixtures, log)
+    rows = identity.with_one_spelling(rows, identity.SIDES, log, within=["pool"])
+    rows = identity.without_duplicates(rows, raw.quotes, log)
+    rows = _with_clock(rows, raw, source, log)
+    rows, pre_match = _with_columns(rows, raw, source, aliases, log)
+    extras = [name for name in rows.columns if name not in CORE and not name.startswith("_")]
+    if fixtures:
+        later = pl.col([name for name in extras if name not in pre_match])
+        rows = rows.with_columns(pl.when(~pl.col(IS_FIXTURE)).then(later).name.keep())
+    return Matches(
+        table=rows.select(*CORE, *extras, **({FIXTURE: IS_FIXTURE} if fixtures else {})).rechunk(),
+        quotes=_quotes(rows, raw, source, log),
+        sport=raw.sport,
+        problems=log.frame(),
+        pre_match=pre_match,
+        files=log.files,
+        credit=" ".join(filter(None, [raw.credit, *(join.credit for join in source.join)])),
+        simulated=raw.simulated,
+    )
+
+
+def _with_defaults(raw: Raw) -> pl.DataFrame:
+    defaults = {
+        "pool": pl.lit("all"),
+        "neutral": pl.lit(False),
+        "decided_at": pl.lit(None, pl.Datetime("us", "UTC")),
+        "_started": pl.col("kickoff"),
+        "_void": pl.lit(False),
+        "_id": pl.lit(None, pl.String),
+    }
+    rows = raw.rows.with_columns(**{k: v for k, v in defaults.items() if k not in raw.rows.columns})
+    return rows.with_columns(
+        tidy_names(rows["league"]),
+        tidy_names(rows["pool"]),
+        pl.col("neutral", "_void").fill_null(False),
+        pl.col("season").cast(pl.Int32),
+        SCORES.cast(pl.Float64),
+    )
+
+
+def _valid(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
+    first_file = rows[FILE][0]
+    for where, reason in (
+        (pl.col("home").is_null() | pl.col("away").is_null(), "a team is missing"),
+        (pl.col("kickoff").is_null(), "no readable date"),
+        (pl.col("league").is_null() | pl.col("pool").is_null(), "the league is missing"),
+        (pl.col("home") == pl.col("away"), "a team plays itself"),
+    ):
+        rows = log.drop(rows, where, "row", reason, teams())
+        if rows.is_empty():
+            raise FairlineError(
+                f"{first_file}: no row is a match ({reason}). Check the columns of "
+                "dates and teams; a `table` source takes `date_format`."
+            )
+    sound = pl.all_horizontal(SCORES.is_between(0, MOST_SCORE).fill_null(False))
+    unsound = rows.filter(~sound & pl.any_horizontal(SCORES.is_not_null()))
+    log.add(unsound, "value", "impossible or half-given score", teams())
+    return rows.with_columns(pl.when(sound & ~pl.col("_void")).then(SCORES).name.keep())
+
+
+def _with_seasons(rows: pl.DataFrame, first_month: int) -> pl.DataFrame:
+    """A row with no season continues the numbering of its league's earlier rows."""
+    if not rows["season"].has_nulls():
+        return rows
+    day, season = pl.col("_day"), pl.col("season")
+    opened = day.filter(season == season.max()).min()
+    by_calendar = (opened.dt.month() < 6) & (opened.dt.year() == season.max())
+    by_date = season_of(day, pl.when(by_calendar.over("league")).then(1).otherwise(first_month))
+    rows = rows.sort("kickoff", "season").with_columns(_by_date=by_date)
+    shift = (season - pl.col("_by_date")).forward_fill().over("league").fill_null(0)
+    return rows.with_columns(season=pl.col("_by_date") + shift)
+
+
+def _selected(rows: pl.DataFrame, source: Source, log: Log) -> pl.DataFrame:
+    if source.leagues:
+        known = rows["league"].unique().to_list()
+        for league in source.leagues:
+            if league not in known:
+                raise FairlineError(
+                    f"data.leagues: the data has no league '{league}'. {suggest(league, known)}"
+                )
+    history = ~pl.col(IS_FIXTURE)
+    leagues = source.leagues or rows.filter(history)["league"].unique().to_list()
+    rows = rows.filter(pl.col("league").is_in(leagues))
+    chosen = rows.filter(source.seasons.holds(pl.col("season")) | IS_FIXTURE)
+    found = chosen.filter(history).group_by("league").agg(pl.col("season").unique()).sort("league")
+    if found.is_empty():
+        span = rows.select(pl.format("{} to {}", pl.min("season"), pl.max("season"))).item()
+        raise FairlineError(f"data.seasons: no match is in these seasons. The data covers {span}.")
+    seasons = dict.fromkeys(leagues, ()) | dict(found.rows())
+    for league, present in seasons.items():
+        ends = [*present, *filter(None, (source.seasons.first, source.seasons.last))]
+        first, last = min(ends, default=1), max(ends, default=0)
+        if missing := [str(year) for year in range(first, last + 1) if year not in present]:
+            log.notice("seasons missing", f"{league}: {', '.join(missing)}")
+    return chosen
+
+
+def _with_fixtures_unplayed(rows: pl.DataFrame, fixtures: Path, log: Log) -> pl.DataFrame:
+    """Forget the fixtures' scores. A file that also lists old results adds none of those."""
+    latest = pl.col("kickoff").filter(PLAYED & ~pl.col(IS_FIXTURE)).max().over("league")
+    old = pl.col(IS_FIXTURE) & PLAYED & (pl.col("kickoff") < latest).fill_null(False)
+    if count := rows.select(old.sum()).item():
+        log.notice("fixture already played", f"{count:,} rows are earlier results.", fixtures)
+    return rows.filter(~old).with_columns(pl.when(~pl.col(IS_FIXTURE)).then(SCORES).name.keep())
+
+
+def _with_clock(rows: pl.DataFrame, raw: Raw, source: Source, log: Log) -> pl.DataFrame:
+    kickoff = pl.col("kickoff")
+    at_kickoff = pl.col("decided_at").is_null() | (source.prices == "closing")
+    minutes = pl.when("_timed").then(round(raw.sport.hours * 60)).otherwise(24 * 60)
+    status = pl.when("_void").then(pl.lit("void")).when(PLAYED).then(pl.lit("played"))
+    rows = rows.with_columns(
+        _at_kickoff=at_kickoff,
+        decided_at=pl.when(at_kickoff)
+        .then(kickoff)
+        .otherwise(pl.min_horizontal("decided_at", kickoff)),
+        known_at=pl.max_horizontal("_started", kickoff) + pl.duration(minutes=minutes),
+        status=status.otherwise(pl.lit("unplayed")),
+    )
+    latest = kickoff.filter(PLAYED).max().over("league")
+    overdue = (pl.col("status") == "unplayed") & (kickoff < latest - pl.duration(days=OVERDUE_DAYS))
+    brief = rows[[FILE, LINE, "league", "kickoff", "home", "away", "status", "home_score"]]
+    log.add(brief.filter(overdue), "match", "no result", teams())
+    log.add(brief.filter(pl.col("status") == "void"), "match", "void: stakes returned", teams())
+    rows = rows.sort("kickoff", "league", "home", "away", "_id", "home_score", "away_score")
+    return rows.with_columns(match=pl.int_range(pl.len(), dtype=pl.Int32))
+
+
+def _with_columns(
+    rows: pl.DataFrame, raw: Raw, source: Source, aliases: dict[str, str], log: Log
+) -> tuple[pl.DataFrame, frozenset[str]]:
+    before = set(raw.pre_match) & set(rows.columns)
+    after = {*KNOWN_AFTER, *raw.post_match}
+    for join in source.join:
+        # A column filled from two places is known before the match only if both parts are.
+        late = set(join.added) - join.known_before | (set(rows.columns) - before)
+        before = (before | join.known_before) - late
+        if taken := set(join.added) & {*CORE, FIXTURE}:
+            raise FairlineError(f"data.join: the name '{min(taken)}' is taken. Choose another.")
+        rows = join.apply(rows, aliases, log)
+    for name in source.derive:
+        if name in (*rows.columns, FIXTURE) or name.startswith("_"):
+            raise FairlineError(f"data.derive.{name}: that name is taken. Choose another.")
+    rows = with_derived(rows, source.derive, "data.derive")
+    before |= set(source.pre_match) - set(CORE)
+    for name in source.pre_match:
+        if name not in rows.columns:
+            known = [column for column in rows.columns if not column.startswith("_")]
+            raise FairlineError(
+                f"data.pre_match: there is no column '{name}'. {suggest(name, known)}"
+            )
+        used = inputs(source.derive[name]) if name in source.derive else [name]
+        for column in used:
+            if column in after or column not in (*before, *KNOWN_BEFORE):
+                made = f", which is made from '{column}'," if column != name else ""
+                raise FairlineError(
+                    f"data.pre_match: '{name}'{made} is known only after the match. Remove it, "
+                    "and use a feature over earlier matches."
+                )
+    # A statistic of both sides is a pair of floats, whatever its file held.
+    numeric = {name for name, kind in rows.schema.items() if kind.is_numeric()}
+    stems = [
+        name[4:] for name in numeric if name.startswith("home_") and f"away{name[4:]}" in numeric
+    ]
+    pairs = [side + stem for stem in stems for side in identity.SIDES]
+    return rows.cast(dict.fromkeys(pairs, pl.Float64)), frozenset(before)
+
+
+def _quotes(rows: pl.DataFrame, raw: Raw, source: Source, log: Log) -> pl.DataFrame:
+    owners = rows.select(ROW, "match", "_at_kickoff", IS_FIXTURE)
+    books = raw.quotes.lazy().join(owners.lazy(), on=ROW, how="semi").select("book").unique()
+    kinds = {
+        "book": pl.Enum(sorted(books.collect()["book"].cast(pl.String))),
+        "market": pl.Enum(list(MARKETS)),
+    }
+    closing, at_kickoff = pl.col("closing"), pl.col("_at_kickoff")
+    parts = []
+    for some in owners.iter_slices(max(MATCHES_AT_ONCE, rows.height // MOST_BATCHES)):
+        quotes = (
+            raw.quotes.lazy()
+            .filter(pl.col(ROW).is_between(some[ROW].min(), some[ROW].max()))
+            .join(some.lazy(), on=ROW)
+            .filter(pl.when(at_kickoff).then(closing).otherwise(~(closing & pl.col(IS_FIXTURE))))
+            .with_columns(closing=closing & ~at_kickoff, line=pl.col("line") + 0.0)
+            .drop("_at_kickoff", IS_FIXTURE)
+            .with_columns(pl.col(name).cast(kind) for name, kind in kinds.items())
+            .collect()
+        )
+        quotes = screened(quotes, rows, raw.sport, log, outliers=source.screen)
+        parts.append(quotes.select("match", *QUOTE_KEY, *ODDS).sort("match", *QUOTE_KEY))
+    quotes = pl.concat(parts, rechunk=True)
+    if source.prices == "closing" and quotes.is_empty():
+        raise FairlineError("data.prices: these matches have no closing prices. Use `early`.")
+    return quotes

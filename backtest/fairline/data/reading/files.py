@@ -1,0 +1,259 @@
+"""Any table file, read as it was saved, with the file and line of every row."""
+
+from __future__ import annotations
+
+import csv
+import glob
+import gzip
+import hashlib
+import io
+import re
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fairline.data.problems import FILE, LINE, Log
+from fairline.data.reading.cells import with_decimal_points
+from fairline.errors import FairlineError
+from fairline.support.text import as_utf8
+
+MOST_BYTES = 2**31
+MOST_COLUMNS = 5_000
+HEADER_WITHIN = 30
+SAMPLE_BYTES = 2**20
+SUFFIXES = (".csv", ".tsv", ".gz", ".parquet", ".xlsx", ".xls")
+OVERFLOW = "_overflow"
+"""Holds a value found to the right of the last named column."""
+
+
+def key(name: str) -> str:
+    """A column's name without its letter case, spaces and underscores."""
+    return "".join(name.split()).replace("_", "").casefold()
+
+
+def find_files(paths: Iterable[Path], remedy: str = "Check `path`.") -> list[Path]:
+    """The files that some files, folders and globs stand for."""
+    found: list[Path] = []
+    for path in paths:
+        if path.is_file():
+            files = [path]
+        elif path.is_dir():
+            inside = [*path.glob("*"), *path.glob("*/*")]
+            files = [file for file in inside if file.suffix.lower() in SUFFIXES]
+        else:
+            folder = next(parent for parent in path.absolute().parents if parent.is_dir())
+            pattern = str(path.absolute().relative_to(folder))
+            files = [folder / name for name in glob.glob(pattern, root_dir=folder, recursive=True)]
+        files = [f for f in files if f == path or not f.name.startswith((".", "~$"))]
+        if not (files := sorted(filter(Path.is_file, files))):
+            raise FairlineError(f"{path}: no data file is there. {remedy}")
+        found += files
+    return list(dict.fromkeys(found))
+
+
+def read_table(path: Path, names: Collection[str] = (), log: Log | None = None) -> pl.DataFrame:
+    """A CSV, TSV, gzip, Excel or Parquet file, with `FILE` and `LINE` columns.
+
+    Cells are text, except from Parquet. Columns among `names` take the spelling given there, and
+    help to find the header.
+    """
+    import fastexcel
+
+    try:
+        data = _unpacked(path, log or Log())
+        if data.startswith(b"PAR1"):
+            return from_frame(_parquet(data, path), str(path), names)
+        if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            return _workbook(data, path, names)
+        data = as_utf8(data, path)
+        return _delimited(data, path, names)
+    except OSError as error:
+        raise FairlineError(f"{path}: cannot be read: {error.strerror or error}.") from None
+    except (
+        pl.exceptions.PolarsError,
+        fastexcel.FastExcelError,
+        zipfile.BadZipFile,
+        zlib.error,
+        csv.Error,
+        EOFError,
+    ) as error:
+        cause = str(error).partition("\n")[0][:120]
+        raise FairlineError(
+            f"{path}: not a readable table ({cause}). Look for an unclosed quotation mark, or "
+            "save it again as CSV."
+        ) from None
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    """Polars' own conversion needs pyarrow, which pandas does not bring."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        return pl.Series(str(column.name), column.to_numpy(), nan_to_null=True)
+    # A column of objects can mix numbers and words, which only text can hold.
+    cells = (column.astype("string") if column.dtype == "O" else column).astype(object)
+    return pl.Series(str(column.name), cells.where(column.notna(), None).tolist())
+
+
+def from_frame(frame: Any, label: str, names: Collection[str] = ()) -> pl.DataFrame:
+    """A Polars or pandas frame in the form that `read_table` gives. Lines count rows from 1."""
+    if isinstance(frame, pl.LazyFrame):
+        frame = frame.collect()
+    elif not isinstance(frame, pl.DataFrame):
+        try:
+            frame = frame.reset_index(drop=not any(frame.index.names))
+            frame = pl.DataFrame([_from_pandas(column) for _, column in frame.items()])
+        except (AttributeError, TypeError, ValueError, pl.exceptions.PolarsError) as error:
+            raise FairlineError(f"data: cannot convert the pandas frame: {error}") from None
+    frame = frame.rename(dict(zip(frame.columns, _named(frame.columns, names), strict=True)))
+    frame = frame.with_columns(pl.col(pl.Categorical, pl.Enum, pl.Null).cast(pl.String))
+    return with_decimal_points(_placed(frame, label, 1), comma_separated=False)
+
+
+def _too_big(path: Path) -> FairlineError:
+    return FairlineError(
+        f"{path}: larger than the limit of {MOST_BYTES // 2**20:,} MB unpacked. Split it up."
+    )
+
+
+def _unpacked(path: Path, log: Log) -> bytes:
+    if path.stat().st_size > MOST_BYTES:
+        raise _too_big(path)
+    data = path.read_bytes()
+    log.files[str(path)] = hashlib.sha256(data).hexdigest()
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    with gzip.open(io.BytesIO(data)) as packed:
+        if packed.seek(MOST_BYTES + 1) > MOST_BYTES:  # measures without holding the contents
+            raise _too_big(path)
+    return gzip.decompress(data)
+
+
+def _parquet(data: bytes, path: Path) -> pl.DataFrame:
+    scan = pl.scan_parquet(io.BytesIO(data))
+    if scan.select(pl.len()).collect().item() * len(scan.collect_schema()) * 4 > MOST_BYTES:
+        raise _too_big(path)
+    return scan.collect()
+
+
+def _workbook(data: bytes, path: Path, names: Collection[str]) -> pl.DataFrame:
+    import fastexcel
+
+    if data.startswith(b"PK"):
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if sum(part.file_size for part in archive.infolist()) > MOST_BYTES:
+                raise _too_big(path)
+    book = fastexcel.read_excel(data)
+    sheets = [
+        book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+        for name in book.sheet_names
+    ]
+    tops = [[[cell or "" for cell in row] for row in s.head(HEADER_WITHIN).rows()] for s in sheets]
+    hits = [max((_hits(row, names) for row in top), default=-1) for top in tops]
+    tables: list[pl.DataFrame] = []
+    for name, sheet, top, found in zip(book.sheet_names, sheets, tops, hits, strict=True):
+        # Sheets with the same columns, such as one for each season, are one table.
+        if found == max(hits) and (not tables or found > 0):
+            start = _header_row(top, names, path)
+            columns = _named(top[start], names)
+            body = sheet[start + 1 :, : len(columns)]
+            body.columns = columns
+            label = f"{path} ({name})" if hits.count(found) > 1 else str(path)
+            tables.append(with_decimal_points(_placed(body, label, start + 2), False))
+    return pl.concat(tables, how="diagonal")
+
+
+def _delimited(data: bytes, path: Path, names: Collection[str]) -> pl.DataFrame:
+    lines = data[:SAMPLE_BYTES].split(b"\n", HEADER_WITHIN)[:HEADER_WITHIN]
+    sample = [line.decode("utf-8-sig", errors="ignore") for line in lines]
+    if re.match(r"\s*<(!doctype|html)", "".join(sample[:3]), re.IGNORECASE):
+        raise FairlineError(f"{path}: this is a web page, not a table. Download it again.")
+    separator = _separator(sample)
+    top = [_split(line, separator) for line in sample]
+    start = _header_row(top, names, path)
+    columns = [*_named(top[start], names), OVERFLOW]
+    if len(columns) > MOST_COLUMNS:
+        raise FairlineError(f"{path}: more than the limit of {MOST_COLUMNS:,} columns.")
+    if separator == " ":
+        data = re.sub(rb'(?m)("[^"\n]*")|^ +| +$|( ) +', rb"\1\2", data)
+    quoted = b'"' in data
+    if quoted and f'{separator} "'.encode() in data:
+        data = data.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
+    body = pl.read_csv(
+        data,
+        has_header=False,
+        skip_lines=start,
+        separator=separator,
+        schema=dict.fromkeys(columns, pl.String),
+        truncate_ragged_lines=True,
+        missing_columns="insert",
+        extra_columns="ignore",
+    )[1:]
+    body = _placed(body, str(path), start + 2)
+    if quoted and data.count(b"\n") > body.height + start + 1:
+        breaks = pl.sum_horizontal(pl.col(columns).str.count_matches("\n", literal=True))
+        body = body.with_columns(pl.col(LINE) + breaks.cum_sum() - breaks)
+    return with_decimal_points(body, separator == ",") if quoted or separator != "," else body
+
+
+def _split(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def _separator(sample: list[str]) -> str:
+    """The mark that is on most lines, and splits them most evenly."""
+    lines = [re.sub(r'"[^"]*"', "", line) for line in sample if line.strip()]
+
+    def evenness(mark: str) -> tuple[int, int]:
+        counts = Counter(line.count(mark) for line in lines if mark in line)
+        return counts.total(), max(counts.values(), default=0)
+
+    best = max("\t;|,", key=evenness)
+    if 2 * evenness(best)[0] > len(lines):
+        return best
+    return " " if lines and evenness(" ")[0] == len(lines) else ","
+
+
+def _hits(row: Sequence[str], names: Collection[str]) -> int:
+    return len(set(map(key, row)) & set(map(key, names)))
+
+
+def _header_row(top: list[list[str]], names: Collection[str], path: Path) -> int:
+    """The first row that holds two of `names`, or failing that, that is not a short title."""
+    for index, row in enumerate(top if names else ()):
+        if _hits(row, names) > 1:
+            return index
+    filled = [sum(bool(cell.strip()) for cell in row) for row in top]
+    if not any(filled):
+        raise FairlineError(f"{path}: the file is empty.")
+    return next(index for index, count in enumerate(filled) if 3 * count > 2 * max(filled))
+
+
+def _named(header: Sequence[str], names: Collection[str]) -> list[str]:
+    """Distinct column names: a repeat becomes `name (2)`, and a blank `column_N`."""
+    cells = [" ".join(cell.replace("\ufeff", "").split()) for cell in header]
+    while cells and not cells[-1]:
+        cells.pop()
+    present = set(cells)
+    spelling = {key(name): name for name in names if name not in present}
+    seen = Counter([FILE, LINE, OVERFLOW])
+    columns = []
+    for number, cell in enumerate(cells, 1):
+        name = cell if cell in names else spelling.get(key(cell), cell) or f"column_{number}"
+        while seen[name]:
+            seen[name] += 1
+            name = f"{name} ({seen[name]})"
+        seen[name] += 1
+        columns.append(name)
+    return columns
+
+
+def _placed(body: pl.DataFrame, label: str, first_line: int) -> pl.DataFrame:
+    numbered = body.with_row_index(LINE, first_line)
+    return numbered.insert_column(
+        0, pl.Series(FILE, [label], pl.Categorical).new_from_index(0, body.height)
+    )

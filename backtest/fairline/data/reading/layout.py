@@ -1,0 +1,183 @@
+"""What a `table` source and a join share: where the rows are, and how they are written."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+from zoneinfo import available_timezones
+
+import polars as pl
+from pydantic import (
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
+
+from fairline.data.problems import FILE, Log
+from fairline.data.reading.cells import BLANKS, mostly_numbers, text, tidy_names
+from fairline.data.reading.dates import Clock, DateOrder
+from fairline.data.reading.sql import RowSql, evaluate, inputs
+from fairline.data.reading.tables import FRAME, own_columns, read_each, require, stack
+from fairline.errors import FairlineError, suggest
+from fairline.settings.options import Options, locate, mistake_at, relative_to
+
+
+def _paths_or_frame(given: Any) -> Any:
+    if type(given).__module__.partition(".")[0] in ("polars", "pandas") or given is FRAME:
+        return given
+    paths = given if isinstance(given, list | tuple) else [given]
+    if not paths or not all(isinstance(path, str | Path) for path in paths):
+        raise ValueError("expected a file, a folder, a glob, a list of them, or a data frame.")
+    return FRAME if given == FRAME else [locate(path) for path in paths]
+
+
+def _dumped(given: Any, info: Any) -> Any:
+    if isinstance(given, list):
+        return [str(path) for path in given]
+    return FRAME if info.mode == "json" else given
+
+
+PathsOrFrame = Annotated[
+    Any,
+    PlainValidator(_paths_or_frame),
+    PlainSerializer(_dumped),
+    WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}]}),
+]
+
+
+def with_map(given: Mapping[str, Any], file: Path) -> dict[str, Any]:
+    """The settings in a map file, overridden by those `given` beside it."""
+    from fairline.settings.yaml_file import read_yaml
+
+    settings = read_yaml(file)
+    if isinstance(settings.get("aliases"), str):
+        with relative_to(file.parent):
+            settings["aliases"] = locate(settings["aliases"])
+    for name, value in given.items():
+        both_blocks = isinstance(value, Mapping) and isinstance(settings.get(name), dict)
+        settings[name] = settings[name] | dict(value) if both_blocks else value
+    return settings
+
+
+class Layout(Options):
+    path: PathsOrFrame
+    """A file, a folder, a glob or a list of them; in Python, also a Polars or pandas frame."""
+    map: str | None = None
+    """A YAML file of these same settings. Those given beside it win."""
+    prepare: dict[str, RowSql] = Field(default_factory=dict)
+    """Working columns for the map to use, each a SQL expression over one row of the file."""
+    where: RowSql | None = None
+    """A SQL condition. Rows that fail it are left out, and counted."""
+    credit: str = ""
+    """Who published the data, as a sentence for the report."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _include_map(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        given = {("path" if name == "frame" else name): value for name, value in given.items()}
+        try:
+            file = locate(name) if (name := given.pop("map", None)) else cls.usual_map(given)
+            return with_map(given, file) if file else given
+        except FairlineError as error:
+            raise mistake_at("map", str(error)) from None
+
+    @classmethod
+    def usual_map(cls, given: Mapping[str, Any]) -> Path | None:
+        """The map that applies when none is named."""
+        return None
+
+    def read_rows(
+        self,
+        key: str,
+        needed: Collection[str],
+        optional: Collection[str],
+        log: Log,
+        fixtures: pl.DataFrame | None = None,
+    ) -> pl.DataFrame:
+        """Every row, with the `prepare` columns. `key` is this block's place in the config.
+
+        Each file must have the `needed` columns, and some file each of the `optional` ones.
+        """
+        if self.path is FRAME:
+            raise FairlineError(f"{key}.path: this run was given a data frame. Pass it again.")
+        tables = read_each(self.path, self.file_columns([*needed, *optional]), log)
+        for table in tables if fixtures is None else [*tables, fixtures]:
+            require(table, [name for name in needed if name not in self.prepare])
+            require(table, [name for name in optional if name in table.columns])
+        anywhere = {name for table in tables for name in own_columns(table)}
+        table = stack(tables, log, fixtures)
+        del tables
+        for name in optional:
+            if name not in anywhere and name not in self.prepare:
+                raise FairlineError(
+                    f"{table[FILE][0]}: there is no column '{name}'. {suggest(name, anywhere)}"
+                )
+        for name, sql in self.prepare.items():
+            values = _value(table, sql, f"{key}.prepare.{name}", log)
+            _record_gaps(table.filter(values.is_null()), name, inputs(sql), log)
+            table = table.with_columns(values.alias(name))
+        if self.where:
+            kept = _value(table, self.where, f"{key}.where", log)
+            if kept.dtype != pl.Boolean or not kept.any():
+                raise FairlineError(f"{key}.where: it is true for no row. Correct the condition.")
+            if left_out := len(kept) - int(kept.sum()):
+                log.notice("left out by `where`", f"{left_out:,} rows fail {self.where}")
+            table = table.filter(kept)
+        return table
+
+    def file_columns(self, mapped: Collection[str]) -> set[str]:
+        """The names to look for in a file's header."""
+        expressions = [*self.prepare.values(), *[self.where or "1"]]
+        return {*mapped, *(name for sql in expressions for name in inputs(sql))}
+
+
+class DatedLayout(Layout):
+    timezone: str = "UTC"
+    """The zone of times that state none, such as Europe/London."""
+    date_order: DateOrder | None = None
+    """How to read 01/02/2024. Needed only if the dates do not show it."""
+    date_format: str | None = None
+    """A strftime pattern, such as %d.%m.%Y %H:%M, for dates that are not read without one."""
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, zone: str) -> str:
+        if zone != "UTC" and zone not in (zones := available_timezones()):
+            raise ValueError(f"unknown time zone '{zone}'. {suggest(zone, zones)}")
+        return zone
+
+    @property
+    def clock(self) -> Clock:
+        return Clock(self.timezone, self.date_order, format=self.date_format)
+
+
+def _record_gaps(empty: pl.DataFrame, name: str, read: list[str], log: Log) -> None:
+    """Rows with every input and yet no value, as when a word fits no branch of a CASE."""
+    cells = {column: text(column) for column in read}
+    if cells:
+        filled = pl.all_horizontal(
+            ~cell.str.to_lowercase().is_in(BLANKS) for cell in cells.values()
+        )
+        shown = (pl.lit(f"{column}: ") + cell.str.head(60) for column, cell in cells.items())
+        reason = f"`prepare` gives no {name}"
+        log.add(empty.filter(filled), "value", reason, pl.concat_str(shown, separator=", "))
+
+
+def _value(table: pl.DataFrame, sql: str, where: str, log: Log) -> pl.Series:
+    # A column of numbers with a few words, such as 'Wildcard' among weeks, is text if one is named.
+    words = re.findall(r"'([^']*[A-Za-z][^']*)'", sql)
+    used = [
+        table[name]
+        if words and table[name].dtype == pl.String and table[name].is_in(words).any()
+        else mostly_numbers(table, name, log)
+        for name in set(inputs(sql)) & set(table.columns)
+    ]
+    tidy = [tidy_names(cells) if cells.dtype == pl.String else cells for cells in used]
+    return evaluate(table.with_columns(tidy), sql, where)

@@ -1,0 +1,99 @@
+"""Several files or a frame as one table, and the fields of a config that name them."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from fairline.data.problems import FILE, LINE, ROW, Log, place
+from fairline.data.reading.cells import inferred, text
+from fairline.data.reading.files import OVERFLOW, find_files, from_frame, read_table
+from fairline.errors import FairlineError, suggest
+
+FIXTURE = "fixture"
+IS_FIXTURE = "_fixture"
+FRAME = "(frame)"
+
+
+def read_each(given: Any, names: Collection[str], log: Log) -> list[pl.DataFrame]:
+    """The table in a frame, or those in some files, folders and globs."""
+    if isinstance(given, str | Path):
+        given = [given]
+    if isinstance(given, list | tuple):
+        return [read_table(file, names, log) for file in find_files(map(Path, given))]
+    table = from_frame(given, FRAME, names)
+    log.files[FRAME] = hashlib.sha256(table.hash_rows().to_numpy().tobytes()).hexdigest()
+    return [table]
+
+
+def own_columns(table: pl.DataFrame) -> list[str]:
+    """The columns that came from the file."""
+    return [name for name in table.columns if name not in (FILE, LINE, ROW, OVERFLOW, IS_FIXTURE)]
+
+
+def require(table: pl.DataFrame, columns: Collection[str], remedy: str = "") -> None:
+    """Stop unless one file's table has all of `columns`, each only once."""
+    present = own_columns(table)
+    for name in columns if table.height else ():
+        file = table[FILE][0]
+        if name not in present:
+            raise FairlineError(
+                f"{file}: there is no column '{name}'. {remedy or suggest(name, present)}"
+            )
+        if f"{name} (2)" in present and not table[name].equals(table[f"{name} (2)"]):
+            raise FairlineError(f"{file}: two columns are named '{name}'. Rename one of them.")
+
+
+def stack(
+    tables: Sequence[pl.DataFrame],
+    log: Log,
+    fixtures: pl.DataFrame | None = None,
+    *,
+    keep_long_rows: bool = False,
+) -> pl.DataFrame:
+    """The rows of every table and of the fixtures, numbered in `ROW`, without the empty ones."""
+    parts = [*tables] if fixtures is None else [*tables, fixtures]
+    table = pl.concat(parts, how="diagonal_relaxed").with_row_index(ROW)
+    if not table.height:
+        raise FairlineError(f"{next(iter(log.files))}: there are no rows under the header.")
+    table = table.with_columns((pl.col(ROW) >= sum(map(len, tables))).alias(IS_FIXTURE))
+    columns = own_columns(table)
+    first = columns[0]
+    looks_empty = text(first).is_null() | (text(first) == first)
+    unsure = table.filter(
+        table[first].is_null() if table[first].dtype.is_numeric() else looks_empty
+    )
+    if unsure.height:
+        cells = [c for c in columns if unsure[c].null_count() < unsure.height] or columns[:1]
+        headings = [text(name).is_null() | (text(name) == name) for name in cells]
+        empty = unsure.filter(pl.all_horizontal(headings))[ROW]
+        table = table.filter(~pl.col(ROW).is_in(empty.implode()))
+    if OVERFLOW in table.columns:
+        long, reason = text(OVERFLOW).is_not_null(), "more values than columns"
+        if keep_long_rows:
+            log.add(table[[FILE, LINE, OVERFLOW]].filter(long), "value", reason, text(OVERFLOW))
+        else:
+            table = log.drop(table, long, "row", reason, pl.lit("Quote any cell with a separator."))
+        table = table.drop(OVERFLOW)
+    return table
+
+
+def typed(table: pl.DataFrame) -> pl.DataFrame:
+    """The file's own columns as numbers, booleans or text."""
+    return table.with_columns(inferred(table[name]) for name in own_columns(table))
+
+
+def typed_frame(given: Any, log: Log | None = None) -> pl.DataFrame:
+    """Files, folders, globs or a Polars or pandas frame, as one frame with inferred types.
+
+    `log.files` receives the hash of each file read.
+    """
+    log = log or Log()
+    table = stack(read_each(given, (), log), log)
+    for file, line, _, reason, detail in log.frame().head(1).rows():
+        raise FairlineError(f"{place(file, line)}: {reason}. {detail}")
+    return typed(table).select(own_columns(table))

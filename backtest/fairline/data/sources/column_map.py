@@ -1,0 +1,181 @@
+"""The blocks of a `table` source's column map."""
+
+from __future__ import annotations
+
+import re
+from difflib import get_close_matches
+from typing import Literal
+
+from pydantic import ConfigDict, Field, model_validator
+
+from fairline.data.quotes import OddsColumns
+from fairline.data.reading.cells import OddsFormat
+from fairline.errors import suggest
+from fairline.markets.kinds import MARKETS, SCORE_BASE
+from fairline.settings.options import Options, mistake_at
+
+MOST_HOURS = 24 * 366
+
+
+class Columns(Options):
+    """Which column holds what. Any other key names an extra column, such as `home_xg: HxG`."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, str] = Field(init=False)
+
+    kickoff: str = "kickoff"
+    """The date, with or without a time."""
+    time: str | None = None
+    """The time of day, if it has its own column."""
+    home: str = "home"
+    """The home team or first player."""
+    away: str = "away"
+    """The away team or second player."""
+    home_score: str = "home_score"
+    """The home side's final score."""
+    away_score: str = "away_score"
+    """The away side's final score."""
+    score: str | None = None
+    """Both scores in one column, such as 2-1."""
+    league: str | None = None
+    """The competition."""
+    season: str | None = None
+    """The season, as its starting year or a label such as 2019/20. By default, from the date."""
+    pool: str | None = None
+    """A group of leagues that teams move between, such as a country. By default, all are one."""
+    neutral: str | None = None
+    """Whether neither side is at home."""
+    status: str | None = None
+    """A word such as postponed or abandoned, which voids the match."""
+    id: str | None = None
+    """What tells matches apart, where teams and kick-off do not."""
+
+    @model_validator(mode="after")
+    def _no_misspelt_key(self) -> Columns:
+        known = type(self).model_fields
+        for name in self.extras:
+            if close := get_close_matches(name, known, 1, 0.85):
+                raise mistake_at(name, f"unknown key. Did you mean '{close[0]}'?")
+            if name == "date":
+                raise mistake_at(name, "unknown key. Did you mean 'kickoff'?")
+        return self
+
+    @model_validator(mode="after")
+    def _sides_differ(self) -> Columns:
+        if self.home_score == self.away_score:
+            raise mistake_at(
+                "away_score", "this is also the home side's column. For scores as 2-1, use `score`."
+            )
+        return self
+
+    @property
+    def extras(self) -> dict[str, str]:
+        return self.__pydantic_extra__
+
+
+class Odds(Options):
+    """Where prices stand. Give a column for each selection, or `selection` and `price`."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, str] = Field(init=False)
+
+    book: str | None = None
+    """The book's name."""
+    book_column: str | None = None
+    """Or the column of books' names."""
+    market: str = "result"
+    """The market, such as result, total or handicap."""
+    market_column: str | None = None
+    """Or the column of markets' names, such as h2h, totals and spreads."""
+    selection: str | None = None
+    """With a row a quote: the column of selections, each a team's name or a word such as over."""
+    price: str | None = None
+    """With a row a quote: the column of odds."""
+    line: str | None = None
+    """A number or a column: the home side's handicap, or with `selection`, the selection's own."""
+    time: str | None = None
+    """The column of times at which prices were taken."""
+    closing: bool = False
+    """Whether prices that have no `time` are the last before kick-off."""
+    lay: bool = False
+    """Whether these are an exchange's lay prices."""
+    format: OddsFormat | None = None
+    """By default, the source's `odds_format`."""
+
+    @model_validator(mode="after")
+    def _complete(self) -> Odds:
+        if self.market not in MARKETS:
+            raise mistake_at("market", f"unknown market. {suggest(self.market, MARKETS)}")
+        market = MARKETS[self.market]
+        for name in self.selections.keys() - market.selections:
+            known = [*market.selections, *type(self).model_fields]
+            raise mistake_at(name, f"unknown key for {self.market}. {suggest(name, known)}")
+        if bool(self.book) == bool(self.book_column):
+            raise mistake_at("book", "give the book's name, or `book_column`, but not both.")
+        if bool(self.selection) != bool(self.price) or (self.market_column and not self.price):
+            raise mistake_at("price", "a row a quote needs both `selection` and `price`.")
+        if bool(self.price) == bool(self.selections) and (self.price or not self.line):
+            names = ", ".join(market.selections)
+            raise ValueError(f"give columns for {names}, or else `selection` and `price`.")
+        lined = market.has_line or (self.market == "correct_score" and not self.price)
+        if lined != bool(self.line) and not self.market_column:
+            raise mistake_at("line", f"{self.market} {'needs a' if lined else 'has no'} line.")
+        if self.time and self.closing:
+            raise mistake_at("closing", "remove it: the close is the last `time` before kick-off.")
+        return self
+
+    @property
+    def selections(self) -> dict[str, str]:
+        return self.__pydantic_extra__
+
+    @property
+    def is_long(self) -> bool:
+        """Whether a match can have several rows."""
+        return bool(self.selection or self.book_column or self.time)
+
+    @property
+    def line_or_column(self) -> float | str:
+        if score := re.fullmatch(r"(\d+)-(\d+)", self.line or ""):
+            return float(int(score[1]) * SCORE_BASE + int(score[2]))
+        line = self.line or "0"
+        return float(line) if re.fullmatch(r"[-+]?\d+(\.\d+)?", line) else line
+
+    @property
+    def file_columns(self) -> list[str]:
+        named = (self.book_column, self.market_column, self.selection, self.price, self.time)
+        given = (*named, self.line_or_column, *self.selections.values())
+        return [name for name in given if isinstance(name, str)]
+
+    def layout(self, usual: OddsFormat) -> OddsColumns:
+        return OddsColumns(
+            self.book or "",
+            self.market,
+            tuple(self.selections.get(name) for name in MARKETS[self.market].selections),
+            self.line_or_column,
+            self.closing,
+            self.lay,
+            self.format or usual,
+            keep_bare_line=not self.selections,
+        )
+
+
+class Decide(Options):
+    """When bets are decided."""
+
+    hours_before: float = Field(ge=0, le=MOST_HOURS)
+    """Hours before kick-off, or before the start of the day if the time is unknown."""
+    max_age_hours: float | None = Field(None, gt=0, le=MOST_HOURS)
+    """A timestamped price older than this at the decision, or at kick-off, is not used."""
+
+
+class OwnSport(Options):
+    """A sport that has no preset."""
+
+    name: str = "other"
+    """Its name."""
+    scoring: Literal["goals", "points", "wins"]
+    """Small counts, large counts, or a score that says only who won."""
+    draws: bool
+    """Whether the result market has a draw. Without one, a tie voids it."""
+    hours: float = Field(6, gt=0, le=MOST_HOURS)
+    """How long after a timed start the result is safely known."""

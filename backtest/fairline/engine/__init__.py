@@ -1,0 +1,1 @@
+"""A backtest, from its config to its record."""

@@ -1,0 +1,216 @@
+"""An experiment's settings, and how any config is read."""
+
+import os
+from collections.abc import Callable, Mapping
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, Self, TypeVar
+
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from fairline.betting.account import Betting
+from fairline.betting.staking import STAKING, AnyStaking, Flat, Staking
+from fairline.data.matches import Matches
+from fairline.data.sources.base import SOURCES, Loaded, Source
+from fairline.errors import FairlineError
+from fairline.models.base import MODELS, AnyModel, Model
+from fairline.settings.grid import Choice, Range, combinations, with_value
+from fairline.settings.options import OneOrMore, Options, explain, mistake_at, relative_to
+from fairline.settings.plug_ins import literal
+from fairline.settings.yaml_file import YamlFile
+
+Settings = TypeVar("Settings", bound=Options)
+ConfigSource = str | os.PathLike[str] | Mapping[str, Any]
+AnySource = Annotated[
+    Source,
+    SOURCES.field(),
+    BeforeValidator(lambda given: Loaded(matches=given) if isinstance(given, Matches) else given),
+]
+
+MAX_STRATEGIES = 2000
+BLOCKS: dict[str, Callable[[Any], Any]] = {
+    "model": MODELS.validate,
+    "staking": STAKING.validate,
+    "betting": Betting.model_validate,
+}
+
+
+class Walk(Options):
+    """Which matches are forecast and bet. All earlier ones are history."""
+
+    test_from: int | date | None = None
+    """The first season (its starting year) or date. By default, the second season."""
+    test_to: int | date | None = None
+    """The last season or date."""
+    leagues: OneOrMore[str] | None = Field(None, min_length=1)
+    """Score and bet only these leagues."""
+    burn_in_matches: int = Field(0, ge=0)
+    """Leave out this many matches at the start of each league's season."""
+    holdout: int = Field(0, ge=0)
+    """Seal this many last seasons. Only `fairline run --holdout` scores them."""
+
+    @field_validator("test_from", "test_to", mode="before")
+    @classmethod
+    def _season_or_date(cls, given: Any) -> Any:
+        if not isinstance(given, str):
+            return given
+        try:
+            return int(given) if len(given) <= 4 else date.fromisoformat(given)
+        except ValueError:
+            raise ValueError(
+                f"'{given}' is not a season's starting year (2015) or a date (2015-08-01)."
+            ) from None
+
+
+class Point(NamedTuple):
+    """One whole set of a strategy's settings."""
+
+    model: Model
+    staking: Staking
+    betting: Betting
+    varied: dict[str, Any]
+    judged_on: str
+    """The market whose forecasts are scored: one for a whole grid, so that scores compare."""
+
+
+class Strategy(Options):
+    model: AnyModel
+    """What forecasts."""
+    staking: AnyStaking = Field(default_factory=Flat)
+    """What is bet. By default, one unit on every positive edge."""
+    betting: Betting = Field(default_factory=Betting)
+    """Overrides keys of the experiment's `betting` block."""
+    grid: dict[str, list[Any]] = Field(default_factory=dict)
+    """Values to try, such as `model.k: [10, 20]` or `staking.min_edge: {from: 0, to: 0.1, step:
+    0.01}`."""
+    sample: int | None = Field(None, ge=1)
+    """Try only this many of the grid's points, drawn with the experiment's seed."""
+    choose: Choice = Field(default_factory=Choice)
+    """How each season's point is chosen."""
+
+    @field_validator("grid", mode="plain", json_schema_input_type=dict[str, Range | list[Any]])
+    @classmethod
+    def _has_axes(cls, grid: Any) -> dict[str, list[Any]]:
+        if not isinstance(grid, Mapping):
+            raise ValueError("expected a block such as {model.k: [10, 20]}.")
+        axes = {}
+        for key, values in grid.items():
+            if str(key).split(".")[0] not in BLOCKS:
+                raise mistake_at(str(key), "start with model, staking or betting.")
+            try:
+                axes[key] = Range(**values).values() if isinstance(values, Mapping) else values
+            except ValidationError as error:
+                keys, message = explain(error)[0]
+                raise mistake_at((key, *keys), message) from None
+            if not isinstance(axes[key], list | tuple | range) or not axes[key]:
+                raise mistake_at(key, "expected a list of values, or {from, to, step}.")
+        return {key: list(values) for key, values in axes.items()}
+
+    def points(self, seed: int) -> list[Point]:
+        """Each point of the grid. Points with equal settings for a block share that object."""
+        axes = self.grid
+        built: dict[Any, Any] = {(block,): getattr(self, block) for block in BLOCKS}
+        points: list[Point] = []
+        for positions in combinations(axes, self.sample, seed):
+            blocks = []
+            for block, validate in BLOCKS.items():
+                own = [(key, at) for key, at in positions.items() if key.split(".")[0] == block]
+                if (block, *own) not in built:
+                    given = getattr(self, block).as_given()
+                    for key, at in sorted(own, key=lambda one: one[0].count(".")):
+                        value = axes[key][at]
+                        if key == "betting" and isinstance(value, dict):
+                            value = given | value
+                        given = with_value(given, key.split(".")[1:], value)
+                    try:
+                        built[block, *own] = validate(given)
+                    except ValidationError as error:
+                        keys, message = explain(error)[0]
+                        raise ValueError(f"{'.'.join((block, *keys))}: {message}") from None
+                blocks.append(built[block, *own])
+            varied = {key: literal(axes[key][at]) for key, at in positions.items()}
+            judged_on = points[0].judged_on if points else blocks[2].markets[0]
+            points.append(Point(blocks[0], blocks[1], blocks[2], varied, judged_on))
+        for account in (one for key, one in built.items() if key[0] == "betting"):
+            for name in ("bankroll", "reference"):
+                if getattr(account, name) != getattr(self.betting, name):
+                    raise ValueError(
+                        f"betting.{name} cannot vary, since every point is measured against it. "
+                        "Use separate strategies."
+                    )
+        return points
+
+
+class Experiment(Options):
+    name: str = "experiment"
+    """Its title. By default, the file's name."""
+    data: AnySource
+    """Where the matches and prices come from."""
+    walk: Walk = Field(default_factory=Walk)
+    """Which matches are tested."""
+    betting: Betting = Field(default_factory=Betting)
+    """The account that every strategy starts from."""
+    strategies: dict[str, Strategy] = Field(min_length=1, max_length=MAX_STRATEGIES)
+    """The strategies, by name."""
+    seed: int = Field(0, ge=0)
+    """For sampled grids, the audit and the report's simulations."""
+    _points: dict[str, list[Point]] = PrivateAttr(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _fill_in_strategies(self) -> Self:
+        for name, strategy in self.strategies.items():
+            betting = self.betting.overridden_by(strategy.betting)
+            self.strategies[name] = strategy.model_copy(update={"betting": betting})
+            try:
+                self._points[name] = self.strategies[name].points(self.seed)
+            except ValueError as error:
+                raise mistake_at(("strategies", name, "grid"), str(error)) from None
+        return self
+
+    def points_of(self, strategy: str) -> list[Point]:
+        return self._points[strategy]
+
+    def without_grids(self) -> Self:
+        """Each strategy at its first point alone."""
+        plain = {name: own.model_copy(update={"grid": {}}) for name, own in self.strategies.items()}
+        copy = self.model_copy(update={"strategies": plain})
+        copy._points = {name: points[:1] for name, points in self._points.items()}
+        return copy
+
+
+class DataOnly(Options):
+    """The `data` block of any kind of config."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    data: AnySource
+
+
+def read_config(source: ConfigSource | Settings, kind: type[Settings]) -> Settings:
+    """Validate a YAML file or a dict. A file's paths are relative to it; a dict's, to here."""
+    if isinstance(source, kind):
+        return source
+    if isinstance(source, Mapping):
+        file, content, folder = None, dict(source), Path()
+    else:
+        path = Path(str(source)).expanduser()
+        file = YamlFile(path)
+        content, folder = {"name": path.stem} | file.content, path.parent
+    try:
+        with relative_to(folder):
+            return kind.model_validate(content)
+    except ValidationError as error:
+        lines = []
+        for keys, message in explain(error):
+            line = file.line_of(keys) if file else None
+            where = "" if file is None else f"{source}, line {line}: " if line else f"{source}: "
+            lines.append(f"{where}{'.'.join(keys)}{': ' * bool(keys)}{message}")
+        raise FairlineError("\n".join(lines)) from None

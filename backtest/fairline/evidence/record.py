@@ -1,0 +1,59 @@
+"""Everything that a backtest records. Summaries and reports are computed from this alone."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+MATCH_COLUMNS = ("league", "season", "kickoff", "home", "away", "decided_at")
+"""What says which match a forecast or a bet is on."""
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    config: dict[str, Any]
+    """The config with defaults filled in. Each of `strategies` has `model`, `staking` and a whole
+    `betting` block (with `bankroll`), and perhaps a `grid`."""
+    manifest: dict[str, Any]
+    """`name`, `kind` (`backtest` or `forward_test`), `created_at`, `seed`, `versions`, `data` and
+    `plug_ins` (hashes by file), `sport`, `draws`, `simulated`, `credit`, and `notes` (sentences
+    that the reader must see, such as a sealed hold-out)."""
+    matches: pl.DataFrame
+    """The test matches: `match`, `league`, `season`, `kickoff`, `home`, `away`, `decided_at`,
+    `known_at`, `week` (the Date of the Tuesday that starts its match week), `home_score`,
+    `away_score` (null if void)."""
+    prices: pl.DataFrame
+    """Each strategy's forecasts, without the match's own columns, which `matches` holds once.
+
+    `strategy`, `market`, `selection` (Enum), `match`, `line` (null without one), `probability`
+    (given no push, so a market's add up to one), `fair_odds`, `refunded` (the share of a stake
+    expected back from pushes), `outcome` (1 won, 0 lost, null for a push or void), and the fair
+    `market_probability` at the decision and `closing_probability` (null where unknown).
+    """
+    bets: pl.DataFrame
+    """The bets placed, by strategy and decision time.
+
+    `strategy`, `match`, `league`, `season`, `kickoff`, `home`, `away`, `decided_at`, `settled_at`,
+    `week`, `market`, `line`, `selection`, `side` (`back` or `lay`), `book`, `odds`, `stake` (the
+    backer's), `risked` (the stake, or a lay's liability), `outcome` (`win`, `half_win`, `push`,
+    `half_loss`, `loss` or `void`), `won` and `lost` (the shares of this bet that did),
+    `commission_rate`, `commission`, `profit` (after commission), `bankroll` (free cash at the
+    decision), `probability` (that this bet wins, given no push), `edge` and `clv` (the return on
+    each unit risked, after commission, that the model and the fair close expect; `clv` is null
+    without a close), `second_clv` (with the margin removed another way), `closing_book` and
+    `line_moved`.
+    """
+    skipped: pl.DataFrame
+    """Counts of all that a strategy left out: `strategy`, `kind` (`match`, `fit`, `bet` or
+    `notice`), `reason`, `count`."""
+    problems: pl.DataFrame
+    """What reading the data set aside; see `Matches.problems`."""
+    trials: pl.DataFrame | None = None
+    """A row for each grid point: `strategy`, `trial`, a column for each varied key (`model.k`;
+    null in other strategies' rows), `matches`, `log_loss`, `brier`, `rps`, `bets`, `staked`,
+    `profit`, `roi`, `flat_roi`, `clv`, and `chosen_in` (the seasons that used it)."""
+    trial_weeks: pl.DataFrame | None = None
+    """Each trial's weekly sums, for the weeks in which it bet: `strategy`, `trial`, `week`, `bets`,
+    `flat_profit` (at one unit risked a bet), `clv_bets`, `clv_sum`."""

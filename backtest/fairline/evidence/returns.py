@@ -1,0 +1,117 @@
+"""What one strategy's bets returned, at its own stakes and at level ones."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fairline.evidence.inference import Estimate, weekly_mean
+from fairline.markets.kinds import MARKETS
+from fairline.support.arrays import Bools, Floats, Ints
+
+Subset = Bools | slice
+ALL = slice(None)
+
+_BACK = pl.col("side") == "back"
+_HOME_LINE = pl.when(pl.col("selection") == "away").then(-1).otherwise(1) * pl.col("line") + 0.0
+_MARKET = [pl.col("match"), pl.col("market"), _HOME_LINE]
+_OVERLAPPING = [name for name, market in MARKETS.items() if (market.book_total or 1) > 1]
+
+
+class Returns:
+    def __init__(self, bets: pl.DataFrame) -> None:
+        self.bets = bets
+        self.week = bets["week"].to_physical().to_numpy()
+        self.risked = self.column("risked")
+        self.profit = self.column("profit")
+        self.level = self.profit / self.risked
+        """Profit at one unit risked a bet."""
+        self.closing = self.column("clv")
+
+    def __len__(self) -> int:
+        return self.bets.height
+
+    def column(self, name: str) -> Floats:
+        return self.bets[name].cast(pl.Float64).to_numpy()
+
+    def roi(self) -> Estimate:
+        variance = float(self._implied_variance(pl.col("stake")).sum())
+        return replace(weekly_mean(self.week, self.level, self.risked, variance), least=-1.0)
+
+    def flat_roi(self, subset: Subset = ALL) -> Estimate:
+        variance = float(self._level_variance[subset].sum())
+        mean = weekly_mean(self.week[subset], self.level[subset], variance=variance)
+        return replace(mean, least=-1.0)
+
+    def clv(self, subset: Subset = ALL) -> Estimate:
+        return weekly_mean(self.week[subset], self.closing[subset])
+
+    def second_clv(self) -> float | None:
+        """The mean CLV with the margin removed another way."""
+        return weekly_mean(self.week, self.column("second_clv")).value
+
+    def summary(self, subset: Subset = ALL) -> dict[str, Any]:
+        flat, clv = self.flat_roi(subset), self.clv(subset)
+        return {
+            "bets": flat.count,
+            "staked": float(self.risked[subset].sum()),
+            "profit": float(self.profit[subset].sum()),
+            **flat.named("flat_roi"),
+            **clv.named("clv"),
+            "clv_coverage": clv.count / flat.count if flat.count else None,
+            "expected_roi": float(self.column("edge")[subset].mean()) if flat.count else None,
+        }
+
+    def by(self, group: pl.Expr) -> list[dict[str, Any]]:
+        """A summary for each value of `group`, in its order."""
+        values = self.bets.select(group).to_series()
+        return [
+            {"group": value, **self.summary((values == value).to_numpy())}
+            for value in values.unique().sort()
+        ]
+
+    def repriced(self, *, commission: float | None = None, shorter: float = 0.0) -> float:
+        """Level-stake ROI at another commission, or with every win smaller by a share."""
+        odds = pl.col("odds") - 1
+        pays = pl.when(_BACK).then(odds).otherwise(1 / odds) * (1 - shorter)
+        gross = pl.col("won") * pays - pl.col("lost")
+        rate = pl.col("commission_rate") if commission is None else commission
+        in_profit = gross.sum().over(*_MARKET, "book") > 0
+        return float(self.bets.select(gross * (1 - rate * in_profit)).to_series().to_numpy().mean())
+
+    @cached_property
+    def _level_variance(self) -> Floats:
+        return self._implied_variance(pl.col("stake") / pl.col("risked"))
+
+    def _implied_variance(self, stake: pl.Expr) -> Floats:
+        """Each bet's share of the variance of profit, if the odds were fair.
+
+        Winners at short prices vary little until the loser comes, so a lucky sample understates
+        its own error; the odds do not. Unit bets have variance `odds - 1`, and those that exclude
+        each other have covariance -1. Bets on one side of a match, at any line and in any market,
+        win together: their covariance is the variance of the shorter-priced.
+        """
+        settled = (pl.col("won") + pl.col("lost")) * (1 - pl.col("commission_rate"))
+        signed = pl.when(_BACK).then(stake).otherwise(-stake) * settled
+        alone = pl.col("market").cast(pl.String).is_in(_OVERLAPPING)
+        rivals = pl.when(alone).then(signed).otherwise(signed.sum().over(*_MARKET))
+        share = signed * (signed * pl.col("odds") - rivals)
+        shares, stakes = self.bets.select(share=share, stake=signed).to_numpy().T
+        order, first = self._sides
+        before = np.cumsum(stakes[order]) - stakes[order]
+        at_longer_odds = np.empty(len(self))
+        at_longer_odds[order] = before - before[first]
+        return shares + 2 * stakes * at_longer_odds * (self.column("odds") - 1)
+
+    @cached_property
+    def _sides(self) -> tuple[Ints, Ints]:
+        """The bets by match, selection and falling odds, and where each one's selection starts."""
+        names = self.bets["selection"].cast(pl.String)
+        selection = names.cast(pl.Enum(names.unique().sort())).to_physical().to_numpy()
+        side = self.bets["match"].to_numpy().astype(np.int64) << 16 | selection
+        # Complex numbers sort by one part and then the other, fast on nearly sorted bets.
+        order = np.argsort(side - 1j * self.column("odds"), kind="stable")
+        starts = np.diff(side[order], prepend=-1) != 0
+        return order, np.flatnonzero(starts)[np.cumsum(starts) - 1]

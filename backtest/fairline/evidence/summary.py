@@ -1,0 +1,133 @@
+"""All the evidence on each strategy of a run, and the summary of it."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fairline.data.problems import counted
+from fairline.evidence.forecasts import Forecasts, forecasts_of, paired_gap
+from fairline.evidence.inference import Estimate, weekly_difference
+from fairline.evidence.record import Record
+from fairline.evidence.returns import Returns
+from fairline.evidence.risk import balances, drawdowns
+from fairline.evidence.scores import SCORES
+from fairline.evidence.search import summarise_search
+from fairline.evidence.verdict import judge
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    name: str
+    config: dict[str, Any]
+    forecasts: Forecasts | None
+    """Of the result, or else of the first market that it forecast."""
+    returns: Returns
+    trials: pl.DataFrame | None
+    summary: dict[str, Any]
+
+    @property
+    def bankroll(self) -> float:
+        return self.summary["bankroll"]
+
+
+def gather(results: Record) -> list[Evidence]:
+    tests = count_tests(results)
+    return [weigh(results, name, tests) for name in results.config["strategies"]]
+
+
+def count_tests(results: Record) -> int:
+    """How many strategies were tried, each point of a grid being one."""
+    tried = [] if results.trials is None else results.trials["strategy"].to_list()
+    return len(tried) + len(set(results.config["strategies"]) - set(tried))
+
+
+def weigh(results: Record, name: str, tests: int) -> Evidence:
+    own = pl.col("strategy").cast(pl.String) == name
+    config = results.config["strategies"][name]
+    main, scores = None, {}
+    for forecasts in forecasts_of(results, name):
+        main = main or forecasts
+        scores[forecasts.market] = forecasts.summary()
+    returns = Returns(results.bets.filter(own))
+    summary = {
+        **asdict(judge(returns.flat_roi(), returns.clv(), tests, returns.second_clv())),
+        "matches": scores[main.market]["matches"] if main else _matches_priced(results, own),
+        **_headline_scores(scores),
+        **returns.summary(),
+        **returns.roi().named("roi"),
+        **_account(returns, float(config["betting"]["bankroll"])),
+        "scores": scores,
+        "skipped": results.skipped.filter(own).drop("strategy").to_dicts(),
+    }
+    trials = None if results.trials is None else results.trials.filter(own)
+    if trials is None or results.trial_weeks is None or trials.is_empty():
+        return Evidence(name, config, main, returns, None, summary)
+    weekly = results.trial_weeks.filter(own)
+    summary["search"] = summarise_search(trials, weekly, results.manifest["seed"])
+    return Evidence(name, config, main, returns, trials, summary)
+
+
+def summarise(results: Record, strategies: list[Evidence]) -> dict[str, Any]:
+    """What `summary.json` holds."""
+    manifest, matches = results.manifest, results.matches
+    days = matches["kickoff"].dt.date().cast(pl.String)
+    return {
+        **{key: manifest[key] for key in ("name", "kind", "simulated", "notes")},
+        "matches": matches.height,
+        "first_match": days.min(),
+        "last_match": days.max(),
+        "strategies_tried": count_tests(results),
+        "strategies": {evidence.name: evidence.summary for evidence in strategies},
+        "problems": counted(results.problems),
+    }
+
+
+def paired(strategies: Sequence[Evidence]) -> list[dict[str, Any]]:
+    """For each pair, the first's log loss, CLV and level-stake ROI less the second's."""
+    rows = []
+    for a, b in combinations(strategies, 2):
+        gap = Estimate()
+        if a.forecasts and b.forecasts and a.forecasts.market == b.forecasts.market:
+            gap = paired_gap(a.forecasts, b.forecasts)
+        x, y = a.returns, b.returns
+        rows.append(
+            {"first": a.name, "second": b.name, "forecasts": gap.count, "p_value": gap.p_value}
+            | gap.named("log_loss")
+            | weekly_difference((x.week, x.closing), (y.week, y.closing)).named("clv")
+            | weekly_difference((x.week, x.level), (y.week, y.level)).named("flat_roi")
+        )
+    return rows
+
+
+def _matches_priced(results: Record, own: pl.Expr) -> int:
+    return results.prices.filter(own)["match"].n_unique()
+
+
+def _headline_scores(scores: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    result = scores.get("result", {})
+    market = result.get("market") or {}
+    return {
+        **{name: result.get(name) for name in SCORES},
+        "market_matches": market.get("matches", 0),
+        **{f"market_{name}": market.get(name) for name in SCORES},
+        **{name: market.get(name) for name in ("log_loss_gap", "log_loss_gap_ci")},
+    }
+
+
+def _account(returns: Returns, bankroll: float) -> dict[str, Any]:
+    balance = balances(returns, bankroll)[1]
+    closes = returns.bets.filter(pl.col("clv").is_not_null())
+    books = closes["closing_book"].cast(pl.String).drop_nulls().value_counts()
+    return {
+        "bankroll": bankroll,
+        "final_bankroll": float(balance[-1]),
+        "commission": float(returns.column("commission").sum()),
+        "max_drawdown": float(drawdowns(balance).max()),
+        "max_drawdown_amount": float((np.maximum.accumulate(balance) - balance).max()),
+        "closing_books": dict(sorted(books.rows())),
+        "lines_moved": int(closes["line_moved"].sum()),
+    }

@@ -1,1 +1,0 @@
-"""Scores, calibration, returns and inference."""

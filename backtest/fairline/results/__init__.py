@@ -1,0 +1,1 @@
+"""Finished work: how it is shown, saved, opened again and compared."""

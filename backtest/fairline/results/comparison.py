@@ -1,0 +1,197 @@
+"""Saved runs side by side, on the matches that all of them forecast."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property, reduce
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+import polars as pl
+
+from fairline.errors import FairlineError
+from fairline.evidence.record import Record
+from fairline.evidence.summary import Evidence, count_tests, paired, weigh
+from fairline.report import comparison_page, terminal
+from fairline.report.formats import settings, settings_line
+from fairline.report.lineup import leaders
+from fairline.report.page import html, notebook_html, write_page
+from fairline.results.run import LABELS, Run
+from fairline.support.folders import Location, output_folder, read_manifest, write_json
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_SAME_MATCH = ["league", "day", "home", "away", "meeting"]
+
+
+def compare(runs: Location | Iterable[Run | Location]) -> Comparison:
+    """Compare runs, run folders, or every run in a folder."""
+    found: list[Run] = []
+    indexed = False
+    for item in [runs] if isinstance(runs, str | os.PathLike) else runs:
+        inside = [] if isinstance(item, Run) else _runs_in(Path(item).expanduser())
+        indexed |= bool(inside)
+        found += [item] if isinstance(item, Run) else map(Run.open, inside or [Path(item)])
+    if not found:
+        raise FairlineError("There is nothing to compare. Give run folders, or a folder of runs.")
+    comparison = Comparison(found, indexed)
+    if not (comparison.strategies or indexed):
+        raise FairlineError(
+            f"No match is forecast in all of {', '.join(comparison.runs)}. "
+            "Compare runs on the same leagues, seasons and team names."
+        )
+    return comparison
+
+
+class Comparison:
+    def __init__(self, runs: list[Run], indexed: bool) -> None:
+        self.runs = _labelled(runs)
+        self.indexed = indexed
+        """Whether a folder of runs was given, which gets an index page."""
+        self._common = _on_common_matches({label: run.results for label, run in self.runs.items()})
+
+    @cached_property
+    def strategies(self) -> list[Evidence]:
+        """Each run's strategies, named `run/strategy`, weighed again on the common matches."""
+        names = self._common.config["strategies"] if self._common.matches.height else []
+        return [weigh(self._common, name, self._tried) for name in names]
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """What `summary.json` holds."""
+        return {
+            "matches": self._common.matches.height,
+            "simulated": any(run.results.manifest["simulated"] for run in self.runs.values()),
+            "strategies_tried": self._tried,
+            "strategies": {strategy.name: strategy.summary for strategy in self.strategies},
+            "pairs": paired(leaders(self.strategies)),
+            "differences": self._differences(),
+        }
+
+    def save(self, dir: Location | None = None) -> Path:
+        """Write the comparison to `dir`, or to a new folder under `results/`."""
+        folders = [run.folder.resolve() for run in self.runs.values() if run.folder]
+        if dir is not None and Path(dir).expanduser().resolve() in folders:
+            raise FairlineError(f"{dir} is one of the runs compared. Give --out another folder.")
+        with output_folder(dir, "comparison", "comparison") as output:
+            listed = self._listed(output.path)
+            write_json(self.summary, output.path / "summary.json")
+            write_page(comparison_page.page(self.summary, self.strategies, listed), output.path)
+            if self.indexed:
+                index = html(comparison_page.index(self.summary, listed))
+                (output.path / "index.html").write_text(index, encoding="utf-8")
+        return output.path
+
+    def show(self, console: Console | None = None) -> None:
+        """Print the leaderboard and what differs."""
+        terminal.show(comparison_page.for_terminal(self.summary, self.strategies), console)
+
+    def _repr_html_(self) -> str:
+        return notebook_html(
+            comparison_page.page(self.summary, self.strategies, self._listed(None))
+        )
+
+    @property
+    def _tried(self) -> int:
+        return sum(count_tests(run.results) for run in self.runs.values())
+
+    def _listed(self, beside: Path | None) -> list[dict[str, Any]]:
+        """A row a run, with the way to its report from the folder `beside`."""
+        rows = []
+        for label, run in self.runs.items():
+            row = {**run.summary, "run": label, "created": run.results.manifest["created_at"]}
+            if beside and run.folder:
+                path = os.path.relpath(run.folder.resolve() / "report.html", beside.resolve())
+                row["link"] = quote(Path(path).as_posix())
+            rows.append(row | {"credit": run.results.manifest["credit"]})
+        return rows
+
+    def _differences(self) -> dict[str, dict[str, str | None]]:
+        """Each run's value of every setting, version and file hash that is not the same in all."""
+        facts = {}
+        names = [set(run.results.config["strategies"]) for run in self.runs.values()]
+        in_all = set.intersection(*names)
+        for label, run in self.runs.items():
+            manifest = run.results.manifest
+            files = {**manifest["data"], **manifest["plug_ins"]}
+            hashes = {file: digest[:12] for file, digest in files.items()}
+            about = {"versions": manifest["versions"], "file": hashes}
+            about["strategies"] = {
+                name: block if name in in_all else settings_line(block)
+                for name, block in run.results.config["strategies"].items()
+            }
+            facts[label] = settings({**run.results.config, "name": None, **about})
+        keys = dict.fromkeys(key for own in facts.values() for key in own)
+        values = {key: {label: own.get(key) for label, own in facts.items()} for key in keys}
+        return {key: row for key, row in values.items() if len(set(row.values())) > 1}
+
+
+def _runs_in(folder: Path) -> list[Path]:
+    if not folder.is_dir() or read_manifest(folder):
+        return []
+    visible = (path for path in sorted(folder.iterdir()) if not path.name.startswith("."))
+    return [path for path in visible if (read_manifest(path) or {}).get("fairline_output") == "run"]
+
+
+def _labelled(runs: list[Run]) -> dict[str, Run]:
+    """By name; where names repeat, by folder; where those do too, with a number."""
+    names = Counter(run.name for run in runs)
+    labelled: dict[str, Run] = {}
+    for number, run in enumerate(runs, start=1):
+        label = run.folder.resolve().name if names[run.name] > 1 and run.folder else run.name
+        labelled[f"{label} ({number})" if label in labelled else label] = run
+    return labelled
+
+
+def _on_common_matches(runs: dict[str, Record]) -> Record:
+    """One run that holds the strategies of all, on the matches that each of them forecast."""
+    keyed = [_forecast_by_all(results) for results in runs.values()]
+    common = reduce(lambda a, b: a.join(b, on=_SAME_MATCH, how="semi"), keyed).sort("match")
+
+    def merged(table: str) -> pl.DataFrame:
+        frames = []
+        for (label, results), own in zip(runs.items(), keyed, strict=True):
+            numbers = own.join(common, on=_SAME_MATCH).select("match", shared="match_right")
+            frame = getattr(results, table).join(numbers, on="match", maintain_order="left")
+            frames.append(
+                frame.with_columns(LABELS.cast(pl.String))
+                .with_columns(strategy=pl.lit(f"{label}/") + pl.col("strategy"), match="shared")
+                .drop("shared")
+            )
+        return pl.concat(frames, how="diagonal_relaxed")
+
+    first = next(iter(runs.values()))
+    strategies = {
+        f"{label}/{name}": config
+        for label, results in runs.items()
+        for name, config in results.config["strategies"].items()
+    }
+    return replace(
+        first,
+        config={"strategies": strategies},
+        matches=first.matches.join(common, on="match", how="semi"),
+        prices=merged("prices"),
+        bets=merged("bets"),
+        skipped=first.skipped.clear(),
+        trials=None,
+        trial_weeks=None,
+    )
+
+
+def _forecast_by_all(results: Record) -> pl.DataFrame:
+    """Keys of the matches that no strategy skipped. `meeting` parts a doubleheader's games."""
+    prices = results.prices
+    counts = prices.group_by("match").agg(strategies=pl.col("strategy").n_unique())
+    complete = counts.filter(pl.col("strategies") == prices["strategy"].n_unique())
+    return (
+        results.matches.sort("match")
+        .with_columns(LABELS.cast(pl.String), day=pl.col("kickoff").dt.date())
+        .with_columns(meeting=pl.int_range(pl.len()).over(_SAME_MATCH[:-1]))
+        .join(complete, on="match", how="semi")
+        .select("match", *_SAME_MATCH)
+    )

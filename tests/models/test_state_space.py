@@ -1,0 +1,149 @@
+import numpy as np
+import polars as pl
+import pytest
+from scipy.stats import skellam
+
+import fairline
+from builders import START, games, simulated, table, wide
+from fairline.clock.timeline import Timeline
+from fairline.features.key_numbers import key_numbers
+from fairline.models import state_space_constants as constants
+from fairline.models.elo import Elo
+from fairline.models.state_space import StateSpace
+
+
+def everything(matches, **options):
+    return Timeline(matches, np.ones(len(matches), bool), **options)
+
+
+def random_games(count, teams, score, seed=0, a_day=1):
+    random, rows = np.random.default_rng(seed), []
+    for at in range(count):
+        home, away = random.choice(teams, 2, replace=False)
+        scores = dict(zip(("home_score", "away_score"), score(random, home, away), strict=True))
+        rows.append({"day": 2 * (at // a_day), "home": f"T{home}", "away": f"T{away}", **scores})
+    return rows
+
+
+def points(random, home, away):
+    return int(random.poisson(22 + home % 6)), int(random.poisson(20 + away % 6))
+
+
+def test_the_filter_equals_a_gaussian_process_solved_in_one_piece():
+    rows = random_games(60, 6, points)
+    rules = constants.POINTS[0].on_scores
+    day = np.array([row["day"] for row in rows], float)
+    sides = np.array(
+        [[(r["home"] == f"T{t}") - (r["away"] == f"T{t}") for t in range(6)] for r in rows]
+    )
+    debut = np.array([day[np.flatnonzero(column)[0]] for column in sides.T])
+    earlier, apart = np.minimum.outer(day, day), np.abs(np.subtract.outer(day, day))
+    covariance = rules.pool_sd**2 + rules.pool_drift**2 * earlier / 365.25
+    for column, first in zip(sides.T, debut, strict=True):
+        lasting = rules.founder_sd**2 + rules.class_drift**2 * (earlier - first) / 365.25
+        form = rules.form_sd**2 * np.exp(-apart / rules.form_days)
+        covariance = covariance + np.outer(column, column) * (lasting + form)
+    # A debutant is centred on the others' mean. Opening with ties keeps that at the oracle's zero.
+    opening = int(debut.max() / 2) + 1
+    for row in rows[:opening]:
+        row["away_score"] = row["home_score"]
+    margin = np.array([row["home_score"] - row["away_score"] for row in rows])
+    matches = fairline.load(table(rows, sport="american_football"))
+    found = StateSpace().forecast(everything(matches)).values[:, 0]
+    for at in range(opening + 5, len(rows)):
+        weights = np.linalg.solve(covariance[:at, :at] + np.eye(at), covariance[:at, at])
+        assert found[at] == pytest.approx(rules.stretch * weights @ margin[:at], abs=1e-8)
+
+
+def test_each_kind_of_evidence_brings_it_nearer_the_truth():
+    matches = fairline.load(simulated(2015, 2021, teams=16, divisions=2))
+    tested = matches.table.filter(pl.col("season") >= 2017)
+    truth = skellam.sf(0, tested["true_home_rate"], tested["true_away_rate"])
+    errors = [
+        np.std(wide(fairline.forecast(matches, {"use": "state_space", **more}, 2017))[:, 0] - truth)
+        for more in ({"observe": "score"}, {"observe": ["score", "shots", "xg"]}, {})
+    ]
+    assert errors[0] > errors[1] > errors[2]
+    assert errors[0] < np.std(truth)
+    assert errors[2] < 0.03
+
+
+@pytest.mark.parametrize("rate", [0.3, 1.3, 3.0, 28.0])
+def test_it_finds_any_goal_rate(rate):
+    rows = random_games(600, 12, lambda random, *_: map(int, random.poisson(rate, 2)), a_day=3)
+    values = StateSpace().forecast(everything(fairline.load(table(rows)))).values
+    assert values[-200:, :2].mean() == pytest.approx(rate, rel=0.12)
+
+
+def test_thousands_of_teams_are_rated_beyond_the_seats():
+    def score(random, home, away):
+        return int(random.poisson(0.6 + 2 * (home % 2))), int(random.poisson(0.6 + 2 * (away % 2)))
+
+    matches = fairline.load(table(random_games(8000, 1500, score, a_day=60)))
+    gap = np.subtract(*StateSpace().forecast(everything(matches)).values[-1000:, :2].T)
+    odd = [matches.table[side].str.slice(1).cast(int) % 2 for side in ("home", "away")]
+    assert np.corrcoef(gap, (odd[0] - odd[1])[-1000:])[0, 1] > 0.8
+
+
+def test_a_newcomer_is_priced_as_weak_and_uncertain():
+    matches = fairline.load(simulated(teams=16))
+    forecast = StateSpace(observe=["score"]).forecast(everything(matches, with_ratings=True))
+    rated = matches.table.with_columns(**forecast.ratings).filter(season=2021)
+    rated = rated.unique("home", keep="first")
+    new = ~pl.col("home").is_in(matches.table.filter(season=2020)["home"].implode())
+    assert rated.filter(new)["rating"].mean() < -0.1
+    assert rated.filter(new)["error"].min() > rated.filter(~new)["error"].max()
+    np.testing.assert_allclose(rated["attack"] + rated["defence"], rated["rating"])
+
+
+def test_lines_without_odds_teach_it_and_a_quarterback_carries_his_own_rating():
+    rows = random_games(300, 6, lambda random, *_: map(int, random.integers(5, 37, 2)))
+    for at, row in enumerate(rows):
+        row |= {f"{side}_qb_id": row[side] for side in ("home", "away")} | {"line": -1.0}
+        if row["home"] == "T0" and at % 3 == 0:
+            row |= {"home_qb_id": "reserve", "line": 6.0}
+    odds = [{"book": "bookie", "market": "handicap", "line": "line"}]
+    starters = ["home_qb_id", "away_qb_id"]
+    matches = fairline.load(table(rows, odds, sport="american_football", pre_match=starters))
+    reserve = (matches.table["home_qb_id"] == "reserve").to_numpy()
+
+    def margin(**options):
+        forecast = StateSpace(observe=["closing_odds"], **options).forecast(everything(matches))
+        return forecast.values[reserve, 0][-5:].mean()
+
+    assert margin() < -3 < -1.5 < margin(key_player=None)
+
+
+def test_key_numbers_are_learnt_from_earlier_games_only():
+    def score(random, *_):
+        lead = round(random.normal(0, 13)) or 3
+        return 60 + (3 * np.sign(lead) if abs(lead) in (2, 4) else lead), 60
+
+    matches = fairline.load(
+        table(random_games(3000, 30, score, a_day=8), sport="american_football")
+    )
+    keys = key_numbers(everything(matches))
+    assert (keys[0] == 1).all()
+    assert keys[-1, [0, 2, 3, 10]] == pytest.approx([0, 0, 3.5, 1], abs=0.35)
+    for model in (StateSpace(), Elo()):
+        *_, margins, _, mass = next(
+            model.forecast(everything(matches)).outcomes("margin", np.array([2999]))
+        )
+        assert mass[0, margins == 3] > 10 * mass[0, margins == 0]
+
+
+@pytest.mark.parametrize(
+    ("options", "sport", "message"),
+    [
+        ({"observe": ["score", "xg"]}, "football", "has no xg"),
+        ({"observe": "closing_odds"}, "football", "has no closing_odds"),
+        ({"observe": []}, "football", "observe"),
+        ({"key_player": "keeper"}, "football", "key_player"),
+        ({"key_player": "kicker"}, "american_football", "no column 'home_kicker'"),
+        ({}, "tennis", "needs goals or points"),
+    ],
+)
+def test_mistakes_are_named(options, sport, message):
+    matches = games(("A", "B", 1, 0), ("B", "A", 0, 1), sport=sport)
+    with pytest.raises(fairline.FairlineError, match=message):
+        fairline.forecast(matches, {"use": "state_space", **options}, START)
