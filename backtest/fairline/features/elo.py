@@ -85,7 +85,7 @@ class EloRatings(Options):
                 usable=~np.isnan(outcome),
             )
 
-        gap, rating = rate(np.zeros(len(home))).T
+        gap, rating = rate(np.zeros(len(home))).T[:2]
         if self.surface is not None:
             timeline.require_pre_match(self.surface)
             surface = timeline.matches.table[self.surface].rank("dense").fill_null(0)

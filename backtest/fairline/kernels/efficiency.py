@@ -18,7 +18,8 @@ from fairline.support.arrays import Floats, Ints
 
 WHOLE, OFFENCE, DEFENCE, UNITS = range(4)
 OPPOSING = WHOLE, DEFENCE, OFFENCE
-LOGIT, FIRST_GWP, OUTPUTS = 0, 1, 1 + UNITS
+LOGIT, FIRST_GWP, OUTPUTS = 0, 1, 1 + 2 * UNITS
+"""After the logit, each unit's generic win probability: the home side's, then the away side's."""
 """The match's log odds, then the home side's generic win probability for each unit."""
 
 PER_RATE = 4
@@ -161,7 +162,7 @@ def _step(
     state: tuple[Settings, int, State], today: float, history: Floats, fixtures: Floats, out: Floats
 ) -> tuple[Settings, int, State]:
     settings, teams, fit = state[0], state[1], refit(state[2], today, history)
-    theta, last = fit.estimate.theta, 0
+    theta, last = fit.posterior.theta, 0
     while fit.converged and last < len(fixtures):
         first, last = last, _same_season(fixtures, last)
         season = season_so_far(settings, teams, history, fixtures[first, SEASON])
@@ -172,7 +173,8 @@ def _step(
             gap = logits[WHOLE, home] - logits[WHOLE, away]
             out[row, LOGIT] = theta[0] * fixtures[row, AT_HOME] + gap
             for unit in range(UNITS):
-                out[row, FIRST_GWP + unit] = win_probability(logits[unit, home])
+                out[row, FIRST_GWP + 2 * unit] = win_probability(logits[unit, home])
+                out[row, FIRST_GWP + 2 * unit + 1] = win_probability(logits[unit, away])
     for row in range(last, len(out) if len(history) else 0):
         out[row, LOGIT] = FAILED
     return settings, teams, fit

@@ -13,7 +13,7 @@ from fairline.support.arrays import Floats, Ints
 # Pre-match: the set of ratings to use (a surface), and any rating set for a season's start.
 # Post-match: the home side's share of the result, and its winning margin.
 GROUP, HOME_START, AWAY_START, OUTCOME, MARGIN = range(EXTRA, EXTRA + 5)
-GAP, HOME_RATING, OUTPUTS = range(3)
+GAP, HOME_RATING, AWAY_RATING, OUTPUTS = range(4)
 NO_MARGIN, POWER_MARGIN, FIVETHIRTYEIGHT_MARGIN = range(3)
 RATING, LAST_SEASON, LAST_LEAGUE, PLAYED = range(4)
 
@@ -97,7 +97,8 @@ def _step(
                 away_rating = _season_start(settings, teams, away, rows[row], 1)
             gap = home_rating - away_rating + settings.home_advantage * rows[row, AT_HOME]
             if not learning:
-                out[row, GAP], out[row, HOME_RATING] = gap, home_rating
+                out[row, GAP] = gap
+                out[row, HOME_RATING], out[row, AWAY_RATING] = home_rating, away_rating
                 continue
             expected = 1 / (1 + math.exp(-gap * math.log(10.0) / settings.scale))
             change = settings.k * (rows[row, OUTCOME] - expected)

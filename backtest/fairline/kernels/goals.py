@@ -20,10 +20,10 @@ from fairline.kernels.goal_likelihood import (
 from fairline.kernels.jit import inner, kernel, leaf, template
 from fairline.kernels.newton import (
     DENSE_LIMIT,
-    Estimate,
+    Posterior,
     error_against_field,
     maximise,
-    new_estimate,
+    new_posterior,
     refresh,
 )
 from fairline.kernels.vectors import fill, scale, set_scaled, zeros
@@ -45,7 +45,8 @@ from fairline.support.arrays import Floats, Ints
 
 # Post-match columns: what the rates are fitted to (goals, or xG), then the score itself.
 HOME_TARGET, AWAY_TARGET, HOME_SCORE, AWAY_SCORE = range(EXTRA, EXTRA + 4)
-HOME_RATE, AWAY_RATE, FITTED_SHAPE, ATTACK, DEFENCE, RATING_ERROR, OUTPUTS = range(7)
+HOME_RATE, AWAY_RATE, FITTED_SHAPE, FITTED_ADVANTAGE = range(4)
+HOME_ATTACK, AWAY_ATTACK, HOME_DEFENCE, AWAY_DEFENCE, HOME_ERROR, AWAY_ERROR, OUTPUTS = range(4, 11)
 
 VECTOR = 16
 USUAL_LOG_RATE = 0.3
@@ -59,7 +60,7 @@ class Settings(NamedTuple):
     ridge: float
     style_precision: float
     tier_gap: float
-    with_ratings: bool
+    with_errors: bool
 
 
 class State(NamedTuple):
@@ -67,7 +68,7 @@ class State(NamedTuple):
     window: Window
     roster: Roster
     tally: Tally
-    estimate: Estimate
+    posterior: Posterior
 
 
 @inner
@@ -123,24 +124,24 @@ def _count(tally: Tally, seat: Ints, history: Floats, old: Window, new: Window) 
 
 
 @inner
-def _reseated(old: Estimate, earlier: Ints, ridge: float) -> Estimate:
+def _reseated(old: Posterior, earlier: Ints, ridge: float) -> Posterior:
     teams, old_teams = len(earlier), (len(old.theta) - TEAMS) // 2
-    estimate = new_estimate(TEAMS + 2 * teams, TEAMS + 2 * teams <= DENSE_LIMIT)
-    set_scaled(estimate.theta[:TEAMS], 1.0, old.theta)
+    posterior = new_posterior(TEAMS + 2 * teams, TEAMS + 2 * teams <= DENSE_LIMIT)
+    set_scaled(posterior.theta[:TEAMS], 1.0, old.theta)
     for seat in range(teams):
         if earlier[seat] >= 0:
-            estimate.theta[TEAMS + seat] = old.theta[TEAMS + earlier[seat]]
-            estimate.theta[TEAMS + teams + seat] = old.theta[TEAMS + old_teams + earlier[seat]]
-    fill(estimate.precision, ridge + 1e-10)
-    return estimate
+            posterior.theta[TEAMS + seat] = old.theta[TEAMS + earlier[seat]]
+            posterior.theta[TEAMS + teams + seat] = old.theta[TEAMS + old_teams + earlier[seat]]
+    fill(posterior.precision, ridge + 1e-10)
+    return posterior
 
 
 @leaf
-def _set_priors(settings: Settings, roster: Roster, estimate: Estimate, window: Window) -> None:
+def _set_priors(settings: Settings, roster: Roster, posterior: Posterior, window: Window) -> None:
     centre, precision, teams = (
-        estimate.centre,
-        estimate.precision,
-        (len(estimate.theta) - TEAMS) // 2,
+        posterior.centre,
+        posterior.precision,
+        (len(posterior.theta) - TEAMS) // 2,
     )
     centre[BASE] = USUAL_LOG_RATE
     precision[BASE], precision[HOME_ADVANTAGE] = anchor(window), 10 * anchor(window)
@@ -155,48 +156,49 @@ def _set_priors(settings: Settings, roster: Roster, estimate: Estimate, window: 
 
 @leaf
 def _write(
-    settings: Settings, estimate: Estimate, seat: Ints, fixtures: Floats, out: Floats
+    settings: Settings, posterior: Posterior, seat: Ints, fixtures: Floats, out: Floats
 ) -> None:
-    theta, gap = estimate.theta, settings.tier_gap
+    theta, gap = posterior.theta, settings.tier_gap
     teams = (len(theta) - TEAMS) // 2
     attack, defence = theta[TEAMS:], theta[TEAMS + teams :]
     for row in range(len(out)):
         home, away = seat[int(fixtures[row, HOME])], seat[int(fixtures[row, AWAY])]
         tier, lift = fixtures[row, TIER], fixtures[row, AT_HOME] * theta[HOME_ADVANTAGE] / 2
-        out[row, ATTACK] = team_value(home, attack, gap, tier)
-        out[row, DEFENCE] = team_value(home, defence, gap, tier)
-        home_lead = out[row, ATTACK] - team_value(away, defence, gap, tier)
-        away_lead = team_value(away, attack, gap, tier) - out[row, DEFENCE]
+        for side, team in enumerate((home, away)):
+            out[row, HOME_ATTACK + side] = team_value(team, attack, gap, tier)
+            out[row, HOME_DEFENCE + side] = team_value(team, defence, gap, tier)
+            if settings.with_errors and team >= 0:
+                out[row, HOME_ERROR + side] = error_against_field(posterior, TEAMS, teams, team)
+        home_lead = out[row, HOME_ATTACK] - out[row, AWAY_DEFENCE]
+        away_lead = out[row, AWAY_ATTACK] - out[row, HOME_DEFENCE]
         out[row, HOME_RATE] = math.exp(theta[BASE] + lift + home_lead)
         out[row, AWAY_RATE] = math.exp(theta[BASE] - lift + away_lead)
-        out[row, FITTED_SHAPE] = theta[SHAPE]
-        if settings.with_ratings and home >= 0:
-            out[row, RATING_ERROR] = error_against_field(estimate, TEAMS, teams, home)
+        out[row, FITTED_SHAPE], out[row, FITTED_ADVANTAGE] = theta[SHAPE], 2 * lift
 
 
 @template
 def _step(state: State, today: float, history: Floats, fixtures: Floats, out: Floats) -> State:
-    settings, counted, roster, tally, estimate = state
+    settings, counted, roster, tally, posterior = state
     window, decay = slide(counted, history, today)
     if update_roster(roster, history, counted, window, decay):
-        estimate = _reseated(estimate, reseat(roster), settings.ridge)
-        tally = _new_tally(settings, (len(estimate.theta) - TEAMS) // 2, len(tally.weight))
+        posterior = _reseated(posterior, reseat(roster), settings.ridge)
+        tally = _new_tally(settings, (len(posterior.theta) - TEAMS) // 2, len(tally.weight))
         counted = Window(window.decay_per_day, window.days, today, window.first, window.first)
     scale(tally.exposure.reshape(-1), decay)
     scale(tally.observed, decay)
     scale(tally.weight[tally.span[0] : tally.span[1]], decay)
     _count(tally, roster.seat, history, counted, window)
-    state = State(settings, window, roster, tally, estimate)
+    state = State(settings, window, roster, tally, posterior)
     if window.last == window.first:
         return state
-    _set_priors(settings, roster, estimate, window)
-    if maximise(gradient, curvature, tally, estimate, tally.work[:0]) < 0:
+    _set_priors(settings, roster, posterior, window)
+    if maximise(gradient, curvature, tally, posterior, tally.work[:0]) < 0:
         for row in range(len(out)):
             out[row, HOME_RATE] = FAILED
         return state
-    if settings.with_ratings:
-        refresh(curvature, tally, estimate)
-    _write(settings, estimate, roster.seat, fixtures, out)
+    if settings.with_errors:
+        refresh(curvature, tally, posterior)
+    _write(settings, posterior, roster.seat, fixtures, out)
     return state
 
 
@@ -205,8 +207,8 @@ def run(
     settings: Settings, teams: int, steps: Ints, history: Floats, fixtures: Floats, out: Floats
 ) -> None:
     window = Window(settings.decay_per_day, settings.window_days, -1e9, 0, 0)
-    estimate = new_estimate(TEAMS, True)
-    estimate.theta[SHAPE] = 0.0 if settings.variant == DIXON_COLES else USUAL_LOG_SHAPE
+    posterior = new_posterior(TEAMS, True)
+    posterior.theta[SHAPE] = 0.0 if settings.variant == DIXON_COLES else USUAL_LOG_SHAPE
     tally = _new_tally(settings, 0, len(history))
-    state = State(settings, window, new_roster(teams), tally, estimate)
+    state = State(settings, window, new_roster(teams), tally, posterior)
     walk(_step, state, steps, history, fixtures, out)

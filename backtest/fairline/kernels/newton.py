@@ -25,10 +25,10 @@ MEMORY = 8
 MAX_STEPS = 400
 SLOPE, STEP, SCRATCH, TRIAL, TRIAL_SLOPE, MOVES = range(6)
 CHANGES = MOVES + MEMORY
-"""Rows of `Estimate.work`. MOVES and CHANGES each start the last steps' and their slopes'."""
+"""Rows of `Posterior.work`. MOVES and CHANGES each start the last steps' and their slopes'."""
 
 
-class Estimate(NamedTuple):
+class Posterior(NamedTuple):
     """Parameters, their independent normal prior, and what the solver keeps between fits."""
 
     theta: Floats
@@ -40,10 +40,10 @@ class Estimate(NamedTuple):
 
 
 @inner
-def new_estimate(size: int, dense: bool) -> Estimate:
+def new_posterior(size: int, dense: bool) -> Posterior:
     inverse = np.zeros((size if dense else 1, size))
     inverse[0, 0] = np.nan
-    return Estimate(
+    return Posterior(
         zeros(size), zeros(size), zeros(size), inverse, np.zeros((CHANGES + MEMORY, size))
     )
 
@@ -72,15 +72,15 @@ def multiply(inverse: Floats, vector: Floats, out: Floats) -> None:
 
 
 @leaf
-def error_against_field(estimate: Estimate, first: int, teams: int, seat: int) -> float:
+def error_against_field(posterior: Posterior, first: int, teams: int, seat: int) -> float:
     """The standard error of a team's rating less the mean of all, just after `refresh`.
 
     The rating is the sum of its parameters in each block of `teams`, from `first` on.
     """
-    contrast, product = estimate.work[TRIAL], estimate.work[SCRATCH]
+    contrast, product = posterior.work[TRIAL], posterior.work[SCRATCH]
     for i in range(len(contrast)):
         contrast[i] = ((i - first) % teams == seat) - 1 / teams if i >= first else 0.0
-    multiply(estimate.inverse, contrast, product)
+    multiply(posterior.inverse, contrast, product)
     return math.sqrt(dot(contrast, product))
 
 
@@ -99,12 +99,12 @@ def _invert_with_prior(inverse: Floats, precision: Floats, work: Floats) -> None
 def refresh(
     curvature: Callable[[Problem, Floats, Floats, Floats], None],
     problem: Problem,
-    estimate: Estimate,
+    posterior: Posterior,
 ) -> None:
-    """Make `estimate.inverse` exact at `estimate.theta`."""
-    fill(estimate.inverse.reshape(-1), 0.0)
-    curvature(problem, estimate.theta, estimate.work[SCRATCH], estimate.inverse)
-    _invert_with_prior(estimate.inverse, estimate.precision, estimate.work[SCRATCH])
+    """Make `posterior.inverse` exact at `posterior.theta`."""
+    fill(posterior.inverse.reshape(-1), 0.0)
+    curvature(problem, posterior.theta, posterior.work[SCRATCH], posterior.inverse)
+    _invert_with_prior(posterior.inverse, posterior.precision, posterior.work[SCRATCH])
 
 
 @leaf
@@ -144,16 +144,16 @@ def maximise(
     gradient: Callable[[Problem, Floats, Floats], None],
     curvature: Callable[[Problem, Floats, Floats, Floats], None],
     problem: Problem,
-    estimate: Estimate,
+    posterior: Posterior,
     trace: Floats,
 ) -> int:
-    """Move `estimate.theta` to the optimum. Return the number of steps, or -1 if there is none.
+    """Move `posterior.theta` to the optimum. Return the number of steps, or -1 if there is none.
 
     `gradient` adds the log-likelihood's slope to its last argument (NaN outside its domain), and
     `curvature`, given a spare row, the negative Hessian. With rows in `trace`, every step is a
     plain Newton step and is recorded there. A warm start that fails is tried again from the prior.
     """
-    theta, centre, precision, inverse, work = estimate
+    theta, centre, precision, inverse, work = posterior
     slope, step, trial, trial_slope = work[SLOPE], work[STEP], work[TRIAL], work[TRIAL_SLOPE]
     shares = zeros(2 * MEMORY)
     patience = 1 if len(trace) else (8 + len(theta) // 20 if len(inverse) > 1 else 40)
@@ -181,7 +181,7 @@ def maximise(
             age += 1
         set_scaled(slope, 1.0, trial_slope)
         if math.isnan(inverse[0, 0]) or age >= patience or (halvings > 1 and len(inverse) > 1):
-            refresh(curvature, problem, estimate)
+            refresh(curvature, problem, posterior)
             pairs, age = 0, 0
         decrement = _direction(inverse, work, shares, pairs)
         length, halvings = 1.0, 0

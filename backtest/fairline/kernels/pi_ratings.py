@@ -9,7 +9,7 @@ from fairline.kernels.jit import inner, kernel
 from fairline.kernels.walk import AT_HOME, AWAY, EXTRA, HOME, TIER, walk
 from fairline.support.arrays import Floats, Ints
 
-GAP, HOME_RATING, OUTPUTS = range(3)
+GAP, HOME_RATING, AWAY_RATING, OUTPUTS = range(4)
 AT_OWN_GROUND, ON_THE_ROAD, PLAYED = range(3)
 TIER_STEP = 0.8
 
@@ -58,6 +58,7 @@ def _step(state: State, _today: float, history: Floats, fixtures: Floats, out: F
     for row in range(len(fixtures)):
         out[row, GAP] = _gap(teams, fixtures[row])
         out[row, HOME_RATING] = _rating(teams, fixtures[row], 0, 0.5)
+        out[row, AWAY_RATING] = _rating(teams, fixtures[row], 1, 0.5)
     return State(rate, crossover, teams, len(history))
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairline.kernels.jit import inner, kernel, leaf, template
-from fairline.kernels.newton import Estimate, add_curvature, maximise, new_estimate, refresh
+from fairline.kernels.newton import Posterior, add_curvature, maximise, new_posterior, refresh
 from fairline.kernels.vectors import add_scaled, dot, exponentiate, fill, set_scaled
 from fairline.support.arrays import Floats, Ints
 
@@ -245,11 +245,11 @@ def residual_variance(design: Design, theta: Floats) -> float:
 
 
 @template
-def solve(design: Design, estimate: Estimate, trace: Floats, exact: bool) -> int:
-    """Fit. If `exact`, `estimate.inverse` is then the parameters' covariance."""
-    steps = maximise(gradient, curvature, design, estimate, trace)
+def solve(design: Design, posterior: Posterior, trace: Floats, exact: bool) -> int:
+    """Fit. If `exact`, `posterior.inverse` is then the parameters' covariance."""
+    steps = maximise(gradient, curvature, design, posterior, trace)
     if exact:
-        refresh(curvature, design, estimate)
+        refresh(curvature, design, posterior)
     return steps
 
 
@@ -271,9 +271,9 @@ def fit(
     """
     no_seats = np.zeros((0, 0), np.uint32)
     design = Design(family, classes, x, y, weight, no_seats, 0, len(y), new_work(classes))
-    estimate = new_estimate(len(theta), True)
-    set_scaled(estimate.theta, 1.0, theta)
-    set_scaled(estimate.precision, 1.0, precision)
-    steps = solve(design, estimate, trace, True)
-    set_scaled(theta, 1.0, estimate.theta)
-    return steps, estimate.inverse
+    posterior = new_posterior(len(theta), True)
+    set_scaled(posterior.theta, 1.0, theta)
+    set_scaled(posterior.precision, 1.0, precision)
+    steps = solve(design, posterior, trace, True)
+    set_scaled(theta, 1.0, posterior.theta)
+    return steps, posterior.inverse

@@ -9,9 +9,9 @@ from fairline.kernels.jit import inner, kernel, leaf, template
 from fairline.kernels.newton import (
     DENSE_LIMIT,
     SCRATCH,
-    Estimate,
+    Posterior,
     error_against_field,
-    new_estimate,
+    new_posterior,
 )
 from fairline.kernels.regression import (
     LINEAR,
@@ -41,7 +41,7 @@ from fairline.kernels.window import (
 )
 from fairline.support.arrays import Floats, Ints
 
-PREDICTOR, SECOND, RATING, RATING_ERROR, OUTPUTS = range(5)
+PREDICTOR, SECOND, HOME_RATING, AWAY_RATING, HOME_ERROR, AWAY_ERROR, OUTPUTS = range(7)
 """SECOND is the ordinal cut, the multinomial's second predictor, or a linear fit's deviation."""
 
 EVEN_CUT = 0.6
@@ -59,14 +59,14 @@ class Settings(NamedTuple):
     with_teams: bool
     team_ridge: float
     tier_gap: float
-    with_ratings: bool
+    with_errors: bool
 
 
 class State(NamedTuple):
     settings: Settings
     window: Window
     design: Design
-    estimate: Estimate
+    posterior: Posterior
     roster: Roster
     moments: Floats
     """Weighted sums of products of the terms, with a constant last."""
@@ -83,16 +83,16 @@ def start(settings: Settings, teams: int, terms: int, capacity: int, repeats: Fl
     seats = np.zeros((2 if settings.with_teams else 0, capacity), np.uint32)
     x, y, weight = np.zeros((terms, capacity)), zeros(capacity), zeros(capacity)
     design = Design(settings.family, classes, x, y, weight, seats, 0, 0, new_work(classes))
-    estimate = new_estimate(first_team(design), terms <= DENSE_LIMIT)
+    posterior = new_posterior(first_team(design), terms <= DENSE_LIMIT)
     if settings.family == ORDINAL:
-        estimate.theta[terms] = EVEN_CUT
+        posterior.theta[terms] = EVEN_CUT
     window = Window(settings.decay_per_day, settings.window_days, -1e9, 0, 0)
     moments = np.zeros((terms + 1, terms + 1))
     return State(
         settings,
         window,
         design,
-        estimate,
+        posterior,
         new_roster(teams),
         moments,
         np.zeros((terms, terms)),
@@ -122,28 +122,28 @@ def _take_rows(state: State, history: Floats, window: Window, decay: float) -> N
 
 
 @inner
-def _seat_teams(state: State, history: Floats, window: Window, decay: float) -> Estimate:
+def _seat_teams(state: State, history: Floats, window: Window, decay: float) -> Posterior:
     """Index each row's teams. When the teams change, so does the list of parameters."""
-    estimate, roster, seats = state.estimate, state.roster, state.design.seats
+    posterior, roster, seats = state.posterior, state.roster, state.design.seats
     offset, unseated = first_team(state.design), max(state.window.last, window.first)
     if update_roster(roster, history, state.window, window, decay):
-        earlier, old_theta = reseat(roster), estimate.theta
-        estimate = new_estimate(offset + len(earlier), offset + len(earlier) <= DENSE_LIMIT)
-        set_scaled(estimate.theta[:offset], 1.0, old_theta)
+        earlier, old_theta = reseat(roster), posterior.theta
+        posterior = new_posterior(offset + len(earlier), offset + len(earlier) <= DENSE_LIMIT)
+        set_scaled(posterior.theta[:offset], 1.0, old_theta)
         for seat in range(len(earlier)):
             if earlier[seat] >= 0:
-                estimate.theta[offset + seat] = old_theta[offset + earlier[seat]]
-        fill(estimate.precision[offset:], state.settings.team_ridge + 1e-10)
+                posterior.theta[offset + seat] = old_theta[offset + earlier[seat]]
+        fill(posterior.precision[offset:], state.settings.team_ridge + 1e-10)
         unseated = window.first
     for row in range(unseated, window.last):
         seats[0, row] = roster.seat[int(history[row, HOME])]
         seats[1, row] = roster.seat[int(history[row, AWAY])]
-    set_standing(roster, state.settings.tier_gap, estimate.centre[offset:])
-    return estimate
+    set_standing(roster, state.settings.tier_gap, posterior.centre[offset:])
+    return posterior
 
 
 @leaf
-def _set_priors(state: State, estimate: Estimate, window: Window) -> None:
+def _set_priors(state: State, posterior: Posterior, window: Window) -> None:
     """Scale the ridge to each term's spread, and pin a term that repeats earlier ones to zero."""
     moments, terms, family = state.moments, len(state.design.x), state.settings.family
     # A few matches understate a term's spread, and the next one could lie far outside it.
@@ -151,7 +151,7 @@ def _set_priors(state: State, estimate: Estimate, window: Window) -> None:
     independent = state.independent
     for term in range(terms):
         set_scaled(independent[term], 1 / moments[terms, terms], moments[term])
-    invert(independent, estimate.work[SCRATCH])
+    invert(independent, posterior.work[SCRATCH])
     for term in range(terms):
         square = moments[term, term] / moments[terms, terms]
         spread = max(square - (moments[terms, term] / moments[terms, terms]) ** 2, 0.0)
@@ -160,34 +160,34 @@ def _set_priors(state: State, estimate: Estimate, window: Window) -> None:
             precision = PINNED
             state.repeats[term] += spread > 1e-9 * square > 0
         for index in range(term, 2 * terms if family == MULTINOMIAL else terms, terms):
-            if (precision == PINNED) != (estimate.precision[index] == PINNED):
-                estimate.theta[index] = 0.0
-                estimate.inverse[0, 0] = np.nan
-            estimate.precision[index] = precision
+            if (precision == PINNED) != (posterior.precision[index] == PINNED):
+                posterior.theta[index] = 0.0
+                posterior.inverse[0, 0] = np.nan
+            posterior.precision[index] = precision
     if family == ORDINAL:
-        estimate.centre[terms], estimate.precision[terms] = EVEN_CUT, 10 * anchor(window)
+        posterior.centre[terms], posterior.precision[terms] = EVEN_CUT, 10 * anchor(window)
 
 
 @template
 def refit(state: State, today: float, history: Floats) -> State:
-    settings, old, estimate = state.settings, state.design, state.estimate
+    settings, old, posterior = state.settings, state.design, state.posterior
     window, decay = slide(state.window, history, today)
     _take_rows(state, history, window, decay)
     if settings.with_teams:
-        estimate = _seat_teams(state, history, window, decay)
+        posterior = _seat_teams(state, history, window, decay)
     first, last = window.first, window.last
     design = Design(
         old.family, old.classes, old.x, old.y, old.weight, old.seats, first, last, old.work
     )
     converged = last > first
     if converged:
-        _set_priors(state, estimate, window)
-        converged = solve(design, estimate, old.work[:0], settings.with_ratings) > 0
+        _set_priors(state, posterior, window)
+        converged = solve(design, posterior, old.work[:0], settings.with_errors) > 0
     return State(
         settings,
         window,
         design,
-        estimate,
+        posterior,
         state.roster,
         state.moments,
         state.independent,
@@ -198,7 +198,7 @@ def refit(state: State, today: float, history: Floats) -> State:
 
 @leaf
 def _write(state: State, fixtures: Floats, out: Floats) -> None:
-    settings, design, theta = state.settings, state.design, state.estimate.theta
+    settings, design, theta = state.settings, state.design, state.posterior.theta
     if not state.converged:
         for row in range(len(out)):
             out[row, PREDICTOR] = FAILED if design.last > design.first else np.nan
@@ -214,11 +214,12 @@ def _write(state: State, fixtures: Floats, out: Floats) -> None:
         if settings.with_teams:
             home, away = seat[int(fixtures[row, HOME])], seat[int(fixtures[row, AWAY])]
             teams, tier = theta[offset:], fixtures[row, TIER]
-            out[row, RATING] = team_value(home, teams, settings.tier_gap, tier)
-            predictor += out[row, RATING] - team_value(away, teams, settings.tier_gap, tier)
-            if settings.with_ratings and home >= 0:
-                error = error_against_field(state.estimate, offset, len(teams), home)
-                out[row, RATING_ERROR] = error
+            for side, team in enumerate((home, away)):
+                out[row, HOME_RATING + side] = team_value(team, teams, settings.tier_gap, tier)
+                if settings.with_errors and team >= 0:
+                    error = error_against_field(state.posterior, offset, len(teams), team)
+                    out[row, HOME_ERROR + side] = error
+            predictor += out[row, HOME_RATING] - out[row, AWAY_RATING]
         out[row, PREDICTOR], out[row, SECOND] = predictor, second
 
 

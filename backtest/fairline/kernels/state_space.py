@@ -32,7 +32,7 @@ from fairline.support.arrays import Floats, Ints
 HOME_PLAYER, AWAY_PLAYER, MARKET, SCORE, SCORE_WEIGHT, CHANCES, CHANCES_WEIGHT, CHANCES_SLOPE = (
     range(EXTRA, EXTRA + 8)
 )
-MEAN, VARIANCE, UNIT, RATING, RATING_VARIANCE, OUTPUTS = range(6)
+MEAN, VARIANCE, UNIT, HOME_RATING, AWAY_RATING, HOME_VARIANCE, AWAY_VARIANCE, OUTPUTS = range(8)
 """Variances are counted in UNIT: for points, the variance of one game; otherwise 1."""
 IDENTITY, SHARE, RATE = range(3)
 HOME_TEAM, AWAY_TEAM, PARTIES = 2, 3, 6
@@ -47,7 +47,7 @@ FEWEST_GAMES = 5
 class Settings(NamedTuple):
     link: int
     is_gap: bool
-    with_ratings: bool
+    with_errors: bool
     leagues: int
     players: int
 
@@ -176,8 +176,8 @@ def _moments(belief: Belief, moves: Floats, loading: Floats) -> tuple[float, flo
 
 
 @inner
-def _rate(state: State, out: Floats) -> None:
-    """The home team against the mean of the seated ones: only such differences are known."""
+def _rate(state: State, side: int, out: Floats) -> None:
+    """One side against the mean of the seated ones: only such differences are known."""
     mean, covariance, parties, seated = state.belief
     contrast, teams = state.work[: 2 * seated[0]], 0
     for seat in range(seated[0]):
@@ -187,12 +187,14 @@ def _rate(state: State, out: Floats) -> None:
     for i in range(len(contrast)):
         contrast[i] /= -teams
     rating = variance = 0.0
-    for at in range(2 * HOME_TEAM, 2 * AWAY_TEAM):
+    for at in range(2 * (HOME_TEAM + side), 2 * (AWAY_TEAM + side)):
         contrast[int(state.moves[at, SOURCE])] += state.moves[at, FACTOR]
         rating, variance = rating + state.moves[at, SHIFT], variance + state.moves[at, NOISE]
-    for i in range(len(contrast)):
-        variance += contrast[i] * dot(contrast, covariance[i])
-    out[RATING], out[RATING_VARIANCE] = rating + dot(contrast, mean), max(variance, 0.0)
+    out[HOME_RATING + side] = rating + dot(contrast, mean)
+    if state.settings.with_errors:
+        for i in range(len(contrast)):
+            variance += contrast[i] * dot(contrast, covariance[i])
+        out[HOME_VARIANCE + side] = max(variance, 0.0)
 
 
 @inner
@@ -213,8 +215,8 @@ def _step(state: State, _today: float, history: Floats, fixtures: Floats, out: F
         out[row, MEAN], out[row, VARIANCE] = _moments(belief, moves, loading)
         out[row, MEAN] *= regime.stretch
         out[row, UNIT] = _unit(state)
-        if settings.with_ratings:
-            _rate(state, out[row])
+        for side in range(AWAY - HOME + 1):
+            _rate(state, side, out[row])
     return State(settings, rules, belief, memory, cast, loading, moves, work, len(history))
 
 

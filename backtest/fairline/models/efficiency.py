@@ -102,7 +102,7 @@ class Efficiency(Decay, Model):
             kernels.regression.LOGISTIC, *self.rate_and_window, self.ridge, False, 0.0, 0.0, False
         )
         repeats = np.zeros(1 + len(self.rates))
-        logit, whole, offence, defence = timeline.walk(
+        logit, whole, _, offence, _, defence, _ = timeline.walk(
             partial(kernel.run, settings, regression, repeats),
             kernel.OUTPUTS,
             before=[*home_advantage(timeline).values(), *gaps.T],

@@ -60,7 +60,7 @@ class GoalModel(Decay, Model):
             USUAL_TIER_GAP * usual,
             timeline.with_ratings,
         )
-        home_rate, away_rate, shape, attack, defence, error = timeline.walk(
+        home_rate, away_rate, shape, _, attack, _, defence, _, error, _ = timeline.walk(
             partial(kernels.goals.run, settings),
             kernels.goals.OUTPUTS,
             after=[*self.targets(timeline), *timeline.both_sides("score")],

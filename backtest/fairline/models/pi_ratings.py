@@ -36,6 +36,6 @@ class PiRatings(GapRegression, Model):
                 kernels.pi_ratings.OUTPUTS,
                 after=[np.subtract(*timeline.both_sides("score"))],
             )
-            .T
+            .T[:2]
         )
         return self.link_gap(timeline, gap, self.link).rated(rating=rating)

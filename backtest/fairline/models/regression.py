@@ -68,7 +68,7 @@ def regress(
             reason = f"refits without '{name}', which is collinear with the features before it"
             timeline.notes["notice", reason] += int(count)
     outputs[np.isinf(outputs[:, 0])] = np.nan
-    return Fitted(*outputs.T)
+    return Fitted(*outputs.T[[0, 1, 2, 4]])
 
 
 def sigmoid(predictor: Floats) -> Floats:

@@ -118,7 +118,7 @@ class StateSpace(Model):
         rules = np.array(regimes, [(name, float) for name in axis.on_scores._fields])
         for name in DRIFTS:
             rules[name] *= self.drift
-        mean, variance, unit, rating, rating_variance = timeline.walk(
+        mean, variance, unit, rating, _, rating_variance, _ = timeline.walk(
             partial(kernel.run, settings, rules), kernel.OUTPUTS, before=[*players], after=observed
         ).T
         return Filtered(mean, unit * variance, unit, rating, unit * rating_variance)
