@@ -1,21 +1,24 @@
-"""How kernels are compiled and cached."""
+"""How kernels are compiled and cached.
 
-import gc
+Each kernel is given a cache of its own, so Numba's settings stay as the user's code expects them.
+"""
+
 import hashlib
 import logging
 import os
 import re
+import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from tempfile import TemporaryFile
-from threading import Lock
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching
 from numba.extending import register_jitable
-from platformdirs import user_cache_path
+
+from fairline.support.cache import cache_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -27,33 +30,6 @@ _FLAGS = {
     "no_rewrites": True,
 }
 _IMPORTED_KERNELS = re.compile(rb"^from fairline\.kernels\.(\w+) import", re.MULTILINE)
-_choosing_folder = Lock()
-
-
-class _Compiling(event.Listener):
-    """Says why the first run is slow, and pauses garbage collection, which takes a fifth of it."""
-
-    said = False
-    depth = 0
-    was_collecting = False
-
-    def on_start(self, compiling: Any) -> None:
-        if not self.said and compiling.data["dispatcher"].py_func.__module__.startswith("fairline"):
-            self.said = True
-            again = "Later runs reuse it." if _cache_folder() else "No cache folder is writable."
-            logging.getLogger("fairline").info("Compiling the code that this run needs. %s", again)
-        if self.depth == 0:
-            self.was_collecting = gc.isenabled()
-            gc.disable()
-        self.depth += 1
-
-    def on_end(self, compiling: Any) -> None:
-        self.depth -= 1
-        if self.depth == 0 and self.was_collecting:
-            gc.enable()
-
-
-event.register("numba:compile", _Compiling())
 
 
 @cache
@@ -65,9 +41,8 @@ def _fingerprint(file: Path) -> str:
 
 
 @cache
-def _cache_folder() -> Path | None:
-    chosen = os.environ.get("FAIRLINE_CACHE") or os.environ.get("NUMBA_CACHE_DIR")
-    folder = Path(chosen or user_cache_path("fairline")) / "kernels"
+def _writable_folder() -> Path | None:
+    folder = cache_folder(fallback=os.environ.get("NUMBA_CACHE_DIR")) / "kernels"
     try:
         folder.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=folder).close()
@@ -76,18 +51,74 @@ def _cache_folder() -> Path | None:
     return folder
 
 
+@cache
+def _announce_compiling() -> None:
+    """Say, once, why this run is slow."""
+    again = "Later runs reuse it." if _writable_folder() else "No cache folder is writable."
+    logging.getLogger("fairline").info("Compiling the code that this run needs. %s", again)
+
+
+class _Locator(caching.UserProvidedCacheLocator):
+    """Tells Numba which folder holds a kernel, and which version of the code it is."""
+
+    def __init__(self, function: Callable[..., Any], folder: Path, fingerprint: str) -> None:
+        file = function.__code__.co_filename
+        super().__init__(function, file)
+        self._folder = folder / fingerprint / self.get_suitable_cache_subpath(file)
+        self._fingerprint = fingerprint
+
+    def get_cache_path(self) -> str:
+        return str(self._folder)
+
+    def get_source_stamp(self) -> str:
+        return self._fingerprint
+
+
+class _Storage(caching.CompileResultCacheImpl):
+    """Numba's way of storing compiled code, without its search of the settings for a locator."""
+
+    def __init__(self, function: Callable[..., Any], locator: _Locator) -> None:
+        self._locator, self._lineno = locator, function.__code__.co_firstlineno
+        name = f"{Path(function.__code__.co_filename).stem}.{function.__qualname__}"
+        self._filename_base = self.get_filename_base(name, getattr(sys, "abiflags", ""))
+
+
+class _DiskCache(caching.FunctionCache):
+    def __init__(self, function: Callable[..., Any], locator: _Locator) -> None:
+        self._impl_class = lambda function: _Storage(function, locator)
+        super().__init__(function)
+
+
+class _KernelCache(caching.NullCache):
+    """Leaves the cache folder alone until its kernel is first called."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        # Taken at import: after an upgrade, the files would no longer be the code in memory.
+        self._fingerprint = _fingerprint(Path(function.__code__.co_filename))
+
+    @cached_property
+    def _opened(self) -> Any:
+        folder = _writable_folder()
+        if folder is None:
+            return caching.NullCache()
+        return _DiskCache(self._function, _Locator(self._function, folder, self._fingerprint))
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        compiled = self._opened.load_overload(signature, context)
+        if compiled is None:
+            _announce_compiling()
+        return compiled
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        self._opened.save_overload(signature, compiled)
+
+
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It is cached on disk, with everything that it calls."""
-    folder = _cache_folder()
-    if folder is None:
-        return cast(F, numba.njit(**_FLAGS)(function))
-    with _choosing_folder:
-        users_choice = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = str(folder / _fingerprint(Path(function.__code__.co_filename)))
-        try:
-            return cast(F, numba.njit(cache=True, no_cfunc_wrapper=True, **_FLAGS)(function))
-        finally:
-            numba.config.CACHE_DIR = users_choice
+    dispatcher = numba.njit(no_cfunc_wrapper=True, **_FLAGS)(function)
+    dispatcher._cache = _KernelCache(function)
+    return cast(F, dispatcher)
 
 
 def inner(function: F) -> F:
