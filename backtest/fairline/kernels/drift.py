@@ -1,163 +1,113 @@
-"""How a Kalman filter's states move between matches, and which of them hold a seat in it.
-
-Every party to a match has two states. A team or a player has a lasting `class` and a `form` that
-fades. The pool has its home advantage (or scoring level) and the cost of playing two days running.
-A league has its own departure from the pool's figure, and the standing of its newcomers.
-"""
+"""How an entity's two states move between its matches."""
 
 import math
-from typing import NamedTuple
 
+from fairline.kernels.belief import CLASS, IS_LEAGUE, IS_PLAYER, IS_POOL, IS_TEAM, NEWCOMERS, Belief
 from fairline.kernels.dynamics import Dynamics
-from fairline.kernels.jit import inner
-from fairline.kernels.vectors import fill, set_scaled
+from fairline.kernels.jit import leaf
+from fairline.kernels.kalman import Record
 from fairline.kernels.walk import DAY, LEAGUE, SEASON, TIER
-from fairline.support.arrays import Floats, Ints
+from fairline.support.arrays import Floats
 
-POOL, DIVISION, PLAYER, TEAM = range(4)
-SEAT, KIND, LAST_ROW, LAST_DAY, LAST_SEASON, LAST_LEAGUE, LAST_TIER, PLAYED = range(8)
-KEPT_MEAN, KEPT_VARIANCE, COLUMNS = 8, 10, 12
-SOURCE, FACTOR, SHIFT, NOISE = range(4)
-"""A state moves to `factor * states[source] + shift`, and gains the variance `noise`."""
-
-MOST_SEATS = 192
-IDLE_DAYS = 300
 YEAR = 365.25
 
 
-class Belief(NamedTuple):
-    """Seat s holds states 2s and 2s + 1. Seat 0 stays zero: it is the source of unseated states."""
-
-    mean: Floats
-    covariance: Floats
-    parties: Floats
-    seated: Ints
-    """The number of seats in use, and then the party in each."""
-
-
-@inner
-def _league_mean(belief: Belief, match: Floats) -> tuple[float, bool]:
-    """The mean class in a match's league (NaN if it is empty), and whether it ran last season."""
-    total, count, established = 0.0, 0.0, False
-    for seat in range(1, belief.seated[0]):
-        party = belief.parties[belief.seated[seat]]
-        member = party[KIND] == TEAM and party[LAST_LEAGUE] == match[LEAGUE]
-        if member and party[LAST_SEASON] >= match[SEASON] - 1:
-            total, count = total + belief.mean[2 * seat], count + 1
-            established |= party[LAST_SEASON] < match[SEASON]
-    return total / count, established
-
-
-@inner
-def _fade(move: Floats, factor: float, shift: float, noise: float) -> None:
-    move[FACTOR] *= factor
-    move[SHIFT] = factor * move[SHIFT] + shift
-    move[NOISE] = factor * factor * move[NOISE] + noise
-
-
-@inner
-def _plan_team(
-    rules: Dynamics, belief: Belief, party: Floats, division: int, match: Floats, moves: Floats
+@leaf
+def plan_moves(
+    rules: Dynamics,
+    belief: Belief,
+    entity: Record,
+    league: Record,
+    match: Floats,
+    first: Record,
+    second: Record,
 ) -> None:
-    """A team's first match of a season."""
-    lasting, form = moves[0], moves[1]
-    centre, established = _league_mean(belief, match)
-    if math.isnan(centre):
-        centre = -rules.tier_gap * (match[TIER] - 1)
-    if party[LAST_ROW] and party[LAST_SEASON] >= match[SEASON] - 1:
-        moved = party[LAST_LEAGUE] != match[LEAGUE]
-        carry = rules.moved_carry if moved else rules.class_carry
-        jump = rules.moved_jump if moved else rules.class_jump
-        _fade(lasting, carry, (1 - carry) * centre, jump * jump)
-        shift = rules.promoted_form * (match[TIER] < party[LAST_TIER])
-        shift += rules.relegated_form * (match[TIER] > party[LAST_TIER])
-        _fade(form, rules.form_carry, shift, rules.form_sd**2 * (1 - rules.form_carry**2))
-        return
-    _fade(form, 0.0, 0.0, rules.form_sd**2)
-    if established:
-        entry = rules.newcomer_mean if match[TIER] == 1 else rules.lower_newcomer_mean
-        _fade(lasting, 0.0, centre + entry, rules.newcomer_sd**2)
-        lasting[SOURCE], lasting[FACTOR] = 2 * belief.parties[division, SEAT] + 1, 1.0
-    else:
-        _fade(lasting, 0.0, centre, rules.founder_sd**2)
+    """Write in `first` and `second` how the states move from the entity's last match to this one.
 
-
-@inner
-def plan(
-    rules: Dynamics, belief: Belief, who: int, division: int, match: Floats, moves: Floats
-) -> None:
-    """Write how a party's two states move from its last match to this one. Nothing is changed."""
-    party, first, second = belief.parties[who], moves[0], moves[1]
-    for state in range(len(moves)):
-        moves[state, SOURCE], moves[state, FACTOR] = 2 * party[SEAT] + state, 1.0
-        moves[state, SHIFT] = party[KEPT_MEAN + state]
-        moves[state, NOISE] = party[KEPT_VARIANCE + state]
-    new = party[LAST_ROW] == 0
-    days = 0.0 if new else max(match[DAY] - party[LAST_DAY], 0.0)
-    if party[KIND] == POOL:
-        first[SHIFT] += new * rules.pool_mean
-        first[NOISE] += new * rules.pool_sd**2 + rules.pool_drift**2 * days / YEAR
-        second[NOISE] += new * rules.tiredness_sd**2
-    elif party[KIND] == DIVISION:
-        first[NOISE] += new * rules.league_sd**2 + rules.league_drift**2 * days / YEAR
-        second[NOISE] += new * rules.entry_sd**2
-    elif party[KIND] == PLAYER:
-        first[NOISE] += new * rules.player_sd**2 + rules.player_drift**2 * days / YEAR
-        second[SHIFT] += new * rules.debut_mean
-        _fade(second, 1.0 if new else rules.debut_carry, 0.0, new * rules.debut_sd**2)
+    The belief is not changed, so a forecast can look ahead without committing the filter.
+    """
+    first.source, second.source = 2 * entity.slot, 2 * entity.slot + 1
+    first.factor = second.factor = 1.0
+    first.shift, second.shift = entity.stored_first_mean, entity.stored_second_mean
+    first.noise, second.noise = entity.stored_first_variance, entity.stored_second_variance
+    is_new = entity.last_match == 0
+    days = 0.0 if is_new else max(match[DAY] - entity.last_day, 0.0)
+    if entity.kind == IS_POOL:
+        first.noise += rules.pool_drift**2 * days / YEAR
+        if is_new:
+            first.shift, first.noise = rules.pool_mean, rules.pool_sd**2
+            second.noise = rules.tiredness_sd**2
+    elif entity.kind == IS_LEAGUE:
+        first.noise += rules.league_drift**2 * days / YEAR
+        if is_new:
+            first.noise, second.noise = rules.league_sd**2, rules.entry_sd**2
+    elif entity.kind == IS_PLAYER:
+        first.noise += rules.player_drift**2 * days / YEAR
+        _then(second, rules.debut_carry, 0.0, 0.0)
+        if is_new:
+            first.noise = rules.player_sd**2
+            second.shift, second.noise = rules.debut_mean, rules.debut_sd**2
     else:
         carry = math.exp(-days / rules.form_days)
-        _fade(second, carry, 0.0, rules.form_sd**2 * (1 - carry * carry))
-        if new or party[LAST_SEASON] < match[SEASON]:
-            _plan_team(rules, belief, party, division, match, moves)
+        _then(second, carry, 0.0, rules.form_sd**2 * (1 - carry * carry))
+        if is_new or entity.last_season < match[SEASON]:
+            _start_season(rules, belief, entity, league, match, first, second)
         else:
-            first[NOISE] += rules.class_drift**2 * days / YEAR
+            first.noise += rules.class_drift**2 * days / YEAR
 
 
-@inner
-def _free_seat(belief: Belief, today: float) -> int:
-    """An unused seat or, if its party has gone or all are taken, the one unused for longest.
+@leaf
+def _start_season(
+    rules: Dynamics,
+    belief: Belief,
+    team: Record,
+    league: Record,
+    match: Floats,
+    lasting: Record,
+    form: Record,
+) -> None:
+    """A returning team is pulled towards its league's mean class. Any other starts afresh."""
+    centre, league_ran_before = _mean_class(belief, match)
+    if math.isnan(centre):
+        centre = -rules.tier_gap * (match[TIER] - 1)
+    if team.last_match > 0 and team.last_season >= match[SEASON] - 1:
+        changed_league = team.last_league != match[LEAGUE]
+        carry = rules.moved_carry if changed_league else rules.class_carry
+        jump = rules.moved_jump if changed_league else rules.class_jump
+        _then(lasting, carry, (1 - carry) * centre, jump * jump)
+        boost = 0.0
+        if match[TIER] < team.last_tier:
+            boost = rules.promoted_form
+        elif match[TIER] > team.last_tier:
+            boost = rules.relegated_form
+        _then(form, rules.form_carry, boost, rules.form_sd**2 * (1 - rules.form_carry**2))
+        return
+    form.factor, form.shift, form.noise = 0.0, 0.0, rules.form_sd**2
+    if league_ran_before:
+        entry = rules.newcomer_mean if match[TIER] == 1 else rules.lower_newcomer_mean
+        lasting.source = 2 * league.slot + NEWCOMERS
+        lasting.factor, lasting.shift, lasting.noise = 1.0, centre + entry, rules.newcomer_sd**2
+    else:
+        lasting.factor, lasting.shift, lasting.noise = 0.0, centre, rules.founder_sd**2
 
-    A party that loses its seat keeps its means and variances and forgets its covariances, so the
-    cost of a match has a ceiling however many teams there are.
-    """
-    mean, covariance, parties, seated = belief
-    seat = 1
-    for other in range(2, seated[0]):
-        if parties[seated[other], LAST_ROW] < parties[seated[seat], LAST_ROW]:
-            seat = other
-    party = parties[seated[seat]]
-    if seated[0] == 1 or (seated[0] < len(seated) and today - party[LAST_DAY] < IDLE_DAYS):
-        seated[0] += 1
-        return seated[0] - 1
-    party[SEAT], shared = 0.0, covariance[2 * seat, 2 * seat + 1]
-    for state in range(2):
-        at = 2 * seat + state
-        party[KEPT_MEAN + state] = mean[at]
-        party[KEPT_VARIANCE + state] = max(covariance[at, at] + shared, 0.0)
-    return seat
+
+@leaf
+def _mean_class(belief: Belief, match: Floats) -> tuple[float, bool]:
+    """The mean class in a match's league (NaN if it is empty), and whether it ran last season."""
+    total, count, ran_before = 0.0, 0.0, False
+    for slot in range(1, belief.slots_used[0]):
+        entity = belief.entities[belief.occupants[slot]]
+        is_member = entity.kind == IS_TEAM and entity.last_league == match[LEAGUE]
+        if is_member and entity.last_season >= match[SEASON] - 1:
+            total += belief.mean[2 * slot + CLASS]
+            count += 1
+            ran_before |= entity.last_season < match[SEASON]
+    return total / count, ran_before
 
 
-@inner
-def advance(belief: Belief, who: int, row: int, match: Floats, moves: Floats) -> None:
-    """Seat a party, and move its states as planned."""
-    mean, covariance, parties, seated = belief
-    party = parties[who]
-    if not party[SEAT]:
-        party[SEAT] = _free_seat(belief, match[DAY])
-        seated[int(party[SEAT])] = who
-        fill(party[KEPT_MEAN:], 0.0)
-    size = 2 * seated[0]
-    for state in range(len(moves)):
-        at, source = 2 * int(party[SEAT]) + state, int(moves[state, SOURCE])
-        factor = moves[state, FACTOR]
-        variance = factor * factor * covariance[source, source] + moves[state, NOISE]
-        mean[at] = factor * mean[source] + moves[state, SHIFT]
-        if factor != 1 or source != at:
-            set_scaled(covariance[at, :size], factor, covariance[source])
-            for other in range(size):
-                covariance[other, at] = covariance[at, other]
-        covariance[at, at] = variance
-    party[PLAYED] = party[PLAYED] + 1 if party[LAST_SEASON] >= match[SEASON] else 1
-    party[LAST_ROW], party[LAST_DAY], party[LAST_LEAGUE] = row + 1, match[DAY], match[LEAGUE]
-    party[LAST_SEASON], party[LAST_TIER] = max(party[LAST_SEASON], match[SEASON]), match[TIER]
+@leaf
+def _then(move: Record, factor: float, shift: float, noise: float) -> None:
+    """Follow a move with another."""
+    move.factor *= factor
+    move.shift = factor * move.shift + shift
+    move.noise = factor * factor * move.noise + noise
