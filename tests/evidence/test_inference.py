@@ -5,15 +5,16 @@ import statsmodels.api as sm
 from arch.bootstrap import SPA
 from scipy import stats
 
-from fairline.evidence.inference import t_quantile, t_tail, weekly_difference, weekly_mean
+from fairline.evidence.inference import weekly_difference, weekly_mean
 from fairline.evidence.search import overfitting_probability, summarise_search, superior_ability
 
 
-@pytest.mark.parametrize("freedom", [1, 2, 3, 4, 5, 11, 30, 501])
-def test_students_t_agrees_with_scipy(freedom):
-    for t in (0, 0.5, 2, 6):
-        assert t_tail(t, freedom) == pytest.approx(stats.t.sf(t, freedom), rel=1e-5)
-    assert t_quantile(0.025, freedom) == pytest.approx(stats.t.isf(0.025, freedom))
+@pytest.mark.parametrize("weeks", [2, 3, 12, 500])
+def test_one_value_a_week_is_a_t_test(weeks):
+    values = np.random.default_rng(0).normal(0.2, 1, weeks)
+    found, oracle = weekly_mean(np.arange(weeks), values), stats.ttest_1samp(values, 0)
+    assert found.p_value == pytest.approx(oracle.pvalue)
+    assert found.interval == pytest.approx(list(oracle.confidence_interval()))
 
 
 def test_the_error_agrees_with_a_clustered_regression():

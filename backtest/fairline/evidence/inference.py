@@ -6,9 +6,9 @@ independent. Errors come from the jackknife: the mean is taken again without eac
 
 import math
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
+from scipy.special import stdtr, stdtrit
 
 from fairline.support.arrays import Floats, Ints
 
@@ -30,7 +30,7 @@ class Estimate:
     def interval(self) -> list[float] | None:
         if self.value is None or self.error is None:
             return None
-        reach = t_quantile(TAIL, self.weeks - 1) * self.error
+        reach = float(stdtrit(self.weeks - 1, 1 - TAIL)) * self.error
         return [max(self.least, self.value - reach), self.value + reach]
 
     @property
@@ -40,7 +40,7 @@ class Estimate:
             return None
         if self.error == 0:
             return float(self.value == 0)
-        return 2 * t_tail(abs(self.value) / self.error, self.weeks - 1)
+        return 2 * float(stdtr(self.weeks - 1, -abs(self.value) / self.error))
 
     def above_zero(self, tests: int = 1) -> bool:
         """Whether it is clearly positive, even as the luckiest of so many (Bonferroni)."""
@@ -90,24 +90,3 @@ def weekly_difference(first: tuple[Ints, Floats], second: tuple[Ints, Floats]) -
     weeks = min(len(np.unique(week_a)), len(np.unique(week_b)))
     error = math.sqrt(weeks / (weeks - 1) * (weekly**2).sum()) if weeks > 1 else None
     return Estimate(float(a.mean() - b.mean()), error, len(pulls), weeks)
-
-
-# Student's t is written out because importing SciPy's takes longer than a whole summary.
-def t_tail(t: float, freedom: int) -> float:
-    """The chance of exceeding `t`, by the finite series of Abramowitz and Stegun 26.7.3-4."""
-    angle = math.atan(t / math.sqrt(freedom))
-    sine, cosine, odd = math.sin(angle), math.cos(angle), freedom % 2
-    steps = np.arange(2 + odd, freedom - 1, 2)
-    series = (freedom > 1) + float(np.cumprod((steps - 1) / steps * cosine**2).sum())
-    inside = 2 / math.pi * (angle + sine * cosine * series) if odd else sine * series
-    return max(0.0, (1 - inside) / 2)
-
-
-@cache
-def t_quantile(tail: float, freedom: int) -> float:
-    """The value exceeded with chance `tail`, by bisection."""
-    low, high = 0.0, math.pi / 2
-    for _ in range(44):
-        middle = (low + high) / 2
-        low, high = (middle, high) if t_tail(math.tan(middle), freedom) > tail else (low, middle)
-    return math.tan(high)
