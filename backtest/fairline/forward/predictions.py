@@ -21,7 +21,7 @@ from fairline.evidence.record import Record
 from fairline.experiment import record, search_all
 from fairline.report import prediction_page
 from fairline.report.parts import Page, Part
-from fairline.results.base import Analysis
+from fairline.results.base import Result
 from fairline.support.folders import Location
 
 STALE_DAYS = 21
@@ -29,11 +29,11 @@ UNSETTLED = ["outcome", "won", "lost", "commission", "profit", "settled_at"]
 UNCLOSED = ["clv", "second_clv", "closing_book", "line_moved"]
 
 
-class Prediction(Analysis):
+class Prediction(Result):
     """Saved with its time, so that `fairline settle` can score it later."""
 
     def __init__(self, results: Record, forecasts: pl.DataFrame) -> None:
-        super().__init__("prediction", results.config, results.manifest)
+        super().__init__("prediction", results.config["name"], results.config, results.manifest)
         self._results = results
         self.forecasts = forecasts
         """As a run's, with `min_odds`: the lowest price at which a back has the strategy's edge."""

@@ -16,7 +16,7 @@ from fairline.errors import FairlineError, suggest
 from fairline.models.base import AnyModel, Model
 from fairline.rankings.standings import USUAL_TOP, Standings
 from fairline.report.formats import settings
-from fairline.results.base import Analysis
+from fairline.results.base import Result
 from fairline.results.provenance import provenance
 from fairline.settings.options import OneOrMore, Options
 from fairline.settings.plug_ins import PlugIn
@@ -106,14 +106,16 @@ def _keys(config: ConfigSource | RatingsConfig | Experiment) -> Any:
     return config if isinstance(config, Mapping) else read_yaml(Path(config).expanduser())
 
 
-class Ratings(Analysis):
+class Ratings(Result):
     def __init__(
         self, config: RatingsConfig | Experiment, view: View, models: dict[str, Model]
     ) -> None:
         from fairline.rankings.probes import Moment
 
         self.matches = matches = config.data.load()
-        super().__init__("ratings", config.as_dict(), provenance(config, matches.files))
+        super().__init__(
+            "ratings", config.name, config.as_dict(), provenance(config, matches.files)
+        )
         known_at = matches.table.filter(status="played")["known_at"].sort()
         if known_at.is_empty():
             raise FairlineError("data: no match has been played, so there is nothing to rate.")

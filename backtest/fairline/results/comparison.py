@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property, reduce
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
 
 import polars as pl
@@ -16,15 +16,14 @@ import polars as pl
 from fairline.errors import FairlineError
 from fairline.evidence.record import Record
 from fairline.evidence.summary import Evidence, count_tests, paired, weigh
-from fairline.report import comparison_page, terminal
+from fairline.report import comparison_page
 from fairline.report.formats import settings, settings_line
 from fairline.report.lineup import leaders
-from fairline.report.page import html, notebook_html, write_page
+from fairline.report.page import html, write_page
+from fairline.report.parts import Page, Part
+from fairline.results.base import Result
 from fairline.results.run import LABELS, Run
-from fairline.support.folders import Location, output_folder, read_manifest, write_json
-
-if TYPE_CHECKING:
-    from rich.console import Console
+from fairline.support.folders import Location, read_manifest
 
 _SAME_MATCH = ["league", "day", "home", "away", "meeting"]
 
@@ -48,8 +47,9 @@ def compare(runs: Location | Iterable[Run | Location]) -> Comparison:
     return comparison
 
 
-class Comparison:
+class Comparison(Result):
     def __init__(self, runs: list[Run], indexed: bool) -> None:
+        super().__init__("comparison", "comparison", config={}, manifest={})
         self.runs = _labelled(runs)
         self.indexed = indexed
         """Whether a folder of runs was given, which gets an index page."""
@@ -73,28 +73,24 @@ class Comparison:
             "differences": self._differences(),
         }
 
-    def save(self, dir: Location | None = None) -> Path:
-        """Write the comparison to `dir`, or to a new folder under `results/`."""
+    def _parts(self) -> list[Part]:
+        return comparison_page.for_terminal(self.summary, self.strategies)
+
+    def _page(self) -> Page:
+        return comparison_page.page(self.summary, self.strategies, self._listed(None))
+
+    def _check_destination(self, dir: Location | None) -> None:
         folders = [run.folder.resolve() for run in self.runs.values() if run.folder]
         if dir is not None and Path(dir).expanduser().resolve() in folders:
             raise FairlineError(f"{dir} is one of the runs compared. Give --out another folder.")
-        with output_folder(dir, "comparison", "comparison") as output:
-            listed = self._listed(output.path)
-            write_json(self.summary, output.path / "summary.json")
-            write_page(comparison_page.page(self.summary, self.strategies, listed), output.path)
-            if self.indexed:
-                index = html(comparison_page.index(self.summary, listed))
-                (output.path / "index.html").write_text(index, encoding="utf-8")
-        return output.path
 
-    def show(self, console: Console | None = None) -> None:
-        """Print the leaderboard and what differs."""
-        terminal.show(comparison_page.for_terminal(self.summary, self.strategies), console)
-
-    def _repr_html_(self) -> str:
-        return notebook_html(
-            comparison_page.page(self.summary, self.strategies, self._listed(None))
-        )
+    def _write_pages(self, folder: Path) -> None:
+        """Saved pages, unlike a notebook's, link to each run's own report."""
+        listed = self._listed(folder)
+        write_page(comparison_page.page(self.summary, self.strategies, listed), folder)
+        if self.indexed:
+            index = html(comparison_page.index(self.summary, listed))
+            (folder / "index.html").write_text(index, encoding="utf-8")
 
     @property
     def _tried(self) -> int:

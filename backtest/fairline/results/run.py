@@ -2,54 +2,40 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
 from fairline.errors import FairlineError
 from fairline.evidence.record import MATCH_COLUMNS, Record
 from fairline.evidence.summary import Evidence, gather, summarise
-from fairline.report import overview, terminal
-from fairline.report.page import notebook_html, write_page
-from fairline.report.parts import Page
-from fairline.support.folders import (
-    FORMAT_VERSION,
-    Location,
-    output_folder,
-    read_manifest,
-    rewrite_files,
-    write_json,
-    write_yaml,
-)
-
-if TYPE_CHECKING:
-    from rich.console import Console
+from fairline.report import overview
+from fairline.report.parts import Page, Part
+from fairline.results.base import Result
+from fairline.support.folders import FORMAT_VERSION, Location, read_manifest, rewrite_files
 
 _TABLES = ["matches", "bets", "skipped", "problems"]
 _GRID_TABLES = ["trials", "trial_weeks"]
 LABELS = pl.selectors.enum() | pl.selectors.categorical()
 
 
-class Run:
+class Run(Result):
     """The result of `fairline.run`, or of `Run.open` on a saved one."""
 
     def __init__(self, results: Record, folder: Path | None = None) -> None:
+        # The manifest keeps its own copy of the config, since users edit config.yaml to run again.
+        manifest = {**results.manifest, "config": results.config}
+        super().__init__("run", manifest["name"], results.config, manifest)
         self.results = results
         self.folder = folder
-        """Where it was opened from or last saved."""
 
     @classmethod
     def open(cls, folder: Location) -> Run:
         """Read a run folder."""
         path = Path(folder).expanduser()
         return cls(_read(path), path)
-
-    @property
-    def name(self) -> str:
-        return self.results.manifest["name"]
 
     @cached_property
     def evidence(self) -> list[Evidence]:
@@ -74,33 +60,23 @@ class Run:
         """A row for each grid point, or None without a grid."""
         return self.results.trials
 
-    def save(self, dir: Location | None = None) -> Path:
-        """Write the run and its report to `dir`, or to a new folder under `results/`."""
-        # The manifest keeps its own copy of the config, since users edit config.yaml to run again.
-        manifest = {**self.results.manifest, "config": self.results.config}
-        with (
-            output_folder(dir, "run", self.name, manifest) as output,
-            ThreadPoolExecutor(1) as pool,
-        ):
-            tables = pool.submit(self._write_tables, output.path)
-            self._write_report(output.path)
-            tables.result()
-        self.folder = output.path
-        return output.path
-
-    def show(self, console: Console | None = None) -> None:
-        """Print the summary."""
-        terminal.show(overview.for_terminal(self.summary), console)
-
     def __repr__(self) -> str:
         verdicts = {name: own["verdict"] for name, own in self.summary["strategies"].items()}
         return f"Run({self.name!r}, {verdicts})"
 
-    def _repr_html_(self) -> str:
-        return notebook_html(self._page())
+    def _tables(self) -> dict[str, pl.LazyFrame]:
+        recorded = {name: getattr(self.results, name) for name in [*_TABLES, *_GRID_TABLES]}
+        return {
+            f"{name}.parquet": table.lazy().with_columns(LABELS.cast(pl.String))
+            for name, table in {"forecasts": self._forecasts(), **recorded}.items()
+            if table is not None
+        }
+
+    def _parts(self) -> list[Part]:
+        return overview.for_terminal(self.summary)
 
     def _page(self) -> Page:
-        from fairline.report.run_page import run_page  # Matplotlib is slow to import.
+        from fairline.report.run_page import run_page
 
         return run_page(self.results, self.evidence, self.summary)
 
@@ -113,18 +89,6 @@ class Run:
             .select(*first, pl.exclude(*first, "match"), "match")
             .with_columns(LABELS.cast(pl.String))
         )
-
-    def _write_report(self, folder: Path) -> None:
-        write_json(self.summary, folder / "summary.json")
-        write_page(self._page(), folder)
-
-    def _write_tables(self, folder: Path) -> None:
-        write_yaml(self.results.config, folder / "config.yaml")
-        tables = {name: getattr(self.results, name) for name in [*_TABLES, *_GRID_TABLES]}
-        for name, table in {"forecasts": self._forecasts(), **tables}.items():
-            if table is not None:
-                plain = table.lazy().with_columns(LABELS.cast(pl.String))
-                plain.sink_parquet(folder / f"{name}.parquet", row_group_size=65_536)
 
 
 def rebuild_report(folder: Location) -> Path:

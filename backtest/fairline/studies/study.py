@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from fairline.engine.config import ConfigSource, read_config
 from fairline.features.base import Features
-from fairline.results.base import Analysis
+from fairline.results.base import Result
 from fairline.results.provenance import provenance
 from fairline.settings.options import Options, mistake_at
 from fairline.studies.base import AnyStudyModel, Fit
@@ -50,9 +50,9 @@ def fit(config: ConfigSource | Study) -> FittedStudy:
     return FittedStudy(study, sample, study.model.fit(sample.table))
 
 
-class FittedStudy(Analysis):
+class FittedStudy(Result):
     def __init__(self, study: Study, sample: Sample, fit: Fit) -> None:
-        super().__init__("study", study.as_dict(), provenance(study, sample.files))
+        super().__init__("study", study.name, study.as_dict(), provenance(study, sample.files))
         self.study, self.sample, self.fit = study, sample, fit
 
     @cached_property
