@@ -9,7 +9,7 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 from fairline import FairlineError
-from fairline.studies.inference import with_band
+from fairline.evidence.study_fit import with_band
 
 FEATURES = ["a", "b", "kind", "flag"]
 FAMILIES = {"logistic": "won", "poisson": "count", "ordinal": "grade", "multinomial": "grade"}

@@ -6,25 +6,24 @@ from collections.abc import Mapping
 from datetime import UTC, date, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import polars as pl
 from pydantic import Field, field_validator
 
 from fairline.engine.config import AnySource, ConfigSource, Experiment, read_config
 from fairline.errors import FairlineError, suggest
+from fairline.evidence.standings import USUAL_TOP, Standings
 from fairline.models.base import AnyModel, Model
-from fairline.rankings.standings import USUAL_TOP, Standings
+from fairline.rankings.probes import Moment
 from fairline.report.formats import settings
+from fairline.report.parts import Page, Part
+from fairline.report.ratings.overview import RatingsOverview, for_terminal
 from fairline.results.base import Result
 from fairline.results.provenance import provenance
 from fairline.settings.options import OneOrMore, Options
 from fairline.settings.plug_ins import PlugIn
 from fairline.settings.yaml_file import read_yaml
-
-if TYPE_CHECKING:
-    from fairline.rankings.probes import Moment
-    from fairline.report.parts import Page, Part
 
 
 class View(Options):
@@ -110,8 +109,6 @@ class Ratings(Result):
     def __init__(
         self, config: RatingsConfig | Experiment, view: View, models: dict[str, Model]
     ) -> None:
-        from fairline.rankings.probes import Moment
-
         self.matches = matches = config.data.load()
         super().__init__(
             "ratings", config.name, config.as_dict(), provenance(config, matches.files)
@@ -199,14 +196,26 @@ class Ratings(Result):
         return {f"{name}.csv": table for name, table in tables.items()}
 
     def _parts(self) -> list[Part]:
-        from fairline.rankings import page
-
-        return page.for_terminal(self)
+        return for_terminal(self._overview())
 
     def _page(self) -> Page:
-        from fairline.rankings import page
+        from fairline.report.ratings.page import page
 
-        return page.page(self)
+        return page(self._overview())
+
+    def _overview(self) -> RatingsOverview:
+        return RatingsOverview(
+            name=self.name,
+            as_of=self.as_of,
+            last_result=self.last_result,
+            rankings=self.rankings,
+            unrated=self.unrated,
+            with_grids=self.with_grids,
+            draws=self.matches.sport.draws,
+            problems=self.matches.problems,
+            simulated=self.matches.simulated,
+            credit=self.matches.credit,
+        )
 
 
 def _in_leagues(recent: pl.DataFrame, leagues: list[str] | None) -> pl.DataFrame:

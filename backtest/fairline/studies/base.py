@@ -1,10 +1,8 @@
-"""What a study's model is, the list of them, and what fitting one gives."""
+"""What a study's model is, and the list of them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Self
 
 import numpy as np
 import polars as pl
@@ -12,8 +10,8 @@ from pydantic import Field, model_validator
 
 from fairline.data.problems import refuse_first
 from fairline.errors import FairlineError
+from fairline.evidence.study_fit import Fit, level_term
 from fairline.settings.options import OneOrMore, Options, Registry, mistake_at
-from fairline.studies.terms import level_term
 from fairline.support.arrays import Floats
 
 STUDY_MODELS = Registry(
@@ -28,43 +26,6 @@ STUDY_MODELS = Registry(
         "curve": "fairline.studies.curve:Curve",
     },
 )
-
-Link = Literal["identity", "log", "logit"]
-
-
-class Estimates(NamedTuple):
-    names: list[str]
-    values: Floats
-    root: Floats
-    """Times its transpose, the covariance."""
-    residual_df: int | None = None
-    """Given where the noise is estimated too, so that tests use t rather than z."""
-
-
-@dataclass(frozen=True, eq=False)
-class Fit:
-    estimates: Estimates
-    statistics: dict[str, Any]
-    table: pl.DataFrame
-    """The rows fitted."""
-    y: Floats
-    """Each row's outcome or, with `classes`, the position of its class."""
-    weight: Floats
-    fitted: Floats
-    """[outcome, row]: the mean, or each class's probability."""
-    link: Link
-    response: Callable[[Floats, Floats], Floats]
-    """The same from any parameters and [input, row] values."""
-    inputs: dict[str, float]
-    """The mean of each input."""
-    levels: dict[str, list[str] | None]
-    """Each feature's categories, or None for a number."""
-    classes: list[str] = field(default_factory=list)
-    trace: Floats = field(default_factory=lambda: np.empty((0, 0)))
-    """The parameters at the start and after each Newton step."""
-    vif: dict[str, float] = field(default_factory=dict)
-    collinear: dict[str, list[str]] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
 
 
 class StudyModel(Options):

@@ -9,8 +9,8 @@ import polars as pl
 
 from fairline.data.problems import refuse_first
 from fairline.errors import FairlineError, suggest
-from fairline.rankings.standings import Standings, describe_groups, linked_groups
-from fairline.studies.base import Fit
+from fairline.evidence.standings import Standings, describe_groups, linked_groups
+from fairline.evidence.study_fit import Fit
 from fairline.studies.families import Logistic
 from fairline.studies.terms import Term, check_size, levels_of
 
@@ -61,16 +61,23 @@ class BradleyTerry(Logistic):
         meetings = self._meetings(fit.table).with_columns(result=fit.y, weight=fit.weight)
         teams = self._teams(fit.table)
         # [input, team]; a reference team's column is all zero.
-        seats = np.array([[float(name == team) for team in teams] for name in fit.inputs])
-        rest = np.array(list(fit.inputs.values())) * ~seats.any(axis=1)
-        strength = fit.estimates.values @ seats
-        errors = np.linalg.norm((seats.T - seats.mean(axis=1)) @ fit.estimates.root, axis=1)
+        team_inputs = np.array([[float(name == team) for team in teams] for name in fit.inputs])
+        rest = np.array(list(fit.inputs.values())) * ~team_inputs.any(axis=1)
+        strength = fit.estimates.values @ team_inputs
+        against_average = team_inputs.T - team_inputs.mean(axis=1)
+        errors = np.linalg.norm(against_average @ fit.estimates.root, axis=1)
         ratings = pl.DataFrame({"team": teams, "rating": strength, "error": errors})
         standings = Standings.of(ratings, meetings, meetings)
-        top = seats[:, [teams.index(team) for team in standings.top]]
+        top = team_inputs[:, [teams.index(team) for team in standings.top]]
         pairs = rest[:, None, None] + top[:, :, None] - top[:, None, :]
         chances = fit.response(fit.estimates.values, pairs.reshape(len(rest), -1))
         return standings.with_chances(chances)
+
+    @property
+    def venue(self) -> str:
+        """Where, and in what conditions, the matches of `standings` are played."""
+        where = "at home" if self.intercept else "on neutral ground"
+        return f"{where}, with the features at their means" if self.features else where
 
     def _meetings(self, table: pl.DataFrame) -> pl.DataFrame:
         return table.select(home=self.home, away=self.away).cast(pl.String)

@@ -7,13 +7,13 @@ from typing import Literal
 import numpy as np
 import polars as pl
 from pydantic import Field
+from scipy.special import expit, softmax
 
 from fairline.data.problems import refuse_first
 from fairline.errors import FairlineError
-from fairline.studies.base import Fit
-from fairline.studies.inference import TINY
+from fairline.evidence.study_fit import TINY, Fit, level_term
 from fairline.studies.regression import Outcome, Parameters, Regression
-from fairline.studies.terms import THRESHOLD, Design, level_term, levels_of
+from fairline.studies.terms import THRESHOLD, Design, levels_of
 from fairline.support.arrays import Floats
 
 MOST_CLASSES = 30
@@ -92,8 +92,6 @@ class Ordinal(Classifier):
         return Parameters(names + design.names[1:], start, penalised, arranged, to_units)
 
     def response(self, values: Floats, x: Floats) -> Floats:
-        from scipy.special import expit
-
         cuts = len(values) - len(x) + 1
         below = expit(values[:cuts, None] - values[cuts:] @ x[1:])
         return np.diff(below, axis=0, prepend=0.0, append=1.0)
@@ -116,6 +114,4 @@ class Multinomial(Classifier):
         return Parameters(names, np.zeros(len(names)), penalised, np.eye(len(names)), to_units)
 
     def response(self, values: Floats, x: Floats) -> Floats:
-        from scipy.special import softmax
-
         return softmax(np.pad(values.reshape(-1, len(x)) @ x, ((1, 0), (0, 0))), axis=0)

@@ -8,11 +8,13 @@ from typing import Literal
 import numpy as np
 import polars as pl
 from pydantic import Field
+from scipy.optimize import least_squares as minimise
 
 from fairline.errors import FairlineError
+from fairline.evidence.study_fit import Estimates, Fit
 from fairline.settings.options import OneOrMore
 from fairline.settings.plug_ins import PlugIn, literal
-from fairline.studies.base import Estimates, Fit, StudyModel, numbers
+from fairline.studies.base import StudyModel, numbers
 from fairline.studies.inference import least_squares
 from fairline.support.arrays import Floats
 
@@ -70,11 +72,11 @@ class Curve(StudyModel):
             inputs=dict(zip(self.features, means.tolist(), strict=True)),
             levels=dict.fromkeys(self.features),
             notes=notes,
+            factors=self.factors,
         )
 
     def _solve(self, x: Floats, y: Floats, weight: Floats) -> tuple[Floats, Floats]:
         """The parameters, and a square root of their covariance for unit noise."""
-        from scipy.optimize import least_squares as minimise
 
         def misses(values: Floats) -> Floats:
             return np.sqrt(weight) * (self.response(values, x)[0] - y)

@@ -6,12 +6,14 @@ from typing import Any, Literal
 
 import numpy as np
 import polars as pl
+from scipy.special import expit, gammaln
 
 from fairline.data.problems import refuse_first
 from fairline.data.reading.cells import FALSE, TRUE
 from fairline.errors import FairlineError, suggest
-from fairline.studies.base import Estimates, numbers
-from fairline.studies.inference import TINY, least_squares, variance_explained
+from fairline.evidence.study_fit import TINY, Estimates
+from fairline.studies.base import numbers
+from fairline.studies.inference import least_squares, variance_explained
 from fairline.studies.regression import Outcome, Parameters, Regression
 from fairline.studies.terms import Design, levels_of
 from fairline.support.arrays import Floats
@@ -69,8 +71,6 @@ class Logistic(Regression):
         return values, []
 
     def response(self, values: Floats, x: Floats) -> Floats:
-        from scipy.special import expit
-
         return expit(values @ x)[None]
 
     def log_likelihood(self, outcome: Outcome, fitted: Floats) -> float:
@@ -103,7 +103,5 @@ class Poisson(Regression):
         return np.exp(values @ x)[None]
 
     def log_likelihood(self, outcome: Outcome, fitted: Floats) -> float:
-        from scipy.special import gammaln
-
         y, rate = outcome.y, fitted[0]
         return float((y * np.log(rate + TINY) - rate - gammaln(y + 1)) @ outcome.weight)

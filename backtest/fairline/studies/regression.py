@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 from pydantic import Field, model_validator
 
-from fairline import kernels
 from fairline.errors import FairlineError
+from fairline.evidence.study_fit import Estimates, Fit, Link
+from fairline.kernels import regression as regression_kernel
 from fairline.settings.options import OneOrMore, mistake_at
-from fairline.studies.base import Estimates, Fit, Link, StudyModel
+from fairline.studies.base import StudyModel
 from fairline.studies.inference import likelihood_statistics
 from fairline.studies.terms import (
     INTERCEPT,
@@ -169,16 +170,16 @@ class Regression(StudyModel):
         self, design: Design, parameters: Parameters, outcome: Outcome
     ) -> tuple[Floats, Floats]:
         """The solver's path and a square root of its covariance, for standardised columns."""
-        family, classes = getattr(kernels.regression, self.family), max(len(outcome.classes), 2)
-        solve = partial(kernels.regression.fit, family, classes)
+        family, classes = getattr(regression_kernel, self.family), max(len(outcome.classes), 2)
+        solve = partial(regression_kernel.fit, family, classes)
         # The solver's tolerance suits weights and targets of about one.
         typical, unit = outcome.weight.mean(), self.unit(outcome)
         rows = design.x, outcome.y / unit, outcome.weight / typical
         precision = self.ridge / typical * parameters.penalised
         theta, trace = parameters.start.copy(), np.zeros((MOST_STEPS + 1, len(precision)))
         if len(outcome.y) >= MANY_ROWS and not outcome.classes:
-            few = (part[..., ::STRIDE].copy() for part in rows)
-            solve(*few, precision / STRIDE + 1, theta, trace.copy())
+            x, y, weight = (part[..., ::STRIDE].copy() for part in rows)
+            solve(x, y, weight, precision / STRIDE + 1, theta, trace.copy())
         trace[0] = theta
         steps, covariance = solve(*rows, precision, theta, trace[1:])
         taken = steps if steps > 0 else len(np.trim_zeros(np.abs(trace[1:]).sum(axis=1), "b"))

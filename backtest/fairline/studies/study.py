@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import polars as pl
 from pydantic import Field, model_validator
 
 from fairline.engine.config import ConfigSource, read_config
+from fairline.errors import FairlineError
+from fairline.evidence.classification import classification
+from fairline.evidence.study_fit import Fit, SimpleFits
 from fairline.features.base import Features
+from fairline.report.parts import Page, Part
+from fairline.report.studies import tables
 from fairline.results.base import Result
 from fairline.results.provenance import provenance
 from fairline.settings.options import Options, mistake_at
-from fairline.studies.base import AnyStudyModel, Fit
-from fairline.studies.classification import classification
+from fairline.studies.base import AnyStudyModel
+from fairline.studies.bradley_terry import BradleyTerry
+from fairline.studies.families import Linear, Logistic
 from fairline.studies.inference import coefficients
 from fairline.studies.sample import AnyTable, Sample, StudyData, read_sample
-
-if TYPE_CHECKING:
-    from fairline.report.parts import Page, Part
 
 
 class Study(Options):
@@ -97,11 +100,28 @@ class FittedStudy(Result):
         return {"fitted.parquet": self.fitted}
 
     def _parts(self) -> list[Part]:
-        from fairline.studies import tables
-
         return tables.for_terminal(self.summary)
 
     def _page(self) -> Page:
-        from fairline.studies import page
+        from fairline.report.studies.page import Teams, page
 
-        return page.page(self)
+        fit, model = self.fit, self.study.model
+        teams = None
+        if isinstance(model, BradleyTerry):
+            teams = Teams(model.standings(fit), model.venue)
+        return page(self.summary, fit, _simple_fits(fit), teams, self.sample.credit)
+
+
+def _simple_fits(fit: Fit) -> SimpleFits | None:
+    """For a chance, a straight line and an S-curve on the first feature that is an amount."""
+    if not (fit.is_chance and (amounts := fit.amounts)):
+        return None
+    table = fit.table.select(x=amounts[0]).with_columns(y=fit.y, weight=fit.weight)
+
+    def fitted_as(kind: type[Linear | Logistic]) -> Fit | None:
+        try:
+            return kind(target="y", features=["x"], weights="weight").fit(table)
+        except FairlineError:  # separation: there is no S-curve
+            return None
+
+    return SimpleFits(amounts[0], fitted_as(Linear), fitted_as(Logistic))

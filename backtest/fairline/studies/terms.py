@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from fairline.errors import FairlineError
+from fairline.evidence.study_fit import level_term
 from fairline.support.arrays import Floats
 
 INTERCEPT, THRESHOLD = "intercept", "threshold "
@@ -47,10 +48,6 @@ def categories(cells: pl.Series, declared: bool) -> list[str] | None:
             f"needs from 2 to {MOST_PARAMETERS}. Leave it out, or group its values."
         )
     return levels
-
-
-def level_term(feature: str, level: str) -> str:
-    return f"{feature}[{level}]"
 
 
 def column_terms(feature: str, levels: list[str] | None) -> list[Term]:

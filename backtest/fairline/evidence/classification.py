@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fairline.studies.base import Fit
+from fairline.evidence.study_fit import Fit
 from fairline.support.arrays import Floats
 
 

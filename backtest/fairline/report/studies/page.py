@@ -4,83 +4,82 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import cycle
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
 from fairline.evidence.calibration import reliability
-from fairline.rankings import standings_page
+from fairline.evidence.classification import Event, area_under, events, roc
+from fairline.evidence.standings import Standings
+from fairline.evidence.study_fit import Fit, SimpleFits
 from fairline.report.charts import chart
 from fairline.report.formats import COUNT, SHARE, shorten
 from fairline.report.heatmap import heatmap
 from fairline.report.palette import GREY, PALETTE, colours
 from fairline.report.parts import Figure, Page, Part, Section, Text
-from fairline.studies import effect_charts, tables
-from fairline.studies.bradley_terry import BradleyTerry
-from fairline.studies.classification import Event, area_under, events, roc
-from fairline.studies.curve import Curve
-from fairline.studies.tables import Summary
-
-if TYPE_CHECKING:
-    from fairline.studies.base import Fit, StudyModel
-    from fairline.studies.study import FittedStudy
+from fairline.report.ratings import standings_charts, standings_tables
+from fairline.report.studies import effect_charts, tables
+from fairline.report.studies.tables import Summary
 
 MOST_EFFECTS = 8
 
 
-def page(study: FittedStudy) -> Page:
-    summary, fit, model = study.summary, study.fit, study.study.model
+class Teams(NamedTuple):
+    """What a Bradley-Terry study says of its teams."""
+
+    standings: Standings
+    venue: str
+    """Where, and in what conditions, the head-to-head matches are played."""
+
+
+def page(
+    summary: Summary, fit: Fit, simple: SimpleFits | None, teams: Teams | None, credit: str
+) -> Page:
     estimates: list[Part] = [tables.coefficients(summary)]
     if summary["trace"]:
         estimates.append(Section("Newton-Raphson steps", [tables.trace(summary)], True))
     sections: dict[str, Sequence[Part]] = {
         "Estimates": estimates,
         "Fit": [tables.measures(summary), *_fit(summary, fit)],
-        "Teams": _teams(fit, model) if isinstance(model, BradleyTerry) else [],
-        "Effects": _effects(fit, model),
-        "Data": _data(fit, model),
+        "Teams": _teams(teams) if teams else [],
+        "Effects": _effects(fit, summary["target"], simple),
+        "Data": _data(fit, summary["target"]),
     }
     return Page(
-        study.name,
+        summary["name"],
         tables.subtitle(summary),
         [Section(title, parts) for title, parts in sections.items() if parts],
         tables.notices(summary),
-        study.sample.credit,
+        credit,
         watermark="in-sample" + ", simulated data" * summary["simulated"],
     )
 
 
-def _teams(fit: Fit, model: BradleyTerry) -> list[Part]:
-    own = model.standings(fit)
+def _teams(teams: Teams) -> list[Part]:
     note = "Standard errors here are against the average team, not the reference."
-    venue = "at home" if model.intercept else "on neutral ground"
-    venue += ", with the features at their means" * bool(model.features)
     return [
-        *standings_page.unlinked(own),
-        standings_page.table(own, note),
-        *standings_page.figures(own, venue),
+        *standings_tables.unlinked(teams.standings),
+        standings_tables.table(teams.standings, note),
+        *standings_charts.figures(teams.standings, teams.venue),
     ]
 
 
-def _effects(fit: Fit, model: StudyModel) -> list[Part]:
+def _effects(fit: Fit, target: str, simple: SimpleFits | None) -> list[Part]:
     features = [name for name, levels in fit.levels.items() if levels or name in fit.inputs]
-    parts: list[Part] = []
-    if effect_charts.is_chance(fit) and (amounts := effect_charts.amounts(fit)):
-        parts.append(effect_charts.line_and_curve(fit, model, amounts[0]))
-    if isinstance(model, Curve):
-        parts += effect_charts.factors(fit, model)
-    parts += [effect_charts.effect(fit, model.target, name) for name in features[:MOST_EFFECTS]]
+    parts: list[Part] = [effect_charts.line_and_curve(fit, target, simple)] if simple else []
+    parts += effect_charts.factors(fit)
+    parts += [effect_charts.effect(fit, target, name) for name in features[:MOST_EFFECTS]]
     if len(features) > MOST_EFFECTS:
         parts.append(Text(f"The first {MOST_EFFECTS} of {len(features)} features are drawn.", True))
     return parts
 
 
-def _data(fit: Fit, model: StudyModel) -> list[Part]:
+def _data(fit: Fit, target: str) -> list[Part]:
     parts: list[Part] = []
-    if amounts := effect_charts.amounts(fit):
-        parts.append(effect_charts.scatter(fit, model.target, amounts))
+    if amounts := fit.amounts:
+        parts.append(effect_charts.scatter(fit, target, amounts))
     if len(fit.levels) > 1:
-        parts.append(effect_charts.binned(fit, model.target))
+        parts.append(effect_charts.binned(fit, target))
     return parts
 
 

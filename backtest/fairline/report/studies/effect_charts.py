@@ -1,23 +1,17 @@
 """Figures of a study's data, and of what its model says about each feature."""
 
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from fairline.errors import FairlineError
+from fairline.evidence.study_fit import Fit, SimpleFits, level_term, with_band
 from fairline.report.charts import Chart, chart, intervals
 from fairline.report.formats import COUNT, Number, shorten
 from fairline.report.heatmap import heatmap
 from fairline.report.palette import GREY, PALETTE
 from fairline.report.parts import Figure
-from fairline.studies.base import Fit, StudyModel, numbers
-from fairline.studies.curve import Curve
-from fairline.studies.families import Linear, Logistic
-from fairline.studies.inference import with_band
-from fairline.studies.tables import Significant
-from fairline.studies.terms import level_term
+from fairline.report.studies.tables import Significant
 from fairline.support.arrays import Floats, Ints
 
 MOST_DOTS = 1200
@@ -36,25 +30,14 @@ def some_rows(fit: Fit) -> tuple[Ints, str]:
     return rows, f" A random {MOST_DOTS:,} of the {len(fit.y):,} rows are drawn."
 
 
-def is_chance(fit: Fit) -> bool:
-    """Whether the outcome is a yes or no, or a share."""
-    return not fit.classes and fit.link != "log" and fit.y.min() >= 0 and fit.y.max() <= 1
-
-
-def amounts(fit: Fit) -> list[str]:
-    """The features in the fit that are numbers with more than two values."""
-    kept = [name for name, levels in fit.levels.items() if levels is None and name in fit.inputs]
-    return [name for name in kept if fit.table[name].n_unique() > 2]
-
-
 def scatter(fit: Fit, target: str, features: list[str]) -> Figure:
     rows, note = some_rows(fit)
-    x, y = numbers(fit.table, features[0])[rows], fit.y[rows]
+    x, y = fit.column(features[0])[rows], fit.y[rows]
     classes = fit.classes or (["0", "1"] if np.isin(fit.y, (0, 1)).all() else [])
     if len(features) > 1 and classes:
         how_to_read = f"Each dot is a row. The less the colours mix, the more these explain.{note}"
         with chart("Outcomes", how_to_read, *features[:2]) as drawing:
-            other = numbers(fit.table, features[1])[rows]
+            other = fit.column(features[1])[rows]
             for at, name in enumerate(classes):
                 place = at if fit.classes else 1 - at
                 style: dict[str, Any] = DOTS | {
@@ -102,7 +85,7 @@ def binned(fit: Fit, target: str) -> Figure:
         for part in (None, fit.weight, fit.weight * y)
     )
     means = sums / np.where(counts > 0, weights, np.nan)
-    chance = is_chance(fit) or bool(fit.classes)
+    chance = fit.is_chance or bool(fit.classes)
     number = Number(0, percent=True) if chance else Significant(3)
     texts = [
         [
@@ -121,7 +104,7 @@ def binned(fit: Fit, target: str) -> Figure:
 
 def _along(fit: Fit, feature: str) -> tuple[Floats, Floats]:
     """The feature's range, and the inputs there with all the others at their means."""
-    values = numbers(fit.table, feature)
+    values = fit.column(feature)
     grid = np.linspace(values.min(), values.max(), GRID)
     return grid, _inputs(fit, {feature: grid}, GRID)
 
@@ -134,7 +117,7 @@ def effect(fit: Fit, target: str, feature: str) -> Figure:
     title, chance = f"The effect of {feature}", fit.link == "logit"
     axis = f"Probability of {target}" if chance else f"Expected {target}"
     held = ", with the other terms at their means" * (len(fit.inputs) > 2)
-    if feature in amounts(fit):
+    if feature in fit.amounts:
         grid, x = _along(fit, feature)
         how_to_read = f"What the model expects as this changes{held}. Bands are 95%."
         with chart(title, how_to_read, feature, axis) as drawing:
@@ -162,7 +145,7 @@ def effect(fit: Fit, target: str, feature: str) -> Figure:
 
 def _means(drawing: Chart, fit: Fit, feature: str) -> None:
     """The outcome's mean at each value, or in each of some equal ranges."""
-    values = numbers(fit.table, feature)
+    values = fit.column(feature)
     distinct, place = np.unique(values, return_inverse=True)
     if len(values) > MOST_MEANS and len(distinct) > min(MOST_MEANS, len(values) / 10):
         ranges = min(int(len(values) ** 0.5), MOST_MEANS // 2)
@@ -173,23 +156,24 @@ def _means(drawing: Chart, fit: Fit, feature: str) -> None:
     drawing.label(drawing.axes.scatter(x / sizes, y / sizes, **style), "Observed")
 
 
-def line_and_curve(fit: Fit, model: StudyModel, feature: str) -> Figure:
+def line_and_curve(fit: Fit, target: str, simple: SimpleFits) -> Figure:
     """Simple fits on one feature, with the user's own curve if that is the study."""
     how_to_read = (
         "The line and the S-curve use this feature alone. They agree in the middle, but only a "
         "line can leave 0% to 100%. Larger dots stand for more rows."
     )
-    table = fit.table.select(x=feature).with_columns(y=fit.y, weight=fit.weight)
+    feature = simple.feature
     grid, inputs = _along(fit, feature)
-    with chart("Straight line and S-curve", how_to_read, feature, model.target) as drawing:
+    with chart("Straight line and S-curve", how_to_read, feature, target) as drawing:
         _means(drawing, fit, feature)
-        kinds = (Linear, "Straight line", "--"), (Logistic, "S-curve", "-")
-        for colour, (kind, label, dashes) in zip(PALETTE[1::-1], kinds, strict=True):
-            with suppress(FairlineError):  # separation: there is no S-curve to draw
-                simple = kind(target="y", features=["x"], weights="weight").fit(table)
-                line = simple.response(simple.estimates.values, np.array([np.ones(GRID), grid]))
+        for one, label, colour, dashes in (
+            (simple.straight_line, "Straight line", PALETTE[1], "--"),
+            (simple.s_curve, "S-curve", PALETTE[0], "-"),
+        ):
+            if one is not None:
+                line = one.response(one.estimates.values, np.array([np.ones(GRID), grid]))
                 drawing.line(grid, line[0], colour, label, linestyle=dashes)
-        if isinstance(model, Curve):
+        if fit.factors is not None:
             own = fit.response(fit.estimates.values, inputs)[0]
             drawing.line(grid, own, PALETTE[2], "Your curve")
         for edge in (0, 1):
@@ -198,10 +182,13 @@ def line_and_curve(fit: Fit, model: StudyModel, feature: str) -> Figure:
     return drawing.figure
 
 
-def factors(fit: Fit, model: Curve) -> list[Figure]:
-    feature = model.features[0]
+def factors(fit: Fit) -> list[Figure]:
+    """The parts of a user's curve along its first feature, if it has several."""
+    if fit.factors is None:
+        return []
+    feature = next(iter(fit.inputs))
     grid, x = _along(fit, feature)
-    if len(parts := model.factors(fit.estimates.values, x)) < 2:
+    if len(parts := fit.factors(fit.estimates.values, x)) < 2:
         return []
     how_to_read = "The curve is the product of these."
     with chart("The curve's factors", how_to_read, feature, "Factor") as drawing:

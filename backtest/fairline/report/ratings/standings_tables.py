@@ -1,0 +1,36 @@
+"""A ranking's table, for the ratings page, the terminal and a Bradley-Terry study."""
+
+import polars as pl
+
+from fairline.evidence.standings import Standings, describe_groups
+from fairline.report.formats import COUNT, SHARE, Number
+from fairline.report.parts import Column, Listing, Notice, Part, Table
+
+MOST_ROWS = 100
+_RECORD = [
+    Column("matches", "Matches", COUNT),
+    Column("opponents", "Opponents", COUNT),
+    Column("win_rate", "Win rate", SHARE),
+    Column("win_rate_rank", "Win-rate rank", COUNT),
+]
+
+
+def columns(standings: Standings) -> list[Column]:
+    table = standings.table
+    own = [name for name in table.columns[2:] if name not in {column.key for column in _RECORD}]
+    number = Number(0 if table.select(pl.col("rating").abs().max()).item() > 100 else 3)
+    titles = {name: name.replace("_", " ").capitalize().replace("gwp", "GWP") for name in own}
+    titles["error"] = "Standard error"
+    ratings = [Column(name, titles[name], number) for name in own]
+    return [Column("rank", "Rank", COUNT), Column("team", "Team"), *ratings, *_RECORD]
+
+
+def table(standings: Standings, note: str) -> Part:
+    if standings.table.height <= MOST_ROWS:
+        return Table(columns(standings), standings.table.to_dicts(), note=note)
+    return Listing("teams", columns(standings), standings.table, most=standings.table.height)
+
+
+def unlinked(standings: Standings) -> list[Notice]:
+    groups = standings.groups
+    return [Notice(describe_groups(groups), title="Disconnected.")] if len(groups) > 1 else []
