@@ -3,13 +3,11 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy.optimize import isotonic_regression, minimize_scalar
+from scipy.optimize import minimize_scalar
 
 import synthetic
 from fairline.evidence import scores
-from fairline.evidence.calibration import isotonic, reliability
+from fairline.evidence.calibration import reliability
 from fairline.evidence.forecasts import forecasts_of, paired_gap
 from fairline.results.run import Run
 
@@ -29,14 +27,6 @@ def test_worked_decomposition():
     curve = reliability(forecast, outcome, np.ones(6))
     parts = curve.brier, curve.miscalibration, curve.discrimination, curve.uncertainty
     assert parts == pytest.approx((0.18667, 0.07556, 0.13889, 0.25), abs=1e-5)
-
-
-@given(st.lists(st.tuples(st.floats(0, 1), st.floats(0.1, 5)), min_size=1))
-def test_isotonic_agrees_with_scipy(points):
-    values, weights = np.array(points).T
-    assert isotonic(values, weights) == pytest.approx(
-        isotonic_regression(values, weights=weights).x
-    )
 
 
 def test_the_band_holds_a_calibrated_curve_nine_times_in_ten():

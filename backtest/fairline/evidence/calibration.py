@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 from fairline.support.arrays import Floats
 
@@ -33,7 +34,8 @@ class Reliability:
         hits = np.random.default_rng(seed).binomial(counts, forecast, (BAND_DRAWS, len(counts)))
         # Lifting each draw above the last lets one pass fit them all.
         lift = 2.0 * np.arange(BAND_DRAWS)[:, None]
-        curves = isotonic((hits / counts + lift).ravel(), np.tile(counts * 1.0, BAND_DRAWS))
+        shares = (hits / counts + lift).ravel()
+        curves = isotonic_regression(shares, weights=np.tile(counts, BAND_DRAWS)).x
         low, high = np.quantile(curves.reshape(hits.shape) - lift, [0.05, 0.95], axis=0)
         return forecast, low, high
 
@@ -42,7 +44,7 @@ def reliability(forecast: Floats, outcome: Floats, weight: Floats) -> Reliabilit
     """From probabilities of yes-or-no events, and ones and zeros for what happened."""
     distinct, place = np.unique(forecast, return_inverse=True)
     sizes = np.bincount(place, weight).astype(np.float64)
-    observed = isotonic(np.bincount(place, weight * outcome) / sizes, sizes)
+    observed = isotonic_regression(np.bincount(place, weight * outcome) / sizes, weights=sizes).x
     base_rate = np.average(outcome, weights=weight)
     brier, recalibrated, uncertainty = (
         float(np.average((guess - outcome) ** 2, weights=weight))
@@ -50,15 +52,3 @@ def reliability(forecast: Floats, outcome: Floats, weight: Floats) -> Reliabilit
     )
     parts = brier - recalibrated, uncertainty - recalibrated, uncertainty
     return Reliability(distinct, observed, sizes, brier, *parts)
-
-
-def isotonic(values: Floats, weights: Floats) -> Floats:
-    """The nearest non-decreasing sequence. Each pass pools every falling run at once."""
-    sums, lengths = values * weights, np.ones(len(values), dtype=np.int64)
-    while True:
-        means = sums / weights
-        starts = np.flatnonzero(np.diff(means, prepend=-np.inf) > 0)
-        if len(starts) == len(means):
-            return np.repeat(means, lengths)
-        sums, weights = np.add.reduceat(sums, starts), np.add.reduceat(weights, starts)
-        lengths = np.add.reduceat(lengths, starts)
