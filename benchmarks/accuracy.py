@@ -13,8 +13,9 @@ import polars as pl
 import yaml
 
 import fairline
+from fairline.clock.decisions import last_looks
+from fairline.clock.fair_prices import BookChoice
 from fairline.evidence.scores import brier, log_loss, rps
-from fairline.pricing.fair_prices import BookChoice
 
 ROOT = Path(__file__).parents[1]
 TOP = ["E0", "D1", "I1", "SP1", "F1"]
@@ -90,9 +91,10 @@ class Benchmark:
         table = self.matches.table.with_columns(observed=(1 - lead.sign()).cast(int))
         if self.matches.sport.draws:
             pinnacle = BookChoice(book="pinnacle", margin="multiplicative")
-            early, close = (
-                pinnacle.fair(self.matches, at)[0].values for at in ("decision", "close")
-            )
+            decisions = last_looks(self.matches, self.matches.decide)
+            fair = (pinnacle.fair(self.matches, decisions, at) for at in ("decision", "close"))
+            results = (one.distribution.results for one in fair)
+            early, close = (np.column_stack([one.home, one.draw, one.away]) for one in results)
             table = table.with_columns(close=close).filter(np.isfinite(early + close)[:, 0])
             table = table.filter(pl.col("league").is_in(TOP))
         else:

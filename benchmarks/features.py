@@ -12,6 +12,7 @@ import yaml
 
 import fairline
 import peers
+import price_history
 from races import football
 from timing import Race, command, duration, timed, timed_afresh
 
@@ -193,10 +194,8 @@ def corners(data):
 def long_table(quotes):
     """A config for a row a quote: five books, three selections and ten times for each match."""
     matches = fairline.load({"use": "simulated", "countries": 9, "markets": "result"})
-    fair = matches.quotes.filter(book="pinnacle", closing=False).head(quotes // 150)
-    prices = fair.select("match", home="odds_0", draw="odds_1", away="odds_2").unpivot(
-        index="match"
-    )
+    fair = matches.quoted("result").filter(book="pinnacle", closing=False).head(quotes // 150)
+    prices = fair.unpivot(["home", "draw", "away"], index="match")
     rows = matches.table.select(
         "match", "league", "kickoff", "home", "away", "home_score", "away_score"
     )
@@ -269,5 +268,17 @@ def scaling(data):
         ]
 
 
+def watching(_data):
+    """Watching prices: `fairline run` on a CSV of eleven books' changes in three markets."""
+    yield ["Price changes", "Against one book", "Against the consensus of all"]
+    for changes in (100_000, 1_000_000, 10_000_000):
+        config, cells = price_history.write_feed(SCRATCH.name, changes), []
+        for books in (price_history.BOOKS[:1], price_history.BOOKS):
+            config["strategies"]["watcher"]["model"]["book"] = books
+            seconds, memory = run(config, repeats=2)
+            cells.append(f"{duration(seconds)}, {memory:.1f} GB")
+        yield [f"{changes:,}", *cells]
+
+
 WHOLE_JOBS = [whole_commands]
-TABLES = [start_up, commands, growth, corners, scaling]
+TABLES = [start_up, commands, growth, corners, scaling, watching]

@@ -8,9 +8,10 @@ import polars as pl
 
 import fairline
 import peers
-from fairline.betting.board import Board, Priced
+from fairline.betting.board import Valuation
 from fairline.betting.ledger import Ledger
-from fairline.clock.timeline import Timeline
+from fairline.data.quotes import MarketKey
+from fairline.engine.backtest import Backtest
 from fairline.engine.config import Experiment, read_config
 from fairline.evidence.returns import Returns
 from fairline.evidence.risk import balances, drawdowns
@@ -30,7 +31,7 @@ def played(matches):
     table = matches.table.filter(status="played").with_columns(
         match=pl.int_range(pl.len(), dtype=pl.Int32)
     )
-    return replace(matches, table=table, quotes=matches.quotes.clear())
+    return replace(matches, table=table, quote_tables={})
 
 
 def steps_of(table, test_from, window):
@@ -163,8 +164,8 @@ def elo_walks(data):
 
 
 def margins(data):
-    quotes = football(data).quotes.filter(book="bet365", market="result")
-    odds = quotes.select("odds_0", "odds_1", "odds_2").drop_nulls().to_numpy(order="c")
+    quotes = football(data).quoted("result").filter(book="bet365")
+    odds = quotes.select("home", "draw", "away").drop_nulls().to_numpy(order="c")
     odds = odds[(1 / odds).sum(axis=1) > 1]
     for method in ("shin", "power"):
         removers = peers.margin_removers(method)
@@ -192,7 +193,7 @@ def ledgers(data):
         ["E0", "E1", "E2", "E3", "D1", "D2", "I1", "I2", "SP1", "SP2", "F1", "F2"],
     ):
         matches = football(data, leagues, 2019)
-        totals = matches.quotes.filter(market="total").drop_nulls(["odds_0", "odds_1"])
+        totals = matches.quoted("total").drop_nulls(["over", "under"])
         rows = matches.table.filter(status="played").select(
             "match",
             "kickoff",
@@ -205,9 +206,8 @@ def ledgers(data):
             ("close", "pinnacle", True),
         ):
             own = totals.filter(book=book, closing=closing)
-            rows = rows.join(
-                own.select("match", **{f"{name}_{n}": f"odds_{n}" for n in (0, 1)}), on="match"
-            )
+            sides = {f"{name}_0": "over", f"{name}_1": "under"}
+            rows = rows.join(own.select("match", **sides), on="match")
         fair = fairline.remove_margin(rows.select("p_0", "p_1").to_numpy())
         rows = rows.with_columns(p_0=fair[:, 0], p_1=fair[:, 1])
         # The peer takes one side of a match at most, so matches with value on both are left out.
@@ -215,7 +215,7 @@ def ledgers(data):
             pl.min_horizontal(pl.col(f"p_{n}") * pl.col(f"odds_{n}") for n in (0, 1)) < 1.01
         )
         used = totals.filter(pl.col("book").is_in(["best", "pinnacle"])).join(
-            rows, on="match", how="semi"
+            rows, on="match", how="semi", maintain_order="left"
         )
         strategy = {
             "model": {"use": "market", "book": "pinnacle"},
@@ -225,7 +225,7 @@ def ledgers(data):
         config["betting"] = {"markets": "total", "book": "best", "bankroll": 1e7}
         summary, seconds = timed_afresh(
             lambda own, config=config: fairline.run(config | {"data": own}, jobs=1).summary,
-            loaded := replace(matches, quotes=used),
+            loaded := replace(matches, quote_tables={MarketKey("total"): used}),
         )
         profit, their_seconds = timed(
             partial(peers.backtestbuddy_profit, rows.sort("kickoff").to_pandas()), 2
@@ -238,19 +238,17 @@ def ledgers(data):
 
 def ledger_alone(config, matches):
     """Choose, size, place, settle and measure the bets, once forecasts and offers are priced."""
-    [(model, staking, betting, *_)] = read_config(config | {"data": matches}, Experiment).points_of(
-        "s"
+    backtest = Backtest(matches, np.ones(len(matches), bool))
+    [point] = backtest.with_defaults(
+        read_config(config | {"data": matches}, Experiment).points_of("s")
     )
-    wanted = np.ones(len(matches), bool)
-    priced = Priced(Board(matches, wanted), model.forecast(Timeline(matches, wanted)))
-    priced.candidates(betting)
+    betting, forecast = point.betting, backtest.forecast(point.forecaster).forecast
+    valuation = Valuation(backtest.board(point.statistic, point.decide), forecast.distribution)
+    valuation.candidates(betting)
 
     def keep_ledger():
-        returns = Returns(
-            Ledger(priced.plan(betting, staking), betting.bankroll).frame(
-                matches, betting.reference
-            )
-        )
+        ledger = Ledger(matches, valuation.plan(betting, point.staking), betting.bankroll)
+        returns = Returns(ledger.frame(betting.reference))
         return (
             returns.summary(),
             returns.roi().interval,

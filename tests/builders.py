@@ -6,6 +6,8 @@ import numpy as np
 import polars as pl
 
 import fairline
+from fairline.clock.decisions import at_close, last_looks, on_offer
+from fairline.markets.kinds import MARKETS
 
 START = date(2020, 8, 1)
 CORE = ["kickoff", "home", "away", "home_score", "away_score"]
@@ -53,6 +55,37 @@ def backtest(data, model, staking=None, **betting):
 
 def simulated(first=2018, last=2021, **options):
     return {"use": "simulated", "teams": 10, "seasons": {"from": first, "to": last}, **options}
+
+
+def quotes_used(matches):
+    """The quotes on offer at the data's own decisions, and the later closing ones.
+
+    `first`, `second` and `third` are the odds in the order of the market's selections.
+    """
+    decisions, every, parts = last_looks(matches, matches.decide), pl.lit(True), []
+    for name in matches.quoted_markets:
+        for closing, (quotes, _, rows) in enumerate(
+            [
+                on_offer(matches, decisions, name, every),
+                at_close(matches, decisions, name, every, "close"),
+            ]
+        ):
+            own = quotes[rows]
+            odds = dict(zip(matches.market(name).selections, own.odds.T, strict=True))
+            slots = zip(("first", "second", "third"), MARKETS[name].selections, strict=False)
+            columns = {"match": own.match.astype(np.int32), "lay": own.lay, "line": own.line}
+            columns |= {slot: odds[one] for slot, one in slots if one in odds}
+            book = pl.Series(matches.books, dtype=pl.String).gather(own.book)
+            frame = pl.DataFrame(columns, nan_to_null=True)
+            parts.append(frame.with_columns(book=book, market=pl.lit(name), closing=bool(closing)))
+    kinds = {"match": pl.Int32, "book": pl.String, "market": pl.String, "lay": pl.Boolean}
+    kinds |= {"closing": pl.Boolean} | dict.fromkeys(
+        ("line", "first", "second", "third"), pl.Float64
+    )
+    found = pl.concat([pl.DataFrame(schema=kinds), *parts], how="diagonal")
+    return found.sort(
+        "match", "book", pl.col("market").cast(pl.Enum(list(MARKETS))), "lay", "closing", "line"
+    )
 
 
 def wide(forecasts):

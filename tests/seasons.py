@@ -6,7 +6,7 @@ from functools import cache
 import polars as pl
 
 import fairline
-from builders import simulated
+from builders import quotes_used, simulated
 
 FRIDAY = datetime(2021, 10, 15, tzinfo=UTC)
 PRICES = {
@@ -32,8 +32,8 @@ def season_rows():
         FTAG=pl.col("away_score").cast(int),
     )
     for (market, closing), names in PRICES.items():
-        quotes = matches.quotes.filter(book="pinnacle", market=market, closing=closing)
-        odds = {name: f"odds_{slot}" for slot, name in enumerate(names)}
+        quotes = quotes_used(matches).filter(book="pinnacle", market=market, closing=closing)
+        odds = dict(zip(names, ("first", "second", "third"), strict=False))
         rows = rows.join(quotes.select("match", **odds), on="match", how="left")
     return rows.drop("match")
 

@@ -51,7 +51,13 @@ def results(strategies=None, weeks=60, a_week=10, seed=0, closes=True, min_edge=
             "market_probability": market.ravel(),
             "closing_probability": truth.ravel(),
         }
-    ).with_columns(market=pl.lit("result", pl.Enum(["result"])), line=pl.lit(None, pl.Float64))
+    ).with_columns(
+        statistic=pl.lit("score"),
+        market=pl.lit("result", pl.Enum(["result"])),
+        line=pl.lit(None, pl.Float64),
+        settled=1.0,
+        decided_at=matches["decided_at"].gather(np.arange(count).repeat(3)),
+    )
     if not closes:
         quotes = quotes.with_columns(closing_probability=pl.lit(None, pl.Float64))
     prices = pl.concat(
@@ -64,6 +70,7 @@ def results(strategies=None, weeks=60, a_week=10, seed=0, closes=True, min_edge=
         for name, error in strategies.items()
     ).with_columns(fair_odds=1 / pl.col("probability"))
     block = {"model": {"use": "elo"}, "staking": {"use": "flat"}, "betting": {"bankroll": 10_000}}
+    block |= {"statistic": "score", "decide": {}}
     manifest = {"name": "synthetic", "kind": "backtest", "created_at": "2020-01-01", "seed": 0}
     manifest |= {"versions": {}, "data": {"a.csv": str(seed)}, "plug_ins": {}, "draws": True}
     manifest |= {"sport": "football", "simulated": True, "credit": "Made up.", "notes": []}
@@ -86,9 +93,11 @@ def _bets(prices, matches, min_edge):
     return (
         prices.with_columns(odds=odds, edge=pl.col("probability") * odds - 1)
         .filter(pl.col("edge") > min_edge)
-        .join(matches, on="match", maintain_order="left")
+        .join(matches.drop("decided_at"), on="match", maintain_order="left")
         .with_columns(
             settled_at="known_at",
+            struck_at="decided_at",
+            lasted_minutes=pl.lit(None, pl.Float64),
             side=pl.lit("back"),
             book=pl.lit("book"),
             stake=10.0,

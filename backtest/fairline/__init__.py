@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fairline.auditing.scrambling import audit as audit
+    from fairline.auditing.audit import audit as audit
     from fairline.data.matches import Matches as Matches
     from fairline.data.sources.base import load as load
     from fairline.errors import FairlineError as FairlineError
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from fairline.pricing.distributions import Points as Points
     from fairline.pricing.distributions import Results as Results
     from fairline.pricing.distributions import Scores as Scores
-    from fairline.pricing.fair_prices import remove_margin as remove_margin
+    from fairline.pricing.margins import remove_margin as remove_margin
     from fairline.rankings.ratings import ratings as ratings
     from fairline.results.comparison import compare as compare
     from fairline.results.run import Run as Run
@@ -33,14 +33,14 @@ _MODULES = {
     "Results": "pricing.distributions",
     "Run": "results.run",
     "Scores": "pricing.distributions",
-    "audit": "auditing.scrambling",
+    "audit": "auditing.audit",
     "compare": "results.comparison",
     "fit": "studies.study",
     "forecast": "experiment",
     "load": "data.sources.base",
     "predict": "forward.predictions",
     "ratings": "rankings.ratings",
-    "remove_margin": "pricing.fair_prices",
+    "remove_margin": "pricing.margins",
     "run": "experiment",
     "settle": "forward.settlement",
 }

@@ -1,4 +1,4 @@
-# NFL nicknames: nflverse's codes. Model-labelled.
+# NFL nicknames and full names: nflverse's codes. Model-labelled.
 49ers: SF
 Bears: CHI
 Bengals: CIN
@@ -31,3 +31,35 @@ Steelers: PIT
 Texans: HOU
 Titans: TEN
 Vikings: MIN
+Arizona Cardinals: ARI
+Atlanta Falcons: ATL
+Baltimore Ravens: BAL
+Buffalo Bills: BUF
+Carolina Panthers: CAR
+Chicago Bears: CHI
+Cincinnati Bengals: CIN
+Cleveland Browns: CLE
+Dallas Cowboys: DAL
+Denver Broncos: DEN
+Detroit Lions: DET
+Green Bay Packers: GB
+Houston Texans: HOU
+Indianapolis Colts: IND
+Jacksonville Jaguars: JAX
+Kansas City Chiefs: KC
+Las Vegas Raiders: LV
+Los Angeles Chargers: LAC
+Los Angeles Rams: LA
+Miami Dolphins: MIA
+Minnesota Vikings: MIN
+New England Patriots: NE
+New Orleans Saints: NO
+New York Giants: NYG
+New York Jets: NYJ
+Philadelphia Eagles: PHI
+Pittsburgh Steelers: PIT
+San Francisco 49ers: SF
+Seattle Seahawks: SEA
+Tampa Bay Buccaneers: TB
+Tennessee Titans: TEN
+Washington Commanders: WAS

@@ -6,6 +6,8 @@ from polars.testing import assert_frame_equal
 
 import fairline
 from builders import OWN_PROBABILITIES, OWN_RATES, RESULT, backtest, simulated, table
+from fairline.markets.kinds import MARKETS
+from fairline.pricing.lines import Lines
 
 EVEN = {"ph": 0.4, "pd": 0.3, "pa": 0.3}
 RATES = {"rh": 1.5, "ra": 1.0}
@@ -132,11 +134,10 @@ def test_a_moved_line_is_valued_near_the_truth():
     truth = fairline.load(data).table.select("match", "true_home_rate", "true_away_rate")
     bets = backtest(data, "market", flat(1), markets="handicap", book="pinnacle").bets
     moved = bets.filter("line_moved", selection="home").join(truth, on="match").sort("match")
-    lines = fairline.pricing.distributions.Lines(
-        "handicap",
+    lines = Lines(
+        MARKETS["handicap"],
         moved.with_row_index()["index"].to_numpy().astype(int),
         moved["line"].to_numpy(),
-        True,
     )
     win, lose = (
         fairline.Goals(moved["true_home_rate"], moved["true_away_rate"]).chances(lines)[:, 0].T
@@ -196,7 +197,7 @@ def test_filters_and_simple_rules():
 
 
 def test_markets_in_another_order_give_the_same_bets():
-    markets = list(fairline.markets.MARKETS)
+    markets = list(MARKETS)
     data, staking = simulated(markets=markets, last=2020), {"use": "kelly"}
     one, other = (
         backtest(data, "poisson", staking, markets=m).bets for m in (markets, markets[::-1])

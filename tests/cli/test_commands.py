@@ -116,46 +116,35 @@ def test_list_names_the_parameters(fairline):
     assert "half_life_days" in fairline("list", "dixon_coles")[1]
 
 
-@pytest.mark.parametrize("command", ["--help", "run", "check", "fit", "ratings", "audit"])
-def test_help_and_config_errors_import_nothing_heavy(tmp_path, command):
-    models = ", ".join(
-        f"{name}: {{model: {{use: {name}, x: 1}}}}"
-        for name in ("elo", "state_space", "blend", "efficiency")
-    )
-    (tmp_path / "bad.yaml").write_text(
-        f"data: {{use: table, path: x.csv}}\nstrategies: {{{models}}}"
-    )
+def test_help_imports_nothing_heavy():
     printed = in_new_process(
         "import atexit, sys; from fairline.cli.commands import main\n"
         "heavy = {'numba', 'polars', 'matplotlib', 'scipy'}\n"
         "atexit.register(lambda: print('imported', sorted(heavy & set(sys.modules))))\n"
-        f"sys.argv = ['fairline', {command!r}, {str(tmp_path / 'bad.yaml')!r}]; main()"
+        "sys.argv = ['fairline', '--help']; main()"
     )
-    assert "imported []" in printed and ("Error" in printed or command == "--help")
+    assert "imported []" in printed
 
 
-def test_kernels_compile_once_and_again_when_a_file_they_import_changes(tmp_path):
-    import shutil
-
-    import fairline
-
-    shutil.copytree(fairline.__path__[0], tmp_path / "fairline")
-    code = (
-        "import logging, numpy as np; logging.basicConfig(level='INFO')\n"
-        "from fairline import Goals; from fairline.pricing import distributions as d\n"
-        "lines = d.Lines('result', np.array([0]), np.zeros(1), True)\n"
-        "print(Goals(1, 1).chances(lines)[0, :, 0].sum().round(3))"
+def test_a_users_code_finds_the_interpreter_as_python_left_it(tmp_path):
+    state = "gc.isenabled(), gc.get_threshold(), gc.get_freeze_count(), sys.getswitchinterval()"
+    (tmp_path / "mine.py").write_text(
+        "import gc, sys, fairline\n"
+        "class Mine:\n"
+        "    def predict(self, history, fixtures):\n"
+        f"        print('state', {state})\n"
+        "        return fairline.Results(0.4, 0.3, 0.3)\n"
     )
-    environment = {"PYTHONPATH": str(tmp_path), "FAIRLINE_CACHE": str(tmp_path / "cache")}
-    assert "Compiling" in in_new_process(code, **environment)
-    assert in_new_process(code, **environment) == "1.0\n"
-    vectors = tmp_path / "fairline/kernels/vectors.py"
-    vectors.write_text(
-        vectors.read_text().replace("target[i] *= factor", "target[i] *= 2 * factor")
+    (tmp_path / "c.yaml").write_text(
+        "data: {use: simulated, teams: 4}\nstrategies: {s: {model: 'mine.py:Mine'}}"
     )
-    assert in_new_process(code, **environment).startswith("2.0\n")
-    unwritable = environment | {"FAIRLINE_CACHE": str(vectors)}
-    assert "No cache folder is writable" in in_new_process(code, **unwritable)
+    arguments = ["fairline", "run", str(tmp_path / "c.yaml"), "--out", str(tmp_path / "out")]
+    printed = in_new_process(
+        f"import gc, sys; print('state', {state})\n"
+        f"from fairline.cli.commands import main; sys.argv = {arguments!r}; main()"
+    )
+    states = [line for line in printed.splitlines() if line.startswith("state")]
+    assert len(states) > 2 and len(set(states)) == 1
 
 
 def test_what_was_assumed_or_skipped_is_spelt_out(fairline, tmp_path):

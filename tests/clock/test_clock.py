@@ -9,6 +9,8 @@ from polars.testing import assert_frame_equal
 
 import fairline
 from builders import simulated
+from fairline.clock.decisions import last_looks
+from fairline.clock.fair_prices import BookChoice
 from fairline.models.base import MODELS
 from seasons import FRIDAY, football_config, season_rows, write_rows
 
@@ -102,7 +104,7 @@ def test_the_audit_catches_a_model_that_reaches_past_the_clock():
         def predict(self, history, fixtures):
             import sys
 
-            everything = sys._getframe(2).f_locals["history"]
+            everything = sys._getframe(3).f_locals["history"]
             return fairline.Goals(everything["home_score"].mean(), everything["away_score"].mean())
 
     [leak] = leaks(Peeking())
@@ -112,7 +114,8 @@ def test_the_audit_catches_a_model_that_reaches_past_the_clock():
 @pytest.mark.parametrize("peek", ["score", "close"])
 def test_the_audit_catches_a_model_that_opens_the_data_itself(peek):
     matches = fairline.load(simulated())
-    close = fairline.pricing.fair_prices.BookChoice().fair(matches, "close").distribution.values
+    fair = BookChoice().fair(matches, last_looks(matches, matches.decide), "close").distribution
+    close = np.column_stack([fair.results.home, fair.results.draw, fair.results.away])
     won = (matches.table["home_score"] > matches.table["away_score"]).to_numpy()[:, None]
     known = close if peek == "close" else np.where(won, [0.55, 0.25, 0.2], [0.35, 0.3, 0.35])
     answers = dict(zip(matches.table.select("kickoff", "home").rows(), known, strict=True))

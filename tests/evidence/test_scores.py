@@ -86,22 +86,22 @@ def test_pairs_use_only_shared_matches():
 
 def test_a_strategy_of_totals_is_scored_there_with_half_results_at_half_weight():
     results = synthetic.results(min_edge=9)
-    goals = pl.col("match").replace_strict({0: 3.0, 1: 2.0}, default=2.0)
     prices = pl.DataFrame(
         {
             "match": pl.Series([0, 1, 2], dtype=pl.Int32),
             "line": [2.25, 2.25, 2.0],
             "outcome": [1, 0, None],
+            "settled": [1.0, 0.5, 0.0],
         }
     ).with_columns(
         strategy=pl.lit("sharp"),
+        statistic=pl.lit("score"),
         market=pl.lit("total"),
         selection=pl.lit("over"),
         probability=0.6,
         market_probability=0.5,
         closing_probability=None,
     )
-    matches = results.matches.with_columns(home_score=goals, away_score=0.0)
-    own = Run(replace(results, prices=prices, matches=matches)).summary["strategies"]["sharp"]
+    own = Run(replace(results, prices=prices)).summary["strategies"]["sharp"]
     assert (own["log_loss"], own["matches"]) == (None, 2)
     assert own["scores"]["total"]["brier"] == pytest.approx((0.4**2 + 0.6**2 / 2) / 1.5)

@@ -5,6 +5,8 @@ from scipy import optimize, special, stats
 
 import fairline
 from builders import START, games, last_decision, simulated, table, wide
+from fairline.clock.timeline import Timeline
+from fairline.models.base import MODELS
 
 GOAL_MODELS = ["poisson", "dixon_coles", "bivariate_poisson", "negative_binomial"]
 
@@ -129,12 +131,11 @@ def test_fractional_goals_are_not_truncated():
 
 def test_one_strength_ties_attack_to_defence():
     matches = fairline.load(simulated())
-    model = fairline.models.base.MODELS.build({"use": "poisson", "strengths": 1})
-    ratings = model.forecast(
-        fairline.clock.timeline.Timeline(matches, np.ones(len(matches), bool))
-    ).ratings
-    assert ratings["attack"][-50:] == pytest.approx(ratings["defence"][-50:], abs=1e-5)
-    assert ratings["attack"][-50:].std() > 0.05
+    model = MODELS.build({"use": "poisson", "strengths": 1})
+    details = model.forecast(Timeline.of(matches)).details
+    for side in ("home", "away"):
+        attack, defence = details[f"{side}_attack"][-50:], details[f"{side}_defence"][-50:]
+        assert attack == pytest.approx(defence, abs=1e-5) and attack.std() > 0.05
 
 
 def test_dixon_coles_agrees_with_penaltyblog(real_data):

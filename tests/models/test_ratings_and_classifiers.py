@@ -21,13 +21,11 @@ def matches():
 
 def test_pi_ratings_follow_the_published_rule():
     matches = games(("A", "B", 4, 1), ("B", "A", 0, 0), ("B", "A", 0, 0))
-    ratings = (
-        PiRatings(rate=0.1, crossover=0.3).forecast(Timeline(matches, np.ones(3, bool))).ratings
-    )
+    ratings = PiRatings(rate=0.1, crossover=0.3).forecast(Timeline.of(matches)).details
     first = 0.1 * 3 * np.log10(4)
     expected_lead = -2 * (10 ** (0.3 * first / 3) - 1)
     second = 0.1 * 3 * np.log10(1 - expected_lead)
-    assert ratings["rating"] == pytest.approx([0, -0.65 * first, 0.65 * (second - first)])
+    assert ratings["home_rating"] == pytest.approx([0, -0.65 * first, 0.65 * (second - first)])
 
 
 def test_a_classifier_equals_one_fitted_by_hand_on_the_refit_date(matches):

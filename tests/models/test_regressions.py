@@ -10,8 +10,8 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 import fairline
 from builders import START, backtest, games, last_decision, simulated, table, wide
 from fairline.clock.timeline import Timeline
-from fairline.data.sources.base import SPORTS
 from fairline.features.base import FEATURES
+from fairline.markets.sports import SPORTS
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +37,7 @@ def rank(rows):
 
 
 def feature(matches, **settings):
-    timeline = Timeline(matches, np.ones(len(matches), bool))
+    timeline = Timeline.of(matches)
     return list(FEATURES.build(settings).columns(timeline).values())
 
 

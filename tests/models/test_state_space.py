@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -13,7 +15,7 @@ from fairline.models.state_space import StateSpace
 
 
 def everything(matches, **options):
-    return Timeline(matches, np.ones(len(matches), bool), **options)
+    return replace(Timeline.of(matches), **options)
 
 
 def random_games(count, teams, score, seed=0, a_day=1):
@@ -49,7 +51,7 @@ def test_the_filter_equals_a_gaussian_process_solved_in_one_piece():
         row["away_score"] = row["home_score"]
     margin = np.array([row["home_score"] - row["away_score"] for row in rows])
     matches = fairline.load(table(rows, sport="american_football"))
-    found = StateSpace().forecast(everything(matches)).values[:, 0]
+    found = StateSpace().forecast(everything(matches)).details["margin"]
     for at in range(opening + 5, len(rows)):
         weights = np.linalg.solve(covariance[:at, :at] + np.eye(at), covariance[:at, at])
         assert found[at] == pytest.approx(rules.stretch * weights @ margin[:at], abs=1e-8)
@@ -71,8 +73,10 @@ def test_each_kind_of_evidence_brings_it_nearer_the_truth():
 @pytest.mark.parametrize("rate", [0.3, 1.3, 3.0, 28.0])
 def test_it_finds_any_goal_rate(rate):
     rows = random_games(600, 12, lambda random, *_: map(int, random.poisson(rate, 2)), a_day=3)
-    values = StateSpace().forecast(everything(fairline.load(table(rows)))).values
-    assert values[-200:, :2].mean() == pytest.approx(rate, rel=0.12)
+    goals = StateSpace().forecast(everything(fairline.load(table(rows)))).distribution
+    assert np.mean([goals.home_rate[-200:], goals.away_rate[-200:]]) == pytest.approx(
+        rate, rel=0.12
+    )
 
 
 def test_thousands_of_teams_are_rated_beyond_the_seats():
@@ -80,20 +84,21 @@ def test_thousands_of_teams_are_rated_beyond_the_seats():
         return int(random.poisson(0.6 + 2 * (home % 2))), int(random.poisson(0.6 + 2 * (away % 2)))
 
     matches = fairline.load(table(random_games(8000, 1500, score, a_day=60)))
-    gap = np.subtract(*StateSpace().forecast(everything(matches)).values[-1000:, :2].T)
+    goals = StateSpace().forecast(everything(matches)).distribution
+    gap = (goals.home_rate - goals.away_rate)[-1000:]
     odd = [matches.table[side].str.slice(1).cast(int) % 2 for side in ("home", "away")]
     assert np.corrcoef(gap, (odd[0] - odd[1])[-1000:])[0, 1] > 0.8
 
 
 def test_a_newcomer_is_priced_as_weak_and_uncertain():
     matches = fairline.load(simulated(teams=16))
-    forecast = StateSpace(observe=["score"]).forecast(everything(matches, with_ratings=True))
-    rated = matches.table.with_columns(**forecast.ratings).filter(season=2021)
+    forecast = StateSpace(observe=["score"]).forecast(everything(matches, with_errors=True))
+    rated = matches.table.with_columns(**forecast.details).filter(season=2021)
     rated = rated.unique("home", keep="first")
     new = ~pl.col("home").is_in(matches.table.filter(season=2020)["home"].implode())
-    assert rated.filter(new)["rating"].mean() < -0.1
-    assert rated.filter(new)["error"].min() > rated.filter(~new)["error"].max()
-    np.testing.assert_allclose(rated["attack"] + rated["defence"], rated["rating"])
+    assert rated.filter(new)["home_rating"].mean() < -0.1
+    assert rated.filter(new)["home_error"].min() > rated.filter(~new)["home_error"].max()
+    np.testing.assert_allclose(rated["home_attack"] + rated["home_defence"], rated["home_rating"])
 
 
 def test_lines_without_odds_teach_it_and_a_quarterback_carries_his_own_rating():
@@ -109,7 +114,7 @@ def test_lines_without_odds_teach_it_and_a_quarterback_carries_his_own_rating():
 
     def margin(**options):
         forecast = StateSpace(observe=["closing_odds"], **options).forecast(everything(matches))
-        return forecast.values[reserve, 0][-5:].mean()
+        return forecast.details["margin"][reserve][-5:].mean()
 
     assert margin() < -3 < -1.5 < margin(key_player=None)
 
@@ -127,7 +132,7 @@ def test_key_numbers_are_learnt_from_earlier_games_only():
     assert keys[-1, [0, 2, 3, 10]] == pytest.approx([0, 0, 3.5, 1], abs=0.35)
     for model in (StateSpace(), Elo()):
         *_, margins, _, mass = next(
-            model.forecast(everything(matches)).outcomes("margin", np.array([2999]))
+            model.forecast(everything(matches)).distribution.outcomes("margin", np.array([2999]))
         )
         assert mass[0, margins == 3] > 10 * mass[0, margins == 0]
 

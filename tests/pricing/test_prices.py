@@ -6,10 +6,11 @@ from scipy import stats
 
 import fairline
 from fairline.betting.offers import on_ladder
-from fairline.data.sources.base import SPORTS
 from fairline.markets.kinds import MARKETS
-from fairline.pricing.distributions import Goals, Lines, Points, Results, Scores
-from fairline.pricing.implied import Implied, Pins
+from fairline.markets.sports import SPORTS
+from fairline.pricing.distributions import Goals, Points, Results, Scores
+from fairline.pricing.implied import Implied
+from fairline.pricing.lines import FairLines, Lines
 
 METHODS = {
     "multiplicative": [0.23316, 0.26466, 0.50218],
@@ -21,7 +22,8 @@ METHODS = {
 
 
 def chances(distribution, market, line=0.0, draws=True):
-    return distribution.chances(Lines(market, np.array([0]), np.array([float(line)]), draws))[0]
+    offered = MARKETS[market].as_offered(SPORTS["football" if draws else "american_football"])
+    return distribution.chances(Lines(offered, np.array([0]), np.array([float(line)])))[0]
 
 
 def grid(distribution):
@@ -88,7 +90,9 @@ def test_goal_markets_agree_with_scipy():
     both = (1 - np.exp(-1.7)) * (1 - np.exp(-0.9))
     assert chances(goals, "both_teams_to_score")[0, 0] == pytest.approx(both)
     two_one = stats.poisson.pmf(2, 1.7) * stats.poisson.pmf(1, 0.9)
-    assert chances(goals, "correct_score", 201)[0, 0] == pytest.approx(two_one)
+    assert chances(goals, "correct_score")[
+        MARKETS["correct_score"].selections.index("2-1"), 0
+    ] == pytest.approx(two_one)
 
 
 def test_high_rates_get_a_grid_that_holds_them():
@@ -134,14 +138,14 @@ def test_prices_imply_the_distribution_that_made_them():
 
     def pin(market, line):
         win, lose = chances(truth, market, line)[0]
-        return Pins(np.array([0]), np.array([line]), np.array([win / (win + lose)]))
+        return FairLines(np.array([0]), np.array([line]), np.array([win / (win + lose)]))
 
     pins = {"total": pin("total", 2.5), "handicap": pin("handicap", -1.0)}
-    implied = Implied(SPORTS["football"], chances(truth, "result")[None, :, 0], pins)
+    implied = Implied(SPORTS["football"], Results(*chances(truth, "result")[:, 0]), pins)
     win, lose = chances(implied, "handicap", -1)[0]
     assert win / (win + lose) == pytest.approx(pins["handicap"].probability[0], abs=1e-12)
     for market in MARKETS:
-        line = {"total": 3.25, "handicap": -0.25, "correct_score": 100}.get(market, 0)
+        line = {"total": 3.25, "handicap": -0.25, "home_total": 1.5, "away_total": 1}.get(market, 0)
         assert chances(implied, market, line) == pytest.approx(
             chances(truth, market, line), abs=2e-3
         )

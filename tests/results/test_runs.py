@@ -1,7 +1,6 @@
 import json
 import shutil
 from dataclasses import replace
-from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -57,15 +56,6 @@ def test_a_rebuilt_report_is_the_same_and_spares_other_files(awkward, copy, monk
     assert set(files_in(copy)) == {*files_in(awkward.folder), "notes.txt"}
 
 
-def test_a_run_saved_in_format_1_still_opens(tmp_path):
-    folder = shutil.copytree(Path(__file__).with_name("format_1"), tmp_path / "run")
-    saved = json.loads((folder / "summary.json").read_text())["strategies"]
-    assert "Probability of overfitting" in rebuild_report(folder).read_text()
-    for name, own in Run.open(folder).summary["strategies"].items():
-        for key in ("matches", "log_loss", "bets", "profit", "roi_ci", "clv", "verdict"):
-            assert own[key] == pytest.approx(saved[name][key])
-
-
 def test_a_grids_best_trial_is_shown_only_as_hindsight(tmp_path):
     grid = {"model.k": [5, 20, 60], "staking.selections": [["home"], ["draw", "away"]]}
     data = {"use": "simulated", "seasons": {"from": 2020, "to": 2023}, "markets": ["result"]}
@@ -95,7 +85,7 @@ def test_what_cannot_be_opened_says_why(copy, tmp_path):
     with pytest.raises(FairlineError, match=r"bets\.parquet is missing or damaged"):
         Run.open(copy)
     manifest = json.loads((copy / "manifest.json").read_text())
-    (copy / "manifest.json").write_text(json.dumps(manifest | {"format_version": 2}))
+    (copy / "manifest.json").write_text(json.dumps(manifest | {"format_version": 99}))
     with pytest.raises(FairlineError, match="Upgrade"):
         Run.open(copy)
 

@@ -6,7 +6,9 @@ import pytest
 from scipy.stats import rankdata
 
 import fairline
-from fairline.pricing.distributions import Goals, Lines
+from fairline.markets.kinds import MARKETS
+from fairline.pricing.distributions import Goals
+from fairline.pricing.lines import Lines
 from fairline.studies.families import Linear, Logistic
 
 
@@ -118,7 +120,7 @@ def test_the_football_articles_curve_and_total():
     chances = Logistic(target="won").response(np.array([-0.2, 0.9]), gaps)
     assert_printed(100 * chances, "25.0 45.0 56.2 66.8 83.2 96.8")
     total = Linear(target="goals").response(np.array([0.35, 0.9]), np.array([[1], [2.9]]))[0]
-    line = Lines("total", np.zeros(1, int), np.array([2.5]), draws=True)
+    line = Lines(MARKETS["total"], np.zeros(1, int), np.array([2.5]))
     over = Goals(total / 2, total / 2).chances(line)[0, 0, 0]
     assert_printed([total[0], 100 * over, 1 / over], "2.96 56.8 1.76")
 

@@ -21,7 +21,7 @@ def save(out, text="new", file="a.txt", then=None):
 def test_the_manifest_names_the_format_and_the_files(tmp_path):
     folder = save(tmp_path / "deep" / "run")
     manifest = json.loads((folder / "manifest.json").read_text())
-    assert (manifest["format_version"], manifest["seed"], manifest["files"]) == (1, 1, ["a.txt"])
+    assert (manifest["format_version"], manifest["seed"], manifest["files"]) == (2, 1, ["a.txt"])
 
 
 def test_runs_at_once_get_their_own_folders(tmp_path, monkeypatch):

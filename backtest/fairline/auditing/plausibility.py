@@ -9,14 +9,14 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from fairline import kernels
+from fairline.clock.fair_prices import BookChoice
 from fairline.clock.timeline import Timeline
 from fairline.data.matches import Matches
 from fairline.evidence.record import Record
 from fairline.features.elo import EloGap
-from fairline.pricing.fair_prices import BookChoice
+from fairline.kernels import regression
 from fairline.support.arrays import Bools, Floats
-from fairline.support.memo import once_per_matches
+from fairline.support.memo import remembered
 
 FEWEST_MATCHES = 50
 CHANCE_GAIN = 12.5
@@ -30,8 +30,8 @@ PLAUSIBLE_SHARE_OF_MOVE = 0.8
 def _log_likelihood(terms: list[Floats], happened: Floats) -> float:
     x = np.array([np.ones(len(happened)), *((t - t.mean()) / (t.std() or 1) for t in terms)])
     theta, prior = np.zeros(len(x)), np.full(len(x), 0.1)
-    family, trace = kernels.regression.LOGISTIC, np.empty((50, len(x)))
-    kernels.regression.fit(family, 2, x, happened, np.ones(len(happened)), prior, theta, trace)
+    family, trace = regression.LOGISTIC, np.empty((50, len(x)))
+    regression.fit(family, 2, x, happened, np.ones(len(happened)), prior, theta, trace)
     return -np.logaddexp(0, (1 - 2 * happened) * (theta @ x)).sum()
 
 
@@ -58,10 +58,10 @@ def _log_odds(probability: Floats) -> Floats:
     return np.log(bounded / (1 - bounded))
 
 
-@once_per_matches
+@remembered
 def _baselines(matches: Matches) -> dict[str, Floats]:
-    market = BookChoice().fair(matches, "decision").distribution.values[:, 0]
-    elo = EloGap().gap_and_rating(Timeline(matches, np.ones(len(matches), bool)))[0]
+    timeline = Timeline.of(matches)
+    market, elo = timeline.prices(BookChoice()).results.home, EloGap().gap_and_ratings(timeline)[0]
     return dict(zip(PLAUSIBLE_GAIN, (_log_odds(market), elo), strict=True))
 
 
@@ -71,9 +71,9 @@ def implausible_columns(matches: Matches, tested: Bools) -> Iterator[str]:
     names += [name for name in sorted(matches.pre_match) if table[name].dtype == pl.Boolean]
     if not names:
         return
-    timeline, baselines = Timeline(matches, tested), _baselines(matches)
-    home, away = timeline.both_sides("score")
-    unknown = np.where(tested, 0 * home, np.nan)
+    timeline, baselines = Timeline.of(matches), _baselines(matches)
+    home, away = table["home_score"].to_numpy(), table["away_score"].to_numpy()
+    unknown = np.where(tested & ~np.isnan(home), 0.0, np.nan)
     results = [np.where(won, 1.0, 0.0) + unknown for won in (home > away, home == away)]
     high = [np.where(home + away > np.nanmedian(home + away), 1.0, 0.0) + unknown]
     for name in names:
@@ -87,10 +87,10 @@ def implausible_columns(matches: Matches, tested: Bools) -> Iterator[str]:
 
 
 def implausible_forecasts(matches: Matches, results: Record) -> Iterator[str]:
-    elo = _baselines(matches)["an Elo rating"]
     first = results.prices.filter(pl.col("selection").is_in(["home", "over", "yes"]))
     doubted = set()
     for (name, market), rows in first.partition_by("strategy", "market", as_dict=True).items():
+        elo = _baselines(matches.scored_on(rows["statistic"][0]))["an Elo rating"]
         own, early, close = (
             _log_odds(rows[f"{column}probability"].to_numpy())
             for column in ("", "market_", "closing_")

@@ -1,12 +1,11 @@
 """The `betting:` block: what is bet on, where, and at what cost."""
 
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, field_validator
 
-from fairline.errors import suggest
-from fairline.markets.kinds import MARKETS
-from fairline.pricing.fair_prices import BookChoice
+from fairline.clock.fair_prices import BookChoice
+from fairline.markets.kinds import known_markets
 from fairline.settings.options import OneOrMore, Options
 
 EXCHANGES = ("exchange", "smarkets", "matchbook", "betdaq")
@@ -31,6 +30,16 @@ class Terms(Options):
     """Round odds against you to Betfair's price steps. By default, only at betfair_exchange."""
 
 
+class BookTerms(NamedTuple):
+    """`Terms` at one book, with the defaults filled in."""
+
+    commission: float
+    min_stake: float
+    max_stake: float
+    slippage: float
+    ladder: bool
+
+
 class Betting(Terms):
     markets: OneOrMore[str] = Field(["result"], min_length=1)
     """The markets to price and bet."""
@@ -46,26 +55,23 @@ class Betting(Terms):
     reference: BookChoice = Field(default_factory=BookChoice)
     """The market that forecasts are compared with, and whose close values the bets."""
 
-    @field_validator("markets")
-    @classmethod
-    def _in_one_order(cls, markets: list[str]) -> list[str]:
-        for market in markets:
-            if market not in MARKETS:
-                raise ValueError(f"unknown market '{market}'. {suggest(market, MARKETS)}")
-        return [market for market in MARKETS if market in markets]
+    _markets_are_known = field_validator("markets")(known_markets)
 
     def overridden_by(self, other: Self) -> Self:
         return self.model_copy(update={key: getattr(other, key) for key in other.model_fields_set})
 
-    def terms_at(self, book: str, offers_lays: bool) -> dict[str, float]:
+    def terms_at(self, book: str, offers_lays: bool) -> BookTerms:
         is_exchange = offers_lays or any(word in book.lower() for word in EXCHANGES)
-        terms = {
-            "commission": EXCHANGE_COMMISSION * is_exchange,
-            "min_stake": SMALLEST_STAKE,
-            "max_stake": MOST_MONEY,
-            "slippage": 0.0,
-            "ladder": book == "betfair_exchange",
-        }
+        terms = BookTerms(
+            commission=EXCHANGE_COMMISSION * is_exchange,
+            min_stake=SMALLEST_STAKE,
+            max_stake=MOST_MONEY,
+            slippage=0.0,
+            ladder=book == "betfair_exchange",
+        )
         for block in (self, self.books.get(book, Terms())):
-            terms |= {key: value for key, value in block if key in terms and value is not None}
+            given = {
+                key: value for key, value in block if key in terms._fields and value is not None
+            }
+            terms = terms._replace(**given)
         return terms

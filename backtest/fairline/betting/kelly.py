@@ -1,17 +1,18 @@
 """Kelly staking, solved jointly over each match and across simultaneous matches."""
 
-from __future__ import annotations
-
 import math
 from typing import Literal, NamedTuple
 
 import numpy as np
+import polars as pl
 from pydantic import Field
+from scipy.special import roots_genlaguerre
 
-from fairline import kernels
-from fairline.betting.staking import Candidates, Sizes, Staking
-from fairline.markets.kinds import MARKETS, Fact, payoff
-from fairline.support.arrays import Floats, Ints
+from fairline.betting.candidates import Candidates
+from fairline.betting.staking import Sizes, Staking
+from fairline.kernels import kelly as kernel
+from fairline.markets.kinds import Fact
+from fairline.support.arrays import Floats, Ints, group_numbers, run_starts, sort_order
 
 NODES = 16
 DUST = 1e-5
@@ -31,22 +32,27 @@ class FullKelly(NamedTuple):
 
 def full_kelly(bets: Candidates) -> FullKelly:
     """The stakes that maximise the expected log of wealth, decision by decision."""
-    facts = [bets.distribution.part(market.fact) for market in MARKETS.values()]
-    parts = sorted(set(facts))
-    part = np.array([parts.index(fact) for fact in facts])[bets.offers.market]
-    offers, key = bets.offers, bets.offers.netting_key
-    order = np.lexsort((offers.line, offers.selection, key, part, offers.match, bets.decided_at))
-    bets, part, key = bets[order], part[order], key[order]
-    first = np.flatnonzero(np.diff(bets.offers.match * len(parts) + part, prepend=-1))
+    markets, offers, distribution = bets.card.markets, bets.offers, bets.distribution()
+    bet_on = {markets[code].fact for code, _ in offers.by_market()}
+    joint_facts = [distribution.joint_fact(market.fact, bet_on) for market in markets]
+    facts = sorted(set(joint_facts))
+    # A group is a match's bets that depend on one fact. Different groups are independent.
+    fact = np.array([facts.index(one) for one in joint_facts])[offers.market]
+    one_market = offers.market, offers.book, offers.line
+    order = sort_order(offers.struck_at, offers.match, fact, *one_market, offers.selection)
+    bets, fact = bets[order], fact[order]
+    offers = bets.offers
+    first = np.flatnonzero(run_starts(offers.decision, fact))
     layout = np.zeros((len(first), 5), np.int64)
-    layout[:, kernels.kelly.FIRST_BET] = first
-    layout[:, kernels.kelly.BETS] = np.diff(first, append=len(order))
-    probability, returns, group = _scenarios(bets, layout, [parts[at] for at in part[first]])
-    new_decision = np.diff(bets.decided_at, prepend=bets.decided_at[0] - 1) != 0
+    layout[:, kernel.FIRST_BET] = first
+    layout[:, kernel.BETS] = np.diff(first, append=len(order))
+    probability, returns, group = _scenarios(bets, layout, [facts[at] for at in fact[first]])
+    netting = np.cumsum(run_starts(offers.market, offers.book, offers.line), dtype=np.int64)
+    new_decision = run_starts(offers.struck_at)
     decision = np.cumsum(new_decision) - 1
     stakes, profit = np.zeros(len(order)), np.zeros(len(probability))
-    kernels.kelly.solve(
-        kernels.kelly.Groups(layout, probability, returns, key, bets.offers.commission_rate),
+    kernel.solve(
+        kernel.Groups(layout, probability, returns, netting, offers.commission_rate),
         np.append(np.flatnonzero(new_decision[first]), len(first)),
         *np.polynomial.laguerre.laggauss(NODES),
         stakes,
@@ -57,17 +63,18 @@ def full_kelly(bets: Candidates) -> FullKelly:
     return FullKelly(stakes[back], decision[back], probability, profit, group, decision[first])
 
 
-def _scenarios(bets: Candidates, layout: Ints, parts: list[Fact]) -> tuple[Floats, Floats, Ints]:
-    offers, kernel = bets.offers, kernels.kelly
-    code = (np.round(offers.line * 4) * 64 + offers.market * 8 + offers.selection * 2) + offers.lay
-    _, examples, kind = np.unique(code, return_index=True, return_inverse=True)
+def _scenarios(bets: Candidates, layout: Ints, facts: list[Fact]) -> tuple[Floats, Floats, Ints]:
+    """Each scenario's probability, each bet's returns in them, and each scenario's group."""
+    offers = bets.offers
+    kind = group_numbers(offers.market, offers.line, offers.selection, offers.lay)
+    examples = np.unique(kind, return_index=True)[1]
     probabilities, returns, owners = [], [], []
     scenarios = values = 0
-    for part in sorted(set(parts)):
-        groups = np.flatnonzero(np.array(parts) == part)
-        matches = offers.match[layout[groups, kernel.FIRST_BET]]
+    for fact in sorted(set(facts)):
+        groups = np.flatnonzero(np.array(facts) == fact)
+        decisions = offers.decision[layout[groups, kernel.FIRST_BET]]
         shares = np.empty((0, 0))
-        for rows, home, away, mass in bets.distribution.outcomes(part, matches):
+        for rows, home, away, mass in bets.distribution().outcomes(fact, decisions):
             if shares.shape[1] != len(home):
                 shares = np.array([_shares(bets, example, home, away) for example in examples])
             own = layout[groups[rows]]
@@ -83,9 +90,12 @@ def _scenarios(bets: Candidates, layout: Ints, parts: list[Fact]) -> tuple[Float
 
 
 def _shares(bets: Candidates, bet: int, home: Floats, away: Floats) -> Floats:
-    offers, draws = bets.offers, bets.matches.sport.draws
-    market = list(MARKETS)[offers.market[bet]]
-    won, lost = payoff(market, offers.selection[bet], offers.line[bet], home, away, draws=draws)
+    """At each score, the share of a bet that is won, or minus the share that is lost."""
+    offers = bets.offers
+    market = bets.card.markets[offers.market[bet]]
+    won, lost = market.payoff(
+        market.selections[offers.selection[bet]], offers.line[bet], home, away
+    )
     return lost - won if offers.lay[bet] else won - lost
 
 
@@ -102,8 +112,20 @@ class ScaledKelly(Staking):
             return Sizes()
         kelly = full_kelly(bets)
         fractions = kelly.fractions * self.scale(kelly)
-        on_match = np.bincount(bets.offers.match, fractions)[bets.offers.match]
-        return Sizes(fraction=fractions * self.max_match / np.maximum(on_match, self.max_match))
+        return Sizes(
+            fraction=fractions * self._within_cap(bets.offers.match, kelly.decision, fractions)
+        )
+
+    def _within_cap(self, match: Ints, decision: Ints, fractions: Floats) -> Floats:
+        """What each stake is multiplied by. Later bets on a match get what earlier ones left."""
+        moment = group_numbers(match, decision)
+        wanted, own_match = np.bincount(moment, fractions), np.empty(moment.max() + 1, np.int64)
+        own_match[moment] = match
+        so_far = pl.DataFrame({"match": own_match, "wanted": wanted}).select(
+            pl.col("wanted").cum_sum().shift(fill_value=0.0).over("match")
+        )
+        left = np.maximum(self.max_match - so_far.to_series().to_numpy(), 0.0)
+        return np.divide(left, wanted, out=np.ones(len(wanted)), where=wanted > left)[moment]
 
 
 class Kelly(ScaledKelly):
@@ -128,8 +150,6 @@ class Drawdown(ScaledKelly):
 
     def scale(self, kelly: FullKelly) -> Floats:
         """The bound holds while the mean of wealth ** -power is at most one: bisect for that."""
-        from scipy.special import roots_genlaguerre
-
         power = math.log(self.chance) / math.log(1 - self.fall)
         nodes, weights = roots_genlaguerre(NODES, power - 1)
         decision = kelly.group_decision[kelly.group]

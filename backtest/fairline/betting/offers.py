@@ -1,72 +1,57 @@
 """The bets that could be placed: the best price for each selection, on the account's terms."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, fields
-from typing import Self
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from fairline.betting.account import Betting
+from fairline.betting.account import Betting, BookTerms
+from fairline.betting.card import MARKET_CODES, Card, named, no_push_probability
+from fairline.clock.decisions import Decisions, Standing, on_offer
 from fairline.data.matches import Matches
+from fairline.data.quotes import Quotes, selections_in
 from fairline.errors import FairlineError
-from fairline.markets.kinds import MARKETS, selections_in
-from fairline.pricing.fair_prices import books_in, require_books
-from fairline.support.arrays import Bools, Floats, Ints
-from fairline.support.memo import once_per_matches
+from fairline.kernels.quotes import best_prices
+from fairline.support.arrays import Bools, Floats, Ints, Rows, run_starts
+from fairline.support.memo import remembered
 
 USUAL_BOOKS = ("pinnacle", "bet365", "average")
 LADDER_STEPS = {2: 0.01, 3: 0.02, 4: 0.05, 6: 0.1, 10: 0.2, 20: 0.5, 30: 1, 50: 2, 100: 5, 1000: 10}
 """Betfair's price step up to each price."""
 
 
-@dataclass(frozen=True)
-class Rows:
-    """Equally long arrays, indexed and joined together."""
-
-    def __getitem__(self, rows: Ints) -> Self:
-        return type(self)(*(array.take(rows, axis=0) for array in vars(self).values()))
-
-    def __len__(self) -> int:
-        return len(next(iter(vars(self).values())))
-
-    @classmethod
-    def joined(cls, parts: list[Self]) -> Self:
-        return cls(*(np.concatenate([vars(part)[f.name] for part in parts]) for f in fields(cls)))
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Offers(Rows):
-    """All that is known of each possible bet at its decision. Amounts are money at risk."""
+    """All that is known of each possible bet when it is struck."""
 
+    decision: Ints
+    """The row of the decisions whose forecast values it."""
     match: Ints
+    decided_at: Ints
+    struck_at: Ints
+    """When its price is taken: at the decision, unless there is a delay."""
     market: Ints
-    """Its position in `MARKETS`."""
     line: Floats
     selection: Ints
     lay: Bools
     book: Ints
-    """Its position in `books_in`."""
+    """With `market` and `selection`, a position in the `Card`'s."""
     odds: Floats
     commission_rate: Floats
-    least: Floats
-    most: Floats
-    risk_per_stake: Floats
-    gain: Floats
-    """The profit on one unit risked if it wins, before commission."""
+    min_stake: Floats
+    max_stake: Floats
 
-    @classmethod
-    def from_frame(cls, frame: pl.DataFrame) -> Self:
-        risk = pl.when("lay").then(pl.col("odds") - 1).otherwise(1.0)
-        frame = frame.with_columns(
-            pl.col("match", "market", "selection", "book").cast(pl.Int32),
-            risk_per_stake=risk,
-            least=pl.col("min_stake") * risk,
-            most=pl.col("max_stake") * risk,
-            gain=_gain(),
-        )
-        return cls(*(frame[field.name].to_numpy(writable=True) for field in fields(cls)))
+    @cached_property
+    def risk_per_stake(self) -> Floats:
+        """A lay's liability, or else one."""
+        return np.where(self.lay, self.odds - 1, 1.0)
+
+    @cached_property
+    def gain(self) -> Floats:
+        """The profit on one unit risked if it wins, before commission."""
+        return gain_at(self.odds, self.lay)
 
     def expected_return(self, chances: Floats) -> Floats:
         """On one unit risked, after commission, given each bet's [winning, losing] share."""
@@ -74,22 +59,30 @@ class Offers(Rows):
 
     def as_bet(self, backed: Floats) -> Floats:
         """A selection's [winning, losing] shares as the bet's own, which a lay reverses."""
-        return np.where(self.lay[:, None], backed[:, ::-1], backed)
+        return np.where(self.lay[:, None], backed[:, ::-1], backed) if self.lay.any() else backed
 
-    def by_market(self) -> list[tuple[str, Ints]]:
-        present = np.flatnonzero(np.bincount(self.market))
-        return [(list(MARKETS)[code], np.flatnonzero(self.market == code)) for code in present]
+    def by_market(self) -> Iterator[tuple[int, Ints]]:
+        """Each market's code, and its rows."""
+        for code in np.flatnonzero(np.bincount(self.market)):
+            yield int(code), np.flatnonzero(self.market == code)
 
-    @property
-    def netting_key(self) -> Ints:
-        """Within a match, bets share this if an exchange nets them for commission."""
-        separate_lines = np.array([market.has_line for market in MARKETS.values()])[self.market]
-        line = np.where(separate_lines, np.round(self.line * 4) % 2**14, 0).astype(np.int64)
-        return ((self.market.astype(np.int64) * 2**12 + self.book) << 14) + line
+    def described(self, card: Card, chances: Floats) -> pl.DataFrame:
+        """As users see them, given each bet's [winning, losing] share."""
+        return card.match_columns(self.match, self.decided_at).with_columns(
+            pl.Series("match", self.match, pl.Int32),
+            pl.lit(card.statistic).alias("statistic"),
+            *card.labels(self.market, self.selection, self.line, as_text=True),
+            named("side", self.lay.astype(np.uint32), ["back", "lay"], as_text=True),
+            named("book", self.book, card.books, as_text=True),
+            odds=self.odds,
+            commission_rate=self.commission_rate,
+            probability=no_push_probability(chances),
+            edge=self.expected_return(chances),
+        )
 
 
-def _gain() -> pl.Expr:
-    return pl.when("lay").then(1 / (pl.col("odds") - 1)).otherwise(pl.col("odds") - 1)
+def gain_at(odds: Floats, lay: Bools) -> Floats:
+    return np.where(lay, 1 / (odds - 1), odds - 1) if lay.any() else odds - 1
 
 
 def on_ladder(odds: Floats, lay: Bools) -> Floats:
@@ -97,65 +90,108 @@ def on_ladder(odds: Floats, lay: Bools) -> Floats:
     tops, steps = np.array(list(LADDER_STEPS)), np.array(list(LADDER_STEPS.values()))
     step = steps[np.searchsorted(tops[:-1], odds)]
     ticks = np.where(lay, np.ceil(odds / step - 1e-6), np.floor(odds / step + 1e-6))
-    return np.where(lay | (odds < tops[-1]), np.round(ticks * step, 2), tops[-1])
+    return np.where(~lay & (odds >= tops[-1]), tops[-1], np.round(ticks * step, 2))
 
 
-@once_per_matches
-def prices_on_offer(matches: Matches) -> pl.LazyFrame:
-    has_price = pl.any_horizontal(pl.col("^odds_.$").is_not_null())
-    return matches.quotes.lazy().filter(~pl.col("closing"), has_price)
+def has_price(quotes: pl.DataFrame) -> pl.Expr:
+    return pl.any_horizontal(False, pl.col(selections_in(quotes)).is_not_null())
 
 
-def usual_book(matches: Matches, wanted: Bools) -> list[str]:
+@remembered
+def books_with_lays(matches: Matches) -> set[str]:
+    tables = matches.quote_tables.values()
+    return {book for quotes in tables for book in quotes["book"].filter(quotes["lay"]).unique()}
+
+
+def usual_book(matches: Matches, decisions: Decisions) -> list[str]:
     """The book to bet at when the config names none."""
-    in_test = pl.lit(pl.Series(wanted)).gather(pl.col("match"))
-    priced = prices_on_offer(matches).filter(in_test).select("match", "book").collect()
-    counts = dict(priced.group_by("book").agg(pl.col("match").n_unique()).iter_rows())
-    enough = priced["match"].n_unique() / 2
+    priced = np.zeros((len(matches), len(matches.books)), bool)
+    for market in matches.quoted_markets:
+        quotes, _, quote = on_offer(matches, decisions, market, has_price(matches.quoted(market)))
+        priced[quotes.match[quote], quotes.book[quote]] = True
+    counts = {book: n for book, n in zip(matches.books, priced.sum(axis=0), strict=True) if n}
+    enough = priced.any(axis=1).sum() / 2
     if usual := [book for book in USUAL_BOOKS if counts.get(book, -1) >= enough]:
         return usual[:1]
     return sorted(counts, key=lambda book: (book == "best", -counts[book], book))[:1]
 
 
-def find_offers(matches: Matches, wanted: Bools, betting: Betting) -> Offers:
-    """Sorted by match, market, line, selection and side. A closing price is never on offer."""
-    known, books = books_in(matches), betting.book or []
-    if "best" in books and "best" not in known:
-        books = [book for book in known if book != "average"] or ["best"]
-    require_books(matches, [*books, *betting.books])
-    quotes = prices_on_offer(matches).filter(pl.col("book").cast(pl.String).is_in(books)).collect()
-    with_lays = set(quotes.filter("lay")["book"].unique())
-    if "lay" in betting.sides and not with_lays:
-        raise FairlineError(
-            f"the data has no lay prices from {', '.join(books)}. Map some, or only back."
-        )
-    quotes = quotes.filter(wanted[quotes["match"].to_numpy()])
-    quotes = quotes.filter(pl.col("lay").is_in([side == "lay" for side in betting.sides]))
+@dataclass(frozen=True, eq=False)
+class Account:
+    """The books that a `betting` block uses, and what each charges and allows."""
 
-    def by_book(values: dict[str, float]) -> pl.Expr:
-        return pl.col("book").replace_strict(values, default=None, return_dtype=pl.Float64)
+    usable: pl.Expr
+    """Whether a quote is from one of them, on a side that is bet."""
+    terms: dict[str, Floats]
+    """Each of `BookTerms`, by position in `Matches.books`."""
 
-    terms = {book: betting.terms_at(book, book in with_lays) for book in books}
-    quotes = quotes.with_columns(
-        by_book({book: float(terms[book][name]) for book in books}).alias(name)
-        for name in ("commission", "min_stake", "max_stake", "slippage", "ladder")
-    ).with_columns(book=by_book({book: float(known.index(book)) for book in books}))
-    offers = pl.concat(
-        quotes.filter(pl.col("market").cast(pl.String) == market).select(
-            pl.exclude("market", "^odds_.$"),
-            market=list(MARKETS).index(market),
-            selection=selection,
-            odds=f"odds_{selection}",
+    @classmethod
+    def of(cls, matches: Matches, betting: Betting) -> "Account":
+        books = betting.book or []
+        if "best" in books and "best" not in matches.books:
+            books = [book for book in matches.books if book != "average"] or ["best"]
+        matches.require_books([*books, *betting.books])
+        with_lays = books_with_lays(matches)
+        if "lay" in betting.sides and not with_lays.intersection(books):
+            raise FairlineError(
+                f"the data has no lay prices from {', '.join(books)}. Map some, or only back."
+            )
+        each = [betting.terms_at(book, book in with_lays) for book in matches.books]
+        terms = {
+            name: np.array([getattr(own, name) for own in each], float)
+            for name in BookTerms._fields
+        }
+        sides = [side == "lay" for side in betting.sides]
+        return cls(pl.col("book").is_in(books) & pl.col("lay").is_in(sides), terms)
+
+    def best_offers(self, standing: Standing, decisions: Decisions, market: str) -> Offers:
+        """The best price after commission, by decision, line, side and selection."""
+        quotes, decision, quote = standing
+        kept = 1 - self.terms["commission"][quotes.book, None]
+        worth = gain_at(quotes.odds, quotes.lay[:, None]) * kept
+        found = np.empty((len(quote) * worth.shape[1], 3), np.int64)
+        count = best_prices(decision, quote, quotes.line, quotes.lay, quotes.book, worth, found)
+        decision, quote, selection = np.ascontiguousarray(found[:count].T)
+        at, book = decisions.at[decision], quotes.book[quote]
+        return Offers(
+            decision=decision,
+            match=decisions.match[decision],
+            decided_at=at,
+            struck_at=at,
+            market=np.full(len(quote), MARKET_CODES[market], np.int8),
+            line=quotes.line[quote],
+            selection=selection.astype(np.int16),
+            lay=quotes.lay[quote],
+            book=book.astype(np.int32),
+            odds=quotes.odds[quote, selection],
+            commission_rate=self.terms["commission"][book],
+            min_stake=self.terms["min_stake"][book],
+            max_stake=self.terms["max_stake"][book],
         )
-        for market in betting.markets
-        for selection in selections_in(market, matches.sport.draws)
-    ).drop_nulls("odds")
-    odds, lay, slippage, ladder = (
-        offers[name].to_numpy() for name in ("odds", "lay", "slippage", "ladder")
+
+    def on_offer(self, matches: Matches, decisions: Decisions, market: str) -> Standing:
+        """The account's quotes, at the odds that it would get."""
+        standing = on_offer(matches, decisions, market, self.usable)
+        book, lay, odds = standing.quotes.book, standing.quotes.lay[:, None], standing.quotes.odds
+        if (slippage := self.terms["slippage"][book, None]).any():
+            odds = odds + (odds - 1) * np.where(lay, slippage / (1 - slippage), -slippage)
+        if (ladder := self.terms["ladder"][book, None] > 0).any():
+            odds = np.where(ladder, on_ladder(odds, lay), odds)
+        return standing._replace(
+            quotes=replace(standing.quotes, odds=np.where(odds > 1, odds, np.nan))
+        )
+
+
+def own_quotes(quotes: Quotes, offers: Offers) -> tuple[Ints, Ints]:
+    """The offers whose book has a quote at their side and line when struck; and that quote."""
+    moments, own_moment = Decisions.among(offers.match, offers.struck_at, None)
+    moment, quote = quotes.standing(moments.match, moments.at)
+    stood = {name: getattr(quotes, name)[quote] for name in ("book", "lay", "line")}
+    sought = {name: getattr(offers, name).astype(stood[name].dtype) for name in stood}
+    found = pl.DataFrame({**sought, "moment": own_moment, "offer": np.arange(len(offers))}).join(
+        pl.DataFrame({**stood, "moment": moment, "quote": quote}),
+        on=[*stood, "moment"],
+        maintain_order="left",
     )
-    odds = odds + (odds - 1) * np.where(lay, slippage / (1 - slippage), -slippage)
-    offers = offers.with_columns(odds=np.where(ladder > 0, on_ladder(odds, lay), odds))
-    offers = offers.filter(pl.col("odds") > 1).rename({"commission": "commission_rate"})
-    same = ["match", "market", "line", "selection", "lay"]
-    best_first = offers.sort(*same, -_gain() * (1 - pl.col("commission_rate")), "book")
-    return Offers.from_frame(best_first.unique(same, keep="first", maintain_order=True))
+    first = run_starts(found["offer"].to_numpy())
+    return found["offer"].to_numpy()[first], found["quote"].to_numpy()[first]

@@ -1,19 +1,13 @@
 """Staking rules: which offers to take, and how much to risk on each."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Annotated, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from fairline.betting.offers import Offers
-from fairline.data.matches import Matches
+from fairline.betting.candidates import Candidates
 from fairline.errors import FairlineError, suggest
-from fairline.markets.kinds import MARKETS, score_code
-from fairline.pricing.distributions import Distribution
+from fairline.markets.kinds import MARKETS, any_selection_named
 from fairline.settings.options import OneOrMore, Options, Registry
 from fairline.support.arrays import Floats, Ints
 
@@ -31,33 +25,13 @@ STAKING = Registry(
 
 ROUNDING = 1e-9
 """An edge smaller than this is zero."""
-SELECTIONS = {name for market in MARKETS.values() for name in market.selections} - {"score"}
-
-
-@dataclass(frozen=True)
-class Candidates:
-    """Offers and what a model makes of them, by decision time and then best edge first."""
-
-    matches: Matches
-    distribution: Distribution
-    offers: Offers
-    decided_at: Ints
-    chances: Floats
-    """The expected [winning, losing] share of each bet."""
-    edge: Floats
-
-    def __getitem__(self, rows: Ints) -> Candidates:
-        arrays = self.decided_at[rows], self.chances.take(rows, axis=0), self.edge[rows]
-        return Candidates(self.matches, self.distribution, self.offers[rows], *arrays)
 
 
 class Sizes(NamedTuple):
-    """The money to risk on each bet: `fixed` plus `fraction` of free cash, unless `ask` is set."""
+    """The money to risk on each bet: `fixed` plus `fraction` of free cash."""
 
     fixed: Floats | float = 0.0
     fraction: Floats | float = 0.0
-    ask: Callable[[int, int, float], Floats] | None = None
-    """Given the range of one decision's bets and the free cash, the money to risk."""
 
 
 class Staking(Options):
@@ -72,7 +46,7 @@ class Staking(Options):
     max_odds: float | None = Field(None, gt=1)
     """The longest decimal odds to take."""
     selections: OneOrMore[str] | None = Field(None, min_length=1)
-    """Bet only on these, such as home, under or 1-0."""
+    """Bet only on these, such as home, under, 1-0 or home_by_1-6."""
     leagues: OneOrMore[str] | None = Field(None, min_length=1)
     """Bet only in these leagues."""
 
@@ -80,9 +54,10 @@ class Staking(Options):
     @classmethod
     def _are_known(cls, names: list[str] | None) -> list[str] | None:
         for name in names or []:
-            if name not in SELECTIONS and score_code(name) is None:
-                raise ValueError(f"unknown selection '{name}'. {suggest(name, SELECTIONS)}")
-        return names
+            if any_selection_named(name) is None:
+                known = {one for market in MARKETS.values() for one in market.selections[:3]}
+                raise ValueError(f"unknown selection '{name}'. {suggest(name, known)}")
+        return names and [str(any_selection_named(name)) for name in names]
 
     @model_validator(mode="after")
     def _leave_something(self) -> Self:
@@ -100,16 +75,9 @@ class Staking(Options):
         if self.min_odds or self.max_odds:
             taken &= (offers.odds >= (self.min_odds or 1)) & (offers.odds <= (self.max_odds or 1e9))
         if self.selections is not None:
-            named = np.zeros((len(MARKETS), 3), bool)
-            for code, market in enumerate(MARKETS.values()):
-                named[code, : len(market.leads)] = np.isin(market.selections, self.selections)
-            is_score = offers.market == list(MARKETS).index("correct_score")
-            scores = [one for one in map(score_code, self.selections) if one is not None]
-            taken &= named[offers.market, offers.selection] | is_score & np.isin(
-                offers.line, scores
-            )
+            taken &= candidates.card.is_one_of(self.selections)[offers.market, offers.selection]
         if self.leagues is not None:
-            league = candidates.matches.table["league"]
+            league = candidates.card.fixtures["league"]
             if unknown := sorted(set(self.leagues) - set(known := league.unique())):
                 hint = suggest(unknown[0], known)
                 raise FairlineError(f"staking.leagues: the data has no '{unknown[0]}'. {hint}")

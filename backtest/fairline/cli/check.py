@@ -4,9 +4,18 @@ from pathlib import Path
 
 import numpy as np
 
+import fairline
+from fairline.engine.backtest import Backtest
 from fairline.engine.config import DataOnly, Experiment, read_config
+from fairline.engine.period import unsealed_matches
+from fairline.engine.workers import Workers
 from fairline.errors import FairlineError
+from fairline.experiment import recorded
+from fairline.rankings.ratings import RatingsConfig
+from fairline.report import check_page, terminal
+from fairline.report.parts import Notice
 from fairline.settings.yaml_file import read_yaml
+from fairline.studies.study import Study
 
 TRIAL_MATCHES = 20
 
@@ -20,31 +29,19 @@ def check(config: Path) -> None:
     experiment = read_config(config, Experiment) if keys - {"data", "name"} else None
     source = (experiment or read_config(config, DataOnly)).data
 
-    from fairline.engine.period import unsealed_matches
-    from fairline.engine.workers import Workers
-    from fairline.experiment import record, search_all
-    from fairline.report import check_page, terminal
-    from fairline.report.parts import Notice
-
     matches = source.load()
     terminal.show(check_page.for_terminal(matches))
     verdict = "The data reads. Add `strategies` to run a backtest."
     if experiment is not None:
         tested = unsealed_matches(matches, experiment.walk)
         last = tested & (np.cumsum(tested[::-1])[::-1] <= TRIAL_MATCHES)
-        record(search_all(experiment.without_grids(), matches, last, Workers()), last)
+        recorded(experiment.without_grids(), Backtest(matches, last), last, Workers())
         verdict = f"Every strategy runs. The test period has {tested.sum():,} matches."
     terminal.show([Notice(verdict, "good", "OK.")])
 
 
 def _check_study_or_ratings(config: Path) -> None:
     """Both take moments, so the check is to run them without saving."""
-    import fairline
-    from fairline.rankings.ratings import RatingsConfig
-    from fairline.report import terminal
-    from fairline.report.parts import Notice
-    from fairline.studies.study import Study
-
     mistakes = []
     for command, settings in (("fit", Study), ("ratings", RatingsConfig)):
         try:

@@ -1,7 +1,5 @@
 """The `fairline` command. Each one imports what it needs, so `--help` and mistakes are quick."""
 
-import atexit
-import gc
 import io
 import logging
 import sys
@@ -73,18 +71,22 @@ def _progress() -> Iterator[Callable[[str, int, int], None]]:
         )
 
 
-@contextmanager
-def _loading_libraries() -> Iterator[None]:
-    """Start Numba and Matplotlib in the background: reading and fitting leave Python idle."""
+def _load_while_importing(experiment: Any) -> Any:
+    """Read the data while the rest of a run's libraries start: reading leaves Python idle."""
     from concurrent.futures import ThreadPoolExecutor
     from importlib import import_module
 
     # Each short call into Polars would otherwise wait 5 ms to get the interpreter back.
+    usual_interval = sys.getswitchinterval()
     sys.setswitchinterval(1e-4)
-    with ThreadPoolExecutor(1) as background:
-        background.submit(fairline.remove_margin, [2.0, 2.0])
-        background.submit(import_module, "fairline.report.run_page")
-        yield
+    try:
+        with ThreadPoolExecutor(1) as background:
+            background.submit(fairline.remove_margin, [2.0, 2.0])
+            for module in ("fairline.experiment", "fairline.report.run_page"):
+                background.submit(import_module, module)
+            return experiment.data.load()
+    finally:
+        sys.setswitchinterval(usual_interval)
 
 
 def _experiment(config: Path) -> Any:
@@ -135,11 +137,13 @@ def run(
     experiment = _experiment(config)
 
     def backtest() -> Any:
-        run = fairline.run
-        with _naming(config), _progress() as progress, _loading_libraries():
-            return run(
-                experiment, holdout=holdout, jobs=jobs, scheduler=scheduler, progress=progress
-            )
+        with _naming(config), _progress() as progress:
+            progress("Reading the data", 0, 1)
+            matches = _load_while_importing(experiment)
+            from fairline.engine.workers import Workers
+            from fairline.experiment import run_on
+
+            return run_on(experiment, matches, holdout, Workers(jobs, scheduler), progress)
 
     _finish(backtest, "run", out)
 
@@ -316,9 +320,6 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")  # a pipe on Windows cannot hold every team's name
     log = logging.getLogger("fairline")
     log.handlers, log.level = [_Messages()], logging.INFO
-    # The libraries' millions of objects live until exit, and scanning them takes a tenth of a run.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     try:
         app()
     except FairlineError as error:

@@ -1,4 +1,4 @@
-"""The clock: which matches are known at each decision. Nothing else decides what is visible."""
+"""Which results are known at each decision. Nothing else decides that."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -6,37 +6,44 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from fairline.data.matches import Matches
+from fairline.clock.decisions import Decisions
+from fairline.data.matches import KNOWN_BEFORE, Matches
+from fairline.data.quotes import DAY as ONE_DAY
+from fairline.data.quotes import as_times, microseconds
+from fairline.kernels.lookup import last_up_to
 from fairline.kernels.walk import AT_HOME, AWAY, DAY, EXTRA, HOME, LEAGUE, SEASON, TIER
-from fairline.support.arrays import Floats, Ints
-from fairline.support.memo import once_per_matches
+from fairline.support.arrays import Bools, Floats, Ints, run_starts, sort_order
+from fairline.support.memo import remembered
 
-ONE_DAY = 86_400_000_000
 LONG_HISTORY = 300
 
 
 class Pool(NamedTuple):
-    """Matches whose teams can meet, as row numbers in the two orders that a walk needs."""
+    """Matches whose teams can meet, as rows of decisions in the two orders that a walk needs."""
 
     teams: int
     history: Ints
-    """Played matches, in the order in which their results became known."""
+    """The last decision on each played match, in the order in which results became known."""
     fixtures: Ints
-    """All matches, in the order in which they were decided."""
+    """All decisions, in order of time."""
 
 
 @dataclass(frozen=True)
 class Schedule:
     decided_at: Ints
     known_at: Ints
+    is_history: Bools
     columns: Floats
-    """What every compiled model is told about a match; see `kernels.walk`."""
+    """What every compiled model is told about a decision; see `kernels.walk`."""
     pools: list[Pool]
 
-    def steps(self, history: Ints, fixtures: Ints, every_days: int = 0) -> Ints:
-        """A row for each decision: its day, the history rows known, and its range of fixtures.
+    def steps(
+        self, history: Ints, fixtures: Ints, every_days: int = 0, *, each_moment: bool = False
+    ) -> Ints:
+        """A row for each step: its day, the history rows known, and its range of fixtures.
 
-        Decisions of one day with no result between them are one step, as the fit is the same.
+        Decisions of one day with no result between them are one step, as the fit is the same,
+        unless `each_moment` parts them.
         With `every_days`, once history is long, a step serves all decisions in a period of that
         many days, and sees what was known as it began. The periods are fixed by the calendar.
         """
@@ -48,6 +55,7 @@ class Schedule:
         day = decided[first] // ONE_DAY
         known = np.searchsorted(self.known_at[history], decided[first], side="right")
         new = (np.diff(day, prepend=day[0] - 1) != 0) | (np.diff(known, prepend=-1) != 0)
+        new |= each_moment
         first = first[new]
         return np.column_stack([day[new], known[new], first, np.append(first[1:], len(fixtures))])
 
@@ -59,24 +67,47 @@ def _codes(names: pl.Series) -> Ints:
     return names.cast(pl.Enum(sorted(distinct))).to_physical().to_numpy()
 
 
-@once_per_matches
-def schedule_of(matches: Matches) -> Schedule:
-    table = matches.table
-    kickoff, decided_at, known_at = (
-        table[name].to_physical().to_numpy() for name in ("kickoff", "decided_at", "known_at")
-    )
-    sides = _codes(pl.concat([table["home"], table["away"]])).reshape(2, -1)
-    played, pool_of = (table["status"] == "played").to_numpy(), _codes(table["pool"])
-    columns = np.empty((EXTRA, table.height))
-    columns[DAY], columns[AT_HOME] = kickoff // ONE_DAY, ~table["neutral"].to_numpy()
-    columns[SEASON], columns[LEAGUE] = table["season"].to_numpy(), _codes(table["league"])
-    columns[TIER] = table["tier"].fill_null(1).to_numpy() if "tier" in matches.pre_match else 1
+def pre_match_columns(matches: Matches) -> list[str]:
+    return [name for name in matches.table.columns if name in {*KNOWN_BEFORE, *matches.pre_match}]
+
+
+def of_decisions(values: pl.Series, decisions: Decisions) -> pl.Series:
+    """A column of the matches, with a row for each decision. It is null for a pairing."""
+    if len(decisions) == len(values) and decisions.pairings is None:
+        return values
+    return values.extend_constant(None, 1).gather(decisions.match)
+
+
+@remembered
+def fixtures_of(matches: Matches, decisions: Decisions) -> pl.DataFrame:
+    """What is known of each decision's match beforehand. Every match must have a decision."""
+    columns = (of_decisions(matches.table[name], decisions) for name in pre_match_columns(matches))
+    fixtures = pl.DataFrame(columns).with_columns(as_times(decisions.at, "decided_at"))
+    if (pairings := decisions.pairings) is None:
+        return fixtures
+    real = fixtures.head(-pairings.height)
+    return pl.concat([real, pairings.select(real.columns).cast(real.schema)], rechunk=True)
+
+
+@remembered
+def schedule_of(matches: Matches, decisions: Decisions) -> Schedule:
+    fixtures, decided_at = fixtures_of(matches, decisions), decisions.at
+    known_at = microseconds(of_decisions(matches.table["known_at"], decisions))
+    played = of_decisions(matches.table["status"] == "played", decisions).fill_null(False)
+    is_history = played.to_numpy() & np.append(np.diff(decisions.match) != 0, True)
+    sides = _codes(pl.concat([fixtures["home"], fixtures["away"]])).reshape(2, -1)
+    pool_of = _codes(fixtures["pool"])
+    columns = np.empty((EXTRA, len(decisions)))
+    columns[DAY] = microseconds(fixtures["kickoff"]) // ONE_DAY
+    columns[AT_HOME] = ~fixtures["neutral"].to_numpy()
+    columns[SEASON], columns[LEAGUE] = fixtures["season"].to_numpy(), _codes(fixtures["league"])
+    columns[TIER] = fixtures["tier"].fill_null(1).to_numpy() if "tier" in fixtures.columns else 1
     pools = []
     for rows in np.split(np.argsort(pool_of, kind="stable"), np.bincount(pool_of).cumsum()[:-1]):
         home, away = sides[0, rows], sides[1, rows]
         number = np.cumsum(np.bincount(np.concatenate([home, away])) > 0) - 1
         columns[HOME, rows], columns[AWAY, rows] = number[home], number[away]
-        history = rows[played[rows]]
+        history = rows[is_history[rows]]
         pools.append(
             Pool(
                 int(number[-1]) + 1,
@@ -84,4 +115,37 @@ def schedule_of(matches: Matches) -> Schedule:
                 rows[np.argsort(decided_at[rows], kind="stable")],
             )
         )
-    return Schedule(decided_at, known_at, np.ascontiguousarray(columns.T), pools)
+    return Schedule(decided_at, known_at, is_history, np.ascontiguousarray(columns.T), pools)
+
+
+def with_news(matches: Matches, decisions: Decisions) -> Decisions:
+    """Each match's first decision, and those at which the day or its pool's known results differ.
+
+    A model that reads no prices says the same at all the others.
+    """
+    pool, known_at = _results_by_pool(matches)
+    known = last_up_to(pool, known_at, _pool_codes(matches)[decisions.match], decisions.at)
+    return decisions[run_starts(decisions.match, known, decisions.at // ONE_DAY)]
+
+
+@remembered
+def _pool_codes(matches: Matches) -> Ints:
+    return _codes(matches.table["pool"])
+
+
+@remembered
+def _results_by_pool(matches: Matches) -> tuple[Ints, Ints]:
+    pool, known_at = _pool_codes(matches), matches.times("known_at")
+    order = sort_order(pool, known_at)
+    return pool[order], known_at[order]
+
+
+@remembered
+def weeks_of(matches: Matches) -> Ints:
+    """The day, since 1970, of the Tuesday that starts each match's week.
+
+    Weeks turn at 09:00 UTC for timed matches, so an American Monday night stays with its Sunday.
+    """
+    kickoff = matches.times("kickoff")
+    day = np.where(kickoff % ONE_DAY, kickoff - 9 * ONE_DAY // 24, kickoff) // ONE_DAY
+    return (day - (day + 2) % 7).astype(np.int32)

@@ -1,77 +1,113 @@
-"""What a model is handed: the matches to forecast, and the walk that shows it the past."""
+"""What a model is handed: the decisions to forecast, and the walk that shows it the past.
+
+A timeline gives out what is known at each decision as plain arrays. All else comes sealed in a
+`PostMatch`, which only the walk opens, and only for the matches that are over by then.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import polars as pl
 
-from fairline.clock.schedule import schedule_of
-from fairline.data.matches import Matches, Sport
+from fairline.clock.decisions import Decisions, last_looks
+from fairline.clock.fair_prices import BookChoice, FairPrices, Moment
+from fairline.clock.schedule import fixtures_of, of_decisions, schedule_of
+from fairline.data.matches import SIDES, Matches
 from fairline.errors import FairlineError, suggest
-from fairline.kernels.walk import EXTRA, FAILED
+from fairline.kernels.jit import uncompiled
+from fairline.kernels.walk import EXTRA, FAILED, walk
+from fairline.markets.kinds import SCORE, Market
+from fairline.markets.sports import Sport
+from fairline.pricing.forecast import Notes
+from fairline.pricing.implied import Implied
+from fairline.pricing.shared import Repeated
 from fairline.support.arrays import Bools, Floats, Ints
+
+Held = TypeVar("Held", covariant=True)
+Made = TypeVar("Made")
 
 Kernel = Callable[[int, Ints, Floats, Floats, Floats], None]
 """Takes the number of teams, the steps, history, fixtures and the rows to write."""
 
-ALWAYS_KNOWN = ("league", "season", "kickoff", "decided_at", "home", "away", "neutral")
+
+class PostMatch(Generic[Held]):
+    """Values, a row for each decision, that are not known until its match is over."""
+
+    __slots__ = ("_values",)
+
+    def __init__(self, values: Held) -> None:
+        self._values = values
+
+    def map(self, function: Callable[..., Made], *others: Any) -> "PostMatch[Made]":
+        """`function` of these values and any others, sealed again. It must work row by row."""
+        opened = (other._values if isinstance(other, PostMatch) else other for other in others)
+        return PostMatch(function(self._values, *opened))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Timeline:
-    matches: Matches
+    _matches: Matches = field(repr=False)
+    _decisions: Decisions = field(repr=False)
     wanted: Bools
-    """The matches to forecast. Every result has a row for each match, NaN where not wanted."""
-    with_ratings: bool = False
+    """The decisions to forecast. Every result has a row for each decision, NaN where not wanted."""
+    with_errors: bool = False
     """Whether rating models should also work out their ratings' uncertainty."""
     refit_days: int = 0
     """Step only this often; see `Schedule.steps`."""
-    notes: Counter[tuple[str, str]] = field(default_factory=Counter)
-    """Counts, by kind and reason, of what the report must mention."""
+    notes: Notes = field(default_factory=Counter)
+
+    @classmethod
+    def of(cls, matches: Matches, wanted: Bools | None = None) -> "Timeline":
+        """Each match at the data's own decision."""
+        every = np.ones(len(matches), bool)
+        return cls(
+            matches, last_looks(matches, matches.decide), every if wanted is None else wanted
+        )
+
+    def __len__(self) -> int:
+        return len(self.wanted)
 
     @property
     def sport(self) -> Sport:
-        return self.matches.sport
+        return self._matches.sport
 
     @property
-    def pre_match_columns(self) -> list[str]:
-        known = self.matches.pre_match.union(ALWAYS_KNOWN)
-        return [name for name in self.matches.table.columns if name in known]
+    def statistic(self) -> str:
+        """What `scores` count."""
+        return self._matches.statistic
+
+    @property
+    def books(self) -> tuple[str, ...]:
+        return self._matches.books
+
+    def market(self, name: str) -> Market:
+        return self._matches.market(name)
 
     def whole(self) -> "Timeline":
         """Every match, each as of its own decision: what a later regression learns from."""
         return replace(self, wanted=np.ones_like(self.wanted))
 
+    def only(self, wanted: Bools) -> "Timeline":
+        return replace(self, wanted=self.wanted & wanted)
+
     def every(self, days: int) -> "Timeline":
         return replace(self, refit_days=days)
 
-    def values(self, name: str) -> Floats:
-        """Any numeric column. Unless it is pre-match, hand it to `walk` only as `after`."""
-        self._require(name)
-        table = self.matches.table
-        if not (table[name].dtype.is_numeric() or table[name].dtype == pl.Boolean):
-            raise FairlineError(f"column '{name}' holds text. Name a column of numbers.")
-        return table[name].cast(pl.Float64).to_numpy()
+    # Known at the decision.
 
-    def both_sides(self, statistic: str) -> tuple[Floats, Floats]:
-        """The `home_` and `away_` columns of a statistic."""
-        columns = self.matches.table.columns
-        pairs = [n[5:] for n in columns if n.startswith("home_") and f"away_{n[5:]}" in columns]
-        if statistic not in pairs:
-            hint = suggest(statistic, pairs)
-            raise FairlineError(f"the data has no match statistic '{statistic}'. {hint}")
-        return self.values(f"home_{statistic}"), self.values(f"away_{statistic}")
+    @property
+    def fixtures(self) -> pl.DataFrame:
+        """The pre-match columns."""
+        return fixtures_of(self._matches, self._decisions)
 
-    def _require(self, name: str) -> None:
-        if name not in (columns := self.matches.table.columns):
-            raise FairlineError(f"the data has no column '{name}'. {suggest(name, columns)}")
-
-    def require_pre_match(self, name: str) -> None:
-        if name in self.pre_match_columns:
-            return
-        self._require(name)
+    def column(self, name: str) -> pl.Series:
+        """A pre-match column."""
+        if name in self.fixtures.columns:
+            return self.fixtures[name]
+        self._any_column(name)
         statistic = name.removeprefix("home_").removeprefix("away_")
         raise FairlineError(
             f"'{name}' is not known until after the match, so a backtest cannot forecast from it. "
@@ -79,17 +115,54 @@ class Timeline:
             "truly is known before the bet, list it under data.pre_match."
         )
 
-    def pools(self, usable: Bools | None = None) -> Iterator[tuple[int, Ints, Ints, Ints]]:
-        """Each pool's number of teams, steps, history rows and fixture rows.
+    def values(self, name: str) -> Floats:
+        """A pre-match column of numbers."""
+        return _numbers(self.column(name))
 
-        Only `usable` matches go in history.
-        """
-        schedule = schedule_of(self.matches)
-        for teams, history, fixtures in schedule.pools:
-            fixtures = fixtures[self.wanted[fixtures]]
-            history = history if usable is None else history[usable[history]]
-            if len(fixtures):
-                yield teams, schedule.steps(history, fixtures, self.refit_days), history, fixtures
+    def prices(self, books: BookChoice) -> Implied:
+        """The fair prices at each decision."""
+        return books.fair(self._matches, self._decisions, "decision").distribution
+
+    def moving_prices(self, books: BookChoice) -> Repeated:
+        """`prices`, in the form that is quickest where a match has many decisions."""
+        return books.as_they_change(self._matches, self._decisions)
+
+    # Known only after the match.
+
+    def has_statistic(self, statistic: str) -> bool:
+        return statistic in self._matches.statistics
+
+    def scores(self, statistic: str = SCORE) -> PostMatch[Floats]:
+        """[side, decision]: the score, or any other statistic."""
+        self._matches.require_statistic(statistic)
+        columns = (self._matches.table[f"{side}_{statistic}"].cast(pl.Float64) for side in SIDES)
+        return PostMatch(np.array([of_decisions(c, self._decisions).to_numpy() for c in columns]))
+
+    def later_values(self, name: str) -> PostMatch[Floats]:
+        """Any column of numbers."""
+        return PostMatch(_numbers(of_decisions(self._any_column(name), self._decisions)))
+
+    def _any_column(self, name: str) -> pl.Series:
+        if name not in (columns := self._matches.table.columns):
+            raise FairlineError(f"the data has no column '{name}'. {suggest(name, columns)}")
+        return self._matches.table[name]
+
+    def margins(self) -> PostMatch[Floats]:
+        """The home side's score less the away side's."""
+        return self.scores().map(lambda scores: scores[0] - scores[1])
+
+    def later_prices(self, books: BookChoice, moment: Moment) -> PostMatch[FairPrices]:
+        return PostMatch(books.fair(self._matches, self._decisions, moment))
+
+    def post_match(self, read: Callable[[Matches, Decisions], Made]) -> PostMatch[Made]:
+        """Anything else that the data holds, a row for each decision."""
+        return PostMatch(read(self._matches, self._decisions))
+
+    def count_played(self, where: PostMatch[Bools]) -> int:
+        """How many played matches meet a condition, for notices and errors."""
+        return int((where._values & schedule_of(self._matches, self._decisions).is_history).sum())
+
+    # The walk.
 
     def walk(
         self,
@@ -97,21 +170,79 @@ class Timeline:
         width: int,
         *,
         before: Sequence[Floats] = (),
-        after: Sequence[Floats] = (),
-        usable: Bools | None = None,
+        after: Sequence[PostMatch[Floats]] = (),
+        usable: PostMatch[Bools] | None = None,
     ) -> Floats:
-        """Run a compiled model through each pool. Fixtures get `before`; history `after` too."""
-        columns = schedule_of(self.matches).columns
-        outputs = np.full((len(columns), width), np.nan)
-        for teams, steps, history, fixtures in self.pools(usable):
+        """Run a compiled model through each pool, and return its [output, decision].
+
+        Fixtures get the columns `before`. History, which is the `usable` matches, gets those and
+        the columns `after`, each of which holds one column or several.
+        """
+        columns = schedule_of(self._matches, self._decisions).columns
+        later = [column for sealed in after for column in np.atleast_2d(sealed._values)]
+        outputs = np.full((len(self), width), np.nan)
+        for teams, steps, history, fixtures in self._pools(usable):
             out = np.full((len(fixtures), width), np.nan)
-            past = _gather(columns, [*before, *after], history)
+            past = _gather(columns, [*before, *later], history)
             kernel(teams, steps, past, _gather(columns, before, fixtures), out)
             if (failed := out[:, 0] == FAILED).any():
                 self.notes["fit", "the fit did not converge, so no forecast"] += int(failed.sum())
                 out[failed] = np.nan
             outputs[fixtures] = out
-        return outputs
+        return outputs.T
+
+    def walk_frames(
+        self,
+        new_model: Callable[[], Callable[[pl.DataFrame, pl.DataFrame], Made]],
+        before: pl.DataFrame,
+        after: PostMatch[pl.DataFrame],
+    ) -> list[tuple[Ints, Made]]:
+        """`walk` for a Python model, a new one for each pool: each step's rows and its answer."""
+        answers: list[tuple[Ints, Made]] = []
+
+        def step(model: Any, _today: float, history: Any, fixtures: Any, rows: Ints) -> Any:
+            answers.append((rows, model(history, fixtures)))
+            return model
+
+        # Python sees a step's fixtures together, so one must not bring another's later price.
+        each_moment = self._matches.timing == "timestamped"
+        for _, steps, history, rows in self._pools(each_moment=each_moment):
+            uncompiled(walk)(step, new_model(), steps, after._values[history], before[rows], rows)
+        return answers
+
+    def matches_known(self, usable: PostMatch[Bools]) -> Floats:
+        """How many `usable` matches of its pool each decision can learn from."""
+        known = np.zeros(len(self))
+        for _, steps, _, fixtures in self._pools(usable):
+            known[fixtures] = np.repeat(steps[:, 1], steps[:, 3] - steps[:, 2])
+        return known
+
+    def _pools(
+        self, usable: PostMatch[Bools] | None = None, *, each_moment: bool = False
+    ) -> Iterator[tuple[int, Ints, Ints, Ints]]:
+        """Each pool's number of teams, steps, history rows and fixture rows."""
+        schedule = schedule_of(self._matches, self._decisions)
+        for teams, history, fixtures in schedule.pools:
+            fixtures = fixtures[self.wanted[fixtures]]
+            history = history if usable is None else history[usable._values[history]]
+            if len(fixtures):
+                steps = schedule.steps(history, fixtures, self.refit_days, each_moment=each_moment)
+                yield teams, steps, history, fixtures
+
+
+def all_known(first: PostMatch[Floats], *others: PostMatch[Floats] | Floats) -> PostMatch[Bools]:
+    """Whether each decision has every one of these values."""
+
+    def are_finite(*parts: Floats) -> Bools:
+        return np.isfinite(sum(column for part in parts for column in np.atleast_2d(part)))
+
+    return first.map(are_finite, *others)
+
+
+def _numbers(column: pl.Series) -> Floats:
+    if not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
+        raise FairlineError(f"column '{column.name}' holds text. Name a column of numbers.")
+    return column.cast(pl.Float64).to_numpy()
 
 
 def _gather(columns: Floats, extra: Sequence[Floats], rows: Ints) -> Floats:

@@ -1,22 +1,38 @@
 """What every source hands to the rest of fairline."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
+import numpy as np
 import polars as pl
 
+from fairline.data.quotes import (
+    QUOTE_COLUMNS,
+    UTC_TIME,
+    MarketKey,
+    QuoteTables,
+    microseconds,
+    selections_in,
+)
+from fairline.errors import FairlineError, suggest
+from fairline.markets.kinds import MARKETS, SCORE, Market
+from fairline.markets.sports import Sport
+from fairline.settings.decide import Decide
+from fairline.support.arrays import Ints
+from fairline.support.memo import remembered
 
-@dataclass(frozen=True)
-class Sport:
-    name: str
-    scoring: Literal["goals", "points", "wins"]
-    """Small counts, large counts, or a score that says only who won."""
-    draws: bool
-    """Whether the result market has a draw. Without one, a tie voids it."""
-    hours: float
-    """How long after a timed kick-off the result is safely known."""
+SIDES = ("home", "away")
+KNOWN_BEFORE = ("league", "pool", "season", "kickoff", "decided_at", "home", "away", "neutral")
+KNOWN_AFTER = ("known_at", "status", "home_score", "away_score")
+CORE = ("match", *KNOWN_BEFORE, *KNOWN_AFTER)
+MATCH_COLUMNS = ("league", "season", "kickoff", "home", "away")
+"""What says which match a forecast or a bet is on."""
+
+FINAL_SCORE = "final_score"
+"""What the real score is called once another statistic stands in for it."""
+MATCHES_FOR_SCALE = 300
+
+Timing = Literal["timestamped", "stated", "assumed"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,25 +47,27 @@ class Matches:
       A pool is the leagues that teams move between, such as one country's divisions. Models fit
       each pool apart, and one name in two pools is two teams.
     - `kickoff`, `decided_at`, `known_at` (UTC, microseconds): when it starts (midnight if the time
-      is unknown), when its prices were taken, and when its result could first be used.
+      is unknown), when a strategy with no `decide` bets, and when its result could first be used.
       `decided_at <= kickoff < known_at`.
     - `status` (String): `played`, `unplayed` (no result yet) or `void` (stakes are returned).
     - `home_score`, `away_score` (Float64): null unless played.
     - Any others. A statistic of both sides is a Float64 pair, such as `home_shots`, `away_shots`.
     """
-    quotes: pl.DataFrame
-    """A row for each match, book, market, line, side and moment, sorted by match.
+    quote_tables: QuoteTables
+    """For each market, a row for each quote: what one book offered at one line at one time.
 
-    - `match` (Int32); `book`, `market` (Enum); `lay`, `closing` (Boolean).
-    - `line` (Float64): the total, the home side's handicap, a coded correct score, or 0.
-    - `odds_0`, `odds_1`, `odds_2` (Float64): decimal odds in the order of the market's selections,
-      null where there is none. A moneyline has no `odds_1`.
+    - `match` (Int32), `book` (Enum of `books`), `lay`.
+    - `line` (Float64): the total, the home side's handicap, or 0.
+    - `quoted_at`, `until`: it is on offer from the first until just before the second, or until
+      kick-off if that is null. Rows are sorted by match and then by `quoted_at`.
+    - `closing`: whether it was still on offer at kick-off.
+    - A Float64 column of decimal odds named after each selection, null where there is none. A row
+      can hold a line and no odds.
 
-    Rows that are not `closing` are the prices on offer at `decided_at`. A match decided on its
-    closing prices has those there, and no `closing` rows: closing-line value does not apply to it.
-    An untimed match can have `decided_at == kickoff`, both midnight, and still have a later close.
-    A row can hold a line and no odds.
+    A quote with no `quoted_at` is on offer whenever its match is decided or, if it is `closing`,
+    never. A match that is decided on its closing prices has those quoted at kick-off.
     """
+    books: tuple[str, ...]
     sport: Sport
     problems: pl.DataFrame
     """A row for everything skipped or worth a notice: `file`, `line` (Int64), `kind` (`row`,
@@ -62,10 +80,133 @@ class Matches:
     credit: str = ""
     """Who published the data, as a sentence."""
     simulated: bool = False
+    timing: Timing = "stated"
+    """How we know when prices were taken: each has its time, the publisher or the config says, or
+    it is our guess."""
+    decide: Decide = field(default_factory=Decide)
+    """The data's own `decide`, which a strategy's overrides."""
+    statistic: str = SCORE
+    """What `home_score` and `away_score` count, and whose markets are bet; see `scored_on`."""
 
     def __repr__(self) -> str:
-        counts = f"table: {len(self):,} rows, quotes: {self.quotes.height:,}"
-        return f"Matches({counts}, problems: {self.problems.height:,})"
+        quotes = sum(table.height for table in self.quote_tables.values())
+        problems = len(self.problems)
+        return f"Matches(table: {len(self):,} rows, quotes: {quotes:,}, problems: {problems:,})"
 
     def __len__(self) -> int:
         return self.table.height
+
+    @property
+    def quotes(self) -> pl.DataFrame:
+        """A row for each price, with its `market`, `statistic`, `selection` and `odds`."""
+        labels = dict.fromkeys(("market", "statistic", "selection"), pl.String)
+        parts = [self._no_quotes().with_columns(pl.Series(n, [], k) for n, k in labels.items())]
+        for key, table in self.quote_tables.items():
+            long = table.unpivot(index=QUOTE_COLUMNS, variable_name="selection", value_name="odds")
+            names = {name: pl.lit(value) for name, value in key._asdict().items()}
+            parts.append(long.drop_nulls("odds").with_columns(**names))
+        return pl.concat(parts, how="diagonal").sort("match", maintain_order=True)
+
+    @property
+    def statistics(self) -> list[str]:
+        """Each name that has a `home_` and an `away_` column of numbers."""
+        numbers = [
+            n for n, kind in self.table.schema.items() if kind.is_numeric() or kind == pl.Boolean
+        ]
+        names = [name.removeprefix("home_") for name in numbers if name.startswith("home_")]
+        return [name for name in names if f"away_{name}" in numbers]
+
+    def require_statistic(self, statistic: str) -> None:
+        if statistic not in self.statistics:
+            hint = suggest(statistic, self.statistics)
+            raise FairlineError(f"the data has no match statistic '{statistic}'. {hint}")
+
+    def require_books(self, books: list[str]) -> None:
+        for book in books:
+            if book not in self.books:
+                hint = suggest(book, self.books)
+                raise FairlineError(f"the data has no prices from the book '{book}'. {hint}")
+
+    @remembered
+    def times(self, column: str) -> Ints:
+        return microseconds(self.table[column])
+
+    def quoted(self, market: str) -> pl.DataFrame:
+        """One market's quotes. There may be none."""
+        quotes = self.quote_tables.get(MarketKey(market, self.statistic))
+        return self._no_quotes() if quotes is None else quotes
+
+    @property
+    def quoted_markets(self) -> list[str]:
+        return [key.market for key in self.quote_tables if key.statistic == self.statistic]
+
+    @remembered
+    def market(self, name: str) -> Market:
+        """A market with the selections that this sport and these books offer."""
+        return MARKETS[name].as_offered(self.sport, selections_in(self.quoted(name)))
+
+    @remembered
+    def first_quotes(self, market: str) -> Ints:
+        """The row of each match's first quote in a market, and last, the number of quotes."""
+        match = self.quoted(market)["match"].to_numpy()
+        return np.searchsorted(match, np.arange(len(self) + 1, dtype=match.dtype))
+
+    def with_quotes_of(self, first_match: int, last_match: int) -> "Matches":
+        """With the quotes of a run of matches alone."""
+        tables = {}
+        for market in self.quoted_markets:
+            first, end = self.first_quotes(market)[[first_match, last_match + 1]]
+            tables[MarketKey(market, self.statistic)] = self.quoted(market)[first:end]
+        return replace(self, quote_tables=tables)
+
+    def with_markets(self, markets: list[str]) -> "Matches":
+        tables = {key: one for key, one in self.quote_tables.items() if key.market in markets}
+        return replace(self, quote_tables=tables)
+
+    def afresh(self) -> "Matches":
+        """A copy for work that is needed once, so that what is remembered of it goes with it."""
+        return replace(self)
+
+    def scored_on(self, statistic: str) -> "Matches":
+        """The same matches with a statistic in place of the score, for models and markets alike.
+
+        A played match that lacks it is void. The real score becomes the statistic `final_score`.
+        """
+        return self if statistic == self.statistic else self._scored_on(statistic)
+
+    @remembered
+    def _scored_on(self, statistic: str) -> "Matches":
+        self.require_statistic(statistic)
+        if {f"{side}_{statistic}" for side in SIDES} & self.pre_match:
+            raise FairlineError(
+                f"statistic: '{statistic}' is listed as known before the match, so it cannot be "
+                "bet on. Take it out of data.pre_match."
+            )
+        home, away = (pl.col(f"{side}_{statistic}").cast(pl.Float64) for side in SIDES)
+        played = pl.col("status") == "played"
+        counted = played & (home + away).is_finite().fill_null(False)
+        table = self.table.with_columns(
+            *(pl.col(f"{side}_score").alias(f"{side}_{FINAL_SCORE}") for side in SIDES),
+            home_score=pl.when(counted).then(home),
+            away_score=pl.when(counted).then(away),
+            status=pl.when(played & ~counted).then(pl.lit("void")).otherwise("status"),
+        )
+        earliest = table.filter(status="played").head(MATCHES_FOR_SCALE)
+        if earliest.is_empty():
+            raise FairlineError(f"statistic: no played match has '{statistic}'. Choose another.")
+        results = self.quote_tables.get(MarketKey("result", statistic))
+        draws = results is None or "draw" in results.columns
+        sport = self.sport.counting(earliest.select("home_score", "away_score").to_numpy().T, draws)
+        return replace(self, table=table, sport=sport, statistic=statistic)
+
+    def _no_quotes(self) -> pl.DataFrame:
+        kinds = (
+            pl.Int32,
+            pl.Enum(self.books),
+            pl.Boolean,
+            pl.Float64,
+            UTC_TIME,
+            UTC_TIME,
+            pl.Boolean,
+        )
+        return pl.DataFrame(schema=dict(zip(QUOTE_COLUMNS, kinds, strict=True)))

@@ -1,96 +1,113 @@
-"""Columns of odds, turned into rows of quotes."""
-
-from __future__ import annotations
+"""Quotes: a table for each market, and the arrays in which the clock and the books are searched."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
-from fairline.data.problems import FILE, LINE, ROW, Log
-from fairline.data.reading.cells import OddsFormat, decimal_odds, numbers
+from fairline.kernels import quotes as kernel
+from fairline.kernels.lookup import indices
+from fairline.markets.kinds import MARKETS, SCORE
+from fairline.support.arrays import Bools, Floats, Ints, Rows
 
-ODDS = ("odds_0", "odds_1", "odds_2")
-QUOTE_KEY = ("book", "market", "lay", "closing", "line")
+UTC_TIME = pl.Datetime("us", "UTC")
+MINUTE = 60_000_000
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+"""Times in arrays are microseconds since 1970."""
+
+QUOTE_COLUMNS = ("match", "book", "lay", "line", "quoted_at", "until", "closing")
+_USUAL_ORDER = {
+    name: at
+    for at, name in enumerate(dict.fromkeys(n for m in MARKETS.values() for n in m.selections))
+}
 
 
-@dataclass(frozen=True)
-class OddsColumns:
-    """Where one book's prices for one market stand in a wide table."""
+class MarketKey(NamedTuple):
+    """A kind of market, on a statistic."""
 
-    book: str
     market: str
-    columns: tuple[str | None, ...]
-    """In the order of the market's selections."""
-    line: str | float = 0.0
-    """A column, or the line itself."""
-    closing: bool = False
-    lay: bool = False
-    form: OddsFormat = "decimal"
-    line_sign: int = 1
-    keep_bare_line: bool = False
-    """Whether a line with no odds is worth a row."""
+    statistic: str = SCORE
+
+    def __str__(self) -> str:
+        return self.market if self.statistic == SCORE else f"{self.statistic} {self.market}"
 
 
-def no_quotes() -> pl.DataFrame:
-    kinds = (pl.UInt32, pl.Categorical, pl.Categorical, pl.Boolean, pl.Boolean, *[pl.Float64] * 4)
-    return pl.DataFrame(schema=list(zip((ROW, *QUOTE_KEY, *ODDS), kinds, strict=True)))
+QuoteTables = dict[MarketKey, pl.DataFrame]
 
 
-def wide_quotes(table: pl.DataFrame, layouts: Iterable[OddsColumns], log: Log) -> pl.DataFrame:
-    """A quote for each row and layout that has a price. Absent columns give none."""
-    present = set(table.columns)
-    lines: dict[str, pl.Series] = {}
-    parts = [no_quotes().lazy()]
-    for layout in layouts:
-        named = zip(ODDS, layout.columns, strict=False)
-        odds = {slot: name for slot, name in named if name and name in present}
-        needed = list(odds.values())
-        if isinstance(layout.line, str) and layout.line in present:
-            needed += [layout.line] * layout.keep_bare_line
-            if layout.line not in lines:
-                lines[layout.line] = numbers(table, layout.line, log, line=True)
-        if not needed:
-            continue
-        cells = table[[FILE, LINE, *dict.fromkeys(needed)]]
-        prices = {slot: decimal_odds(cells, name, layout.form, log) for slot, name in odds.items()}
-        line = lines.get(layout.line) if isinstance(layout.line, str) else layout.line
-        quotes = pl.LazyFrame({ROW: table[ROW], **prices}).select(
-            ROW,
-            book=pl.lit(layout.book, pl.Categorical),
-            market=pl.lit(layout.market, pl.Categorical),
-            lay=layout.lay,
-            closing=layout.closing,
-            line=pl.lit(line, pl.Float64) * layout.line_sign,
-            **{slot: pl.col(slot) if slot in odds else pl.lit(None, pl.Float64) for slot in ODDS},
-        )
-        filled = [*odds, *["line"] * layout.keep_bare_line]
-        parts.append(quotes.filter(pl.any_horizontal(pl.col(filled).is_not_null())))
-    return pl.concat(parts).collect()
+def selections_in(quotes: pl.DataFrame) -> list[str]:
+    """The columns of odds, in an order that no file's layout affects."""
+    names = sorted(name for name in quotes.columns if name not in QUOTE_COLUMNS and name[0] != "_")
+    return sorted(names, key=lambda name: _USUAL_ORDER.get(name, len(_USUAL_ORDER)))
 
 
-def describe() -> pl.Expr:
-    """A quote, as a problem's detail names it."""
-    return pl.concat_str(
-        pl.col("book").cast(pl.String),
-        pl.when("closing").then(pl.lit("closing")),
-        pl.when("lay").then(pl.lit("lay")),
-        pl.col("market").cast(pl.String),
-        pl.when(pl.col("line") != 0).then(pl.format("({})", "line")),
-        pl.col(ODDS).round(3),
-        separator=" ",
-        ignore_nulls=True,
-    )
+def by_market(parts: Iterable[tuple[MarketKey, pl.DataFrame]]) -> QuoteTables:
+    """The parts of each market as one table, with the markets in their usual order."""
+    grouped: dict[MarketKey, list[pl.DataFrame]] = {}
+    for key, part in parts:
+        if part.height:
+            grouped.setdefault(key, []).append(part)
+    keys = sorted(grouped, key=lambda key: (list(MARKETS).index(key.market), key.statistic))
+    return {key: pl.concat(grouped[key], how="diagonal", rechunk=False) for key in keys}
 
 
-def set_aside(
-    quotes: pl.DataFrame, where: pl.Expr | pl.Series, reason: str, rows: pl.DataFrame, log: Log
-) -> pl.DataFrame:
-    """`quotes` without those `where` is true, which are recorded at their file and line."""
-    chosen = quotes.select(where).to_series().fill_null(False)
-    if not chosen.any():
-        return quotes
-    origins = rows.select(ROW, FILE, LINE)
-    placed = quotes.filter(chosen).join(origins, on=ROW, suffix="_of_match")
-    log.add(placed, "price", reason, describe())
-    return quotes.filter(~chosen)
+def microseconds(times: pl.Series, missing: int = kernel.NEVER) -> Ints:
+    return times.to_physical().fill_null(missing).to_numpy()
+
+
+def as_times(microseconds: Ints, name: str = "") -> pl.Series:
+    return pl.Series(name, microseconds, pl.Int64).cast(UTC_TIME)
+
+
+@dataclass(frozen=True, eq=False)
+class Spans(Rows):
+    """When things stand: from `start` until just before `end`. Sorted by match, then by start."""
+
+    match: Ints
+    start: Ints
+    end: Ints
+
+    def standing(self, match: Ints, time: Ints) -> tuple[Ints, Ints]:
+        """The positions of each moment and of each row that stands at it.
+
+        The moments are sorted by match and then by time.
+        """
+        spans = indices(self.match), indices(self.start), indices(self.end)
+        arrays = *spans, indices(match), indices(time)
+        no_room = np.empty(0, np.int64)
+        moments, rows = np.empty((2, kernel.standing(*arrays, no_room, no_room)), np.int64)
+        kernel.standing(*arrays, moments, rows)
+        return moments, rows
+
+
+@dataclass(frozen=True, eq=False)
+class Quotes(Spans):
+    """Some quotes of one market."""
+
+    book: Ints
+    """Its position in `Matches.books`."""
+    lay: Bools
+    line: Floats
+    odds: Floats
+    """[quote, selection], and NaN where there is none."""
+
+    @classmethod
+    def of(
+        cls, quotes: pl.DataFrame, selections: Iterable[str], start: Ints, end: Ints
+    ) -> "Quotes":
+        names = list(selections)
+        odds = np.full((quotes.height, len(names)), np.nan)
+        for at, name in enumerate(names):
+            if name in quotes.columns:
+                odds[:, at] = quotes[name].to_numpy()
+        match, book = (quotes[name].to_physical().to_numpy() for name in ("match", "book"))
+        lay, line = (quotes[name].to_numpy(writable=True) for name in ("lay", "line"))
+        return cls(indices(match), indices(start), indices(end), indices(book), lay, line, odds)
+
+    @property
+    def series(self) -> Ints:
+        """A number for each book's back prices, and another for its lays."""
+        return np.where(self.lay, -1 - self.book, self.book)

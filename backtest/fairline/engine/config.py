@@ -21,7 +21,9 @@ from fairline.betting.staking import STAKING, AnyStaking, Flat, Staking
 from fairline.data.matches import Matches
 from fairline.data.sources.base import SOURCES, Loaded, Source
 from fairline.errors import FairlineError
+from fairline.markets.kinds import SCORE
 from fairline.models.base import MODELS, AnyModel, Model
+from fairline.settings.decide import Decide
 from fairline.settings.grid import Choice, Range, combinations, with_value
 from fairline.settings.options import OneOrMore, Options, explain, mistake_at, relative_to
 from fairline.settings.plug_ins import literal
@@ -40,6 +42,7 @@ BLOCKS: dict[str, Callable[[Any], Any]] = {
     "model": MODELS.validate,
     "staking": STAKING.validate,
     "betting": Betting.model_validate,
+    "decide": Decide.model_validate,
 }
 
 
@@ -70,15 +73,27 @@ class Walk(Options):
             ) from None
 
 
+class Forecaster(NamedTuple):
+    """All that a forecast depends on. Strategies that are equal in this share one."""
+
+    model: Model
+    statistic: str
+    decide: Decide
+
+
 class Point(NamedTuple):
     """One whole set of a strategy's settings."""
 
     model: Model
     staking: Staking
     betting: Betting
+    decide: Decide
+    statistic: str
     varied: dict[str, Any]
-    judged_on: str
-    """The market whose forecasts are scored: one for a whole grid, so that scores compare."""
+
+    @property
+    def forecaster(self) -> Forecaster:
+        return Forecaster(self.model, self.statistic, self.decide)
 
 
 class Strategy(Options):
@@ -88,6 +103,10 @@ class Strategy(Options):
     """What is bet. By default, one unit on every positive edge."""
     betting: Betting = Field(default_factory=Betting)
     """Overrides keys of the experiment's `betting` block."""
+    statistic: str = SCORE
+    """What the model learns and the markets settle on: any `home_`, `away_` pair of columns."""
+    decide: Decide = Field(default_factory=Decide)
+    """When it bets: one moment, or a window of prices. By default, as the data says."""
     grid: dict[str, list[Any]] = Field(default_factory=dict)
     """Values to try, such as `model.k: [10, 20]` or `staking.min_edge: {from: 0, to: 0.1, step:
     0.01}`."""
@@ -104,7 +123,7 @@ class Strategy(Options):
         axes = {}
         for key, values in grid.items():
             if str(key).split(".")[0] not in BLOCKS:
-                raise mistake_at(str(key), "start with model, staking or betting.")
+                raise mistake_at(str(key), "start with model, staking, betting or decide.")
             try:
                 axes[key] = Range(**values).values() if isinstance(values, Mapping) else values
             except ValidationError as error:
@@ -120,7 +139,7 @@ class Strategy(Options):
         built: dict[Any, Any] = {(block,): getattr(self, block) for block in BLOCKS}
         points: list[Point] = []
         for positions in combinations(axes, self.sample, seed):
-            blocks = []
+            blocks = {}
             for block, validate in BLOCKS.items():
                 own = [(key, at) for key, at in positions.items() if key.split(".")[0] == block]
                 if (block, *own) not in built:
@@ -135,10 +154,9 @@ class Strategy(Options):
                     except ValidationError as error:
                         keys, message = explain(error)[0]
                         raise ValueError(f"{'.'.join((block, *keys))}: {message}") from None
-                blocks.append(built[block, *own])
+                blocks[block] = built[block, *own]
             varied = {key: literal(axes[key][at]) for key, at in positions.items()}
-            judged_on = points[0].judged_on if points else blocks[2].markets[0]
-            points.append(Point(blocks[0], blocks[1], blocks[2], varied, judged_on))
+            points.append(Point(**blocks, statistic=self.statistic, varied=varied))
         for account in (one for key, one in built.items() if key[0] == "betting"):
             for name in ("bankroll", "reference"):
                 if getattr(account, name) != getattr(self.betting, name):
@@ -174,6 +192,11 @@ class Experiment(Options):
             except ValueError as error:
                 raise mistake_at(("strategies", name, "grid"), str(error)) from None
         return self
+
+    @property
+    def grids(self) -> list[str]:
+        """The strategies that have one."""
+        return [name for name, strategy in self.strategies.items() if strategy.grid]
 
     def points_of(self, strategy: str) -> list[Point]:
         return self._points[strategy]

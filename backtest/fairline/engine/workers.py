@@ -1,14 +1,47 @@
 """Where tasks run: on this machine's cores or on a Dask cluster. The numbers are the same."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
 
+from joblib import Parallel, delayed
+
+from fairline.engine.backtest import Backtest
 from fairline.errors import FairlineError
-from fairline.search.trials import Arena, Done, Task
+from fairline.models.base import Model
 from fairline.settings.plug_ins import plug_ins_in
+
+Work = TypeVar("Work")
+Answer = TypeVar("Answer")
+
+Progress = Callable[[str, int, int], None]
+"""Told the stage, and how much of how much is done."""
 
 CONNECT_SECONDS = 10
 PLUG_IN_TASKS_WORTH_PROCESSES = 4
+
+
+def quietly(stage: str, done: int, total: int) -> None:
+    """The progress callback that shows nothing."""
+
+
+@contextmanager
+def blamed_on(strategy: str) -> Iterator[None]:
+    """Say which strategy a mistake is in."""
+    try:
+        yield
+    except FairlineError as error:
+        raise FairlineError(f"strategies.{strategy}: {error}") from error.__cause__
+
+
+class Task(NamedTuple, Generic[Work]):
+    """Work that makes one forecast."""
+
+    strategy: str
+    """One that needs it, to name in an error."""
+    model: Model
+    work: Work
 
 
 @dataclass(frozen=True)
@@ -18,28 +51,40 @@ class Workers:
     scheduler: str | None = None
     """The address of a `dask.distributed` scheduler to use instead."""
 
-    def perform(self, arena: Arena, tasks: dict[str, Task]) -> Iterator[tuple[str, Done]]:
-        """Each task's key and result, as it finishes."""
-        if self.scheduler is not None:
-            return self._on_cluster(arena, tasks)
-        if self.jobs == 1 or len(tasks) == 1:
-            return (_perform(arena, key, task) for key, task in tasks.items())
-        from joblib import Parallel, delayed
+    def perform(
+        self,
+        function: Callable[[Backtest, Work], Answer],
+        backtest: Backtest,
+        tasks: Sequence[Task[Work]],
+    ) -> Iterator[tuple[Task[Work], Answer]]:
+        """Each task with `function` of its work, as it finishes."""
+        calls = [(function, number, task) for number, task in enumerate(tasks)]
+        if self.scheduler is not None and tasks:
+            answers = self._on_cluster(backtest, calls)
+        elif self.jobs == 1 or len(tasks) <= 1:
+            answers = (_perform(backtest, *call) for call in calls)
+        else:
+            answers = self._on_cores(tasks)(delayed(_perform)(backtest, *call) for call in calls)
+        return ((tasks[number], answer) for number, answer in answers)
 
-        # Kernels release the interpreter's lock, so threads do; users' Python needs processes.
-        own = [p for task in tasks.values() for p in plug_ins_in(task.model)]
+    def _on_cores(self, tasks: Sequence[Task[Work]]) -> Parallel:
+        """Kernels release the interpreter's lock, so threads do; users' Python needs processes."""
+        own = plug_ins_in([task.model for task in tasks])
         in_files = [plug_in for plug_in in own if isinstance(plug_in.use, str)]
         apart = len(in_files) == len(own) >= PLUG_IN_TASKS_WORTH_PROCESSES
-        parallel = Parallel(
+        return Parallel(
             n_jobs=self.jobs or -1,
             prefer="processes" if apart else "threads",
             return_as="generator_unordered",
             batch_size=1,
             max_nbytes=None,
         )
-        return parallel(delayed(_perform)(arena, key, task) for key, task in tasks.items())
 
-    def _on_cluster(self, arena: Arena, tasks: dict[str, Task]) -> Iterator[tuple[str, Done]]:
+    def _on_cluster(
+        self,
+        backtest: Backtest,
+        calls: list[tuple[Callable[[Backtest, Work], Answer], int, Task[Work]]],
+    ) -> Iterator[tuple[int, Answer]]:
         try:
             from distributed import Client, as_completed
         except ImportError:
@@ -58,9 +103,9 @@ class Workers:
                 raise FairlineError(
                     f"The scheduler has no workers. Start one: `dask worker {self.scheduler}`."
                 ) from None
-            [shared] = client.scatter([arena], broadcast=True, hash=False)
+            [shared] = client.scatter([backtest], broadcast=True, hash=False)
             finished = as_completed(
-                [client.submit(_perform, shared, *item, pure=False) for item in tasks.items()],
+                [client.submit(_perform, shared, *call, pure=False) for call in calls],
                 loop=client.loop,
             )
             for future in finished:
@@ -70,5 +115,8 @@ class Workers:
                 future.release()
 
 
-def _perform(arena: Arena, key: str, task: Task) -> tuple[str, Done]:
-    return key, arena.perform(task)
+def _perform(
+    backtest: Backtest, function: Callable[[Backtest, Work], Answer], number: int, task: Task[Work]
+) -> tuple[int, Answer]:
+    with blamed_on(task.strategy):
+        return number, function(backtest, task.work)

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fairline.data.quotes import MarketKey
 from fairline.evidence.inference import Estimate, weekly_mean
 from fairline.evidence.record import Record
 from fairline.evidence.scores import SCORES, SMALLEST_PROBABILITY, log_loss
-from fairline.markets.kinds import MARKETS, payoff
+from fairline.markets.kinds import MARKETS
 from fairline.support.arrays import Floats, Ints
 
 DIGITS = 12
@@ -24,6 +25,7 @@ class Forecasts:
     """A row for each settled match and line. Pushes, and so ties in two-way markets, are absent."""
 
     market: str
+    statistic: str
     rows: pl.DataFrame
     """`match`, `line`, `week`, `season` and `league`."""
     week: Ints
@@ -34,6 +36,11 @@ class Forecasts:
     model: Floats
     prices: dict[str, Floats]
     """The fair `market` and `closing` probabilities, NaN where unknown."""
+
+    @property
+    def subject(self) -> str:
+        """What is forecast, in words. Forecasts of different subjects do not compare."""
+        return str(MarketKey(self.market, self.statistic)).replace("_", " ")
 
     def mean(self, values: Floats) -> Estimate:
         return weekly_mean(self.week, values, self.weight)
@@ -110,15 +117,14 @@ def forecasts_of(results: Record, strategy: str) -> Iterator[Forecasts]:
     """Each market that the strategy forecast, the result first."""
     settled = pl.col("outcome").is_not_null()
     prices = results.prices.filter(pl.col("strategy") == strategy, settled)
-    draws = results.manifest["draws"]
     for market in SCORED_MARKETS:
         own = prices.filter(pl.col("market").cast(pl.String) == market)
         if own.height:
-            yield _gather(own, results.matches, market, draws)
+            yield _gather(own, results.matches, market)
 
 
-def _gather(prices: pl.DataFrame, matches: pl.DataFrame, market: str, draws: bool) -> Forecasts:
-    three_way = market == "result" and draws
+def _gather(prices: pl.DataFrame, matches: pl.DataFrame, market: str) -> Forecasts:
+    three_way = market == "result" and (prices["selection"] == "draw").any()
     first, *others = (
         prices.filter(pl.col("selection") == selection).with_columns(
             pl.col("line").cast(pl.Float64).fill_null(0.0)
@@ -127,9 +133,9 @@ def _gather(prices: pl.DataFrame, matches: pl.DataFrame, market: str, draws: boo
     )
     for other in others:
         first = first.join(other, on="match", suffix="_draw")
-    rows = first.join(
-        matches.select("match", "week", "season", "league", "home_score", "away_score"), on="match"
-    ).sort("match", "line")
+    rows = first.join(matches.select("match", "week", "season", "league"), on="match").sort(
+        "match", "line"
+    )
 
     def columns(name: str) -> Floats:
         """The last outcome has what the others leave."""
@@ -139,13 +145,12 @@ def _gather(prices: pl.DataFrame, matches: pl.DataFrame, market: str, draws: boo
         rest = 1 - np.sum(known, axis=0)
         return np.where(np.isnan(rest), np.nan, [*known, rest]).T
 
-    scores = rows["home_score"].to_numpy(), rows["away_score"].to_numpy()
-    won, lost = payoff(market, 0, rows["line"].to_numpy(), *scores, draws=draws)
     return Forecasts(
         market,
+        str(prices["statistic"][0]),
         rows.select("match", "line", "week", "season", "league"),
         week=rows["week"].to_physical().to_numpy(),
-        weight=won + lost,
+        weight=rows["settled"].cast(pl.Float64).to_numpy(),
         observed=columns("outcome").argmax(axis=1),
         model=columns("probability"),
         prices={price: columns(f"{price}_probability") for price in ("market", "closing")},

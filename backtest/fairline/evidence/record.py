@@ -7,30 +7,32 @@ from typing import Any
 
 import polars as pl
 
-MATCH_COLUMNS = ("league", "season", "kickoff", "home", "away", "decided_at")
-"""What says which match a forecast or a bet is on."""
+SKIPPED = pl.Schema(
+    {"strategy": pl.String, "kind": pl.String, "reason": pl.String, "count": pl.Int64}
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Record:
     config: dict[str, Any]
-    """The config with defaults filled in. Each of `strategies` has `model`, `staking` and a whole
-    `betting` block (with `bankroll`), and perhaps a `grid`."""
+    """The config with defaults filled in. Each of `strategies` has `model`, `staking`,
+    `statistic`, `decide` and a whole `betting` block (with `bankroll`), and perhaps a `grid`."""
     manifest: dict[str, Any]
     """`name`, `kind` (`backtest` or `forward_test`), `created_at`, `seed`, `versions`, `data` and
     `plug_ins` (hashes by file), `sport`, `draws`, `simulated`, `credit`, and `notes` (sentences
     that the reader must see, such as a sealed hold-out)."""
     matches: pl.DataFrame
-    """The test matches: `match`, `league`, `season`, `kickoff`, `home`, `away`, `decided_at`,
-    `known_at`, `week` (the Date of the Tuesday that starts its match week), `home_score`,
-    `away_score` (null if void)."""
+    """The test matches: `match`, `league`, `season`, `kickoff`, `home`, `away`, `decided_at` (the
+    data's own), `known_at`, `week` (the Date of the Tuesday that starts its match week),
+    `home_score`, `away_score` (null if void), and the same pair for each statistic bet on."""
     prices: pl.DataFrame
     """Each strategy's forecasts, without the match's own columns, which `matches` holds once.
 
-    `strategy`, `market`, `selection` (Enum), `match`, `line` (null without one), `probability`
-    (given no push, so a market's add up to one), `fair_odds`, `refunded` (the share of a stake
-    expected back from pushes), `outcome` (1 won, 0 lost, null for a push or void), and the fair
-    `market_probability` at the decision and `closing_probability` (null where unknown).
+    `strategy`, `statistic`, `market`, `selection` (Enum), `match`, `decided_at` (for a window, its
+    close), `line` (null without one), `probability` (given no push, so a market's add up to one),
+    `fair_odds`, `refunded` (the share of a stake expected back from pushes), `outcome` (1 won, 0
+    lost, null for a push or void), `settled` (the share of a stake that was won or lost), and the
+    fair `market_probability` at the decision and `closing_probability` (null where unknown).
     """
     bets: pl.DataFrame
     """The bets placed, by strategy and decision time.
@@ -42,8 +44,9 @@ class Record:
     `commission_rate`, `commission`, `profit` (after commission), `bankroll` (free cash at the
     decision), `probability` (that this bet wins, given no push), `edge` and `clv` (the return on
     each unit risked, after commission, that the model and the fair close expect; `clv` is null
-    without a close), `second_clv` (with the margin removed another way), `closing_book` and
-    `line_moved`.
+    without a close), `second_clv` (with the margin removed another way), `closing_book`,
+    `line_moved`, `statistic`, `struck_at` (the decision plus any delay) and `lasted_minutes` (from
+    then until the price got worse or went, or until kick-off; null if prices have no times).
     """
     skipped: pl.DataFrame
     """Counts of all that a strategy left out: `strategy`, `kind` (`match`, `fit`, `bet` or
@@ -57,3 +60,7 @@ class Record:
     trial_weeks: pl.DataFrame | None = None
     """Each trial's weekly sums, for the weeks in which it bet: `strategy`, `trial`, `week`, `bets`,
     `flat_profit` (at one unit risked a bet), `clv_bets`, `clv_sum`."""
+    delays: pl.DataFrame | None = None
+    """Each strategy that watches prices, run again with other delays, as weekly sums at one unit
+    risked a bet: `strategy`, `delay_minutes`, `week`, `bets`, `missed`, `flat_profit`, `variance`
+    (of that profit, at fair odds), `clv_bets`, `clv_sum`."""

@@ -2,21 +2,21 @@
 
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from fairline.evidence.inference import Estimate, weekly_mean
-from fairline.markets.kinds import MARKETS
-from fairline.support.arrays import Bools, Floats, Ints
+from fairline.markets.kinds import MARKETS, quoted_line
+from fairline.support.arrays import Bools, Floats, Ints, run_starts, sort_order
 
 Subset = Bools | slice
 ALL = slice(None)
 
 _BACK = pl.col("side") == "back"
-_HOME_LINE = pl.when(pl.col("selection") == "away").then(-1).otherwise(1) * pl.col("line") + 0.0
-_MARKET = [pl.col("match"), pl.col("market"), _HOME_LINE]
+_MARKET = [pl.col("match"), pl.col("market"), quoted_line()]
 _OVERLAPPING = [name for name, market in MARKETS.items() if (market.book_total or 1) > 1]
 
 
@@ -110,8 +110,18 @@ class Returns:
         """The bets by match, selection and falling odds, and where each one's selection starts."""
         names = self.bets["selection"].cast(pl.String)
         selection = names.cast(pl.Enum(names.unique().sort())).to_physical().to_numpy()
-        side = self.bets["match"].to_numpy().astype(np.int64) << 16 | selection
-        # Complex numbers sort by one part and then the other, fast on nearly sorted bets.
-        order = np.argsort(side - 1j * self.column("odds"), kind="stable")
-        starts = np.diff(side[order], prepend=-1) != 0
+        match = self.bets["match"].to_numpy()
+        order = sort_order(match, selection, -self.column("odds"))
+        starts = run_starts(match[order], selection[order])
         return order, np.flatnonzero(starts)[np.cumsum(starts) - 1]
+
+
+def bands(values: pl.Expr, limits: tuple[float, ...], style: str) -> pl.Expr:
+    """For `Returns.by`: the name of the band that each value is in."""
+    names = [
+        f"under {limits[0]:{style}}",
+        *(f"{low:{style}} to {high:{style}}" for low, high in pairwise(limits)),
+        f"{limits[-1]:{style}} or more",
+    ]
+    band = pl.sum_horizontal(values >= limit for limit in limits)
+    return band.replace_strict(dict(enumerate(names)), return_dtype=pl.Enum(names))

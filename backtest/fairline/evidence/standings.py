@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from datetime import date
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -99,3 +101,16 @@ def describe_groups(groups: list[list[str]]) -> str:
         f"No chain of matches links these {len(groups):,} groups of teams, so results cannot "
         f"compare them: {listed}{'; ...' if len(groups) > MOST_GROUPS_NAMED else '.'}"
     )
+
+
+class Ranking(NamedTuple):
+    """One model's standings in one pool."""
+
+    name: str
+    """The model's, or the strategy's."""
+    pool: str
+    standings: Standings
+    since: date
+    """The start of the period that the records cover."""
+    conditions: dict[str, Any]
+    """`neutral`, and the pre-match columns that the model's settings name."""

@@ -16,6 +16,7 @@ from fairline.evidence.returns import Returns
 from fairline.evidence.risk import balances, drawdowns
 from fairline.evidence.scores import SCORES
 from fairline.evidence.search import summarise_search
+from fairline.evidence.timing import summarise_timing
 from fairline.evidence.verdict import judge
 
 
@@ -60,9 +61,13 @@ def weigh(results: Record, name: str, tests: int) -> Evidence:
         **returns.summary(),
         **returns.roi().named("roi"),
         **_account(returns, float(config["betting"]["bankroll"])),
+        "statistic": config["statistic"],
         "scores": scores,
         "skipped": results.skipped.filter(own).drop("strategy").to_dicts(),
     }
+    delays = None if results.delays is None else results.delays.filter(own)
+    if timing := summarise_timing(returns, delays):
+        summary["timing"] = timing
     trials = None if results.trials is None else results.trials.filter(own)
     if trials is None or results.trial_weeks is None or trials.is_empty():
         return Evidence(name, config, main, returns, None, summary)
@@ -91,7 +96,7 @@ def paired(strategies: Sequence[Evidence]) -> list[dict[str, Any]]:
     rows = []
     for a, b in combinations(strategies, 2):
         gap = Estimate()
-        if a.forecasts and b.forecasts and a.forecasts.market == b.forecasts.market:
+        if a.forecasts and b.forecasts and a.forecasts.subject == b.forecasts.subject:
             gap = paired_gap(a.forecasts, b.forecasts)
         x, y = a.returns, b.returns
         rows.append(

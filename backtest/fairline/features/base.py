@@ -1,17 +1,13 @@
 """What a feature is, and the list of them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator
 
+from fairline.clock.timeline import Timeline
 from fairline.errors import FairlineError
 from fairline.settings.options import OneOrMore, Options, Registry
 from fairline.support.arrays import Floats
-
-if TYPE_CHECKING:
-    from fairline.clock.timeline import Timeline
 
 FEATURES = Registry(
     "feature",
@@ -20,19 +16,22 @@ FEATURES = Registry(
         "rest": "fairline.features.form:Rest",
         "elo": "fairline.features.elo:EloGap",
         "market": "fairline.features.market:MarketPrice",
-        "column": "fairline.features.column:Column",
+        "column": "fairline.features.column:ColumnFeature",
     },
 )
 
 
 class Feature(Options):
+    reads_prices: ClassVar[bool] = False
+    """Whether it uses the prices at the decision; see `Model.reads_prices`."""
+
     @property
     def is_gap(self) -> bool:
         """Whether swapping the two sides only changes its sign."""
         raise NotImplementedError
 
     def columns(self, timeline: Timeline) -> dict[str, Floats]:
-        """Its named values for each match, as of that match's decision."""
+        """Its named values for each decision, as of that decision."""
         raise NotImplementedError
 
 
@@ -45,7 +44,7 @@ Features = OneOrMore[Annotated[Feature, FEATURES.field(), BeforeValidator(_colum
 
 
 def feature_columns(features: list[Feature], timeline: Timeline) -> dict[str, Floats]:
-    """The columns of all the features, for every match, with repeated names told apart."""
+    """The columns of all the features, for every decision, with repeated names told apart."""
     columns: dict[str, Floats] = {}
     for number, feature in enumerate(features, 1):
         try:

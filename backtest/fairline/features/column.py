@@ -1,17 +1,13 @@
 """A pre-match column of the data."""
 
-from __future__ import annotations
+from typing import Literal
 
-from typing import TYPE_CHECKING, Literal
-
+from fairline.clock.timeline import Timeline
 from fairline.features.base import Feature
 from fairline.support.arrays import Floats
 
-if TYPE_CHECKING:
-    from fairline.clock.timeline import Timeline
 
-
-class Column(Feature):
+class ColumnFeature(Feature):
     """A column that the data declares pre-match. Its bare name is short for this."""
 
     use: Literal["column"] = "column"
@@ -26,7 +22,5 @@ class Column(Feature):
 
     def columns(self, timeline: Timeline) -> dict[str, Floats]:
         names = [f"home_{self.name}", f"away_{self.name}"] if self.gap else [self.name]
-        for name in names:
-            timeline.require_pre_match(name)
         values = timeline.values(names[0])
         return {self.name: values - timeline.values(names[1]) if self.gap else values}

@@ -1,23 +1,19 @@
 """Elo ratings, and their gap as a feature."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 from pydantic import Field
 
-from fairline import kernels
+from fairline.clock.fair_prices import BookChoice
+from fairline.clock.timeline import Timeline, all_known
 from fairline.errors import FairlineError, suggest
 from fairline.features.base import Feature
-from fairline.pricing.fair_prices import BookChoice
+from fairline.kernels import elo as elo_kernel
 from fairline.settings.options import Options
 from fairline.support.arrays import Floats
-
-if TYPE_CHECKING:
-    from fairline.clock.timeline import Timeline
 
 MARGIN_RULES = ("none", "power", "fivethirtyeight")
 BY_SCORING: dict[str, dict[str, Any]] = {
@@ -26,6 +22,11 @@ BY_SCORING: dict[str, dict[str, Any]] = {
     "wins": {"k": 24.0, "margin": "none", "revert": 0.0, "newcomers": "initial"},
 }
 ON_ODDS = {"k": 175.0, "margin": "none"}
+
+
+def home_share(margin: Floats) -> Floats:
+    """The home side's share of the result: 1, a half or 0."""
+    return (np.sign(margin) + 1) / 2
 
 
 class EloRatings(Options):
@@ -62,38 +63,40 @@ class EloRatings(Options):
     surface_weight: float = Field(0.5, ge=0, le=1)
     """The share of the gap that comes from that second set."""
 
-    def gap_and_rating(self, timeline: Timeline) -> tuple[Floats, Floats]:
-        """Home less away, with the home advantage; and the home side's rating."""
+    def gap_and_ratings(self, timeline: Timeline) -> tuple[Floats, Floats]:
+        """Home less away, with the home advantage; and the ratings as [side, decision]."""
         usual = BY_SCORING[timeline.sport.scoring] | (ON_ODDS if self.observe == "odds" else {})
-        rule = usual | {key: value for key, value in self if value is not None}
+        rule: dict[str, Any] = usual | {key: value for key, value in self if value is not None}
         rule["margin"] = MARGIN_RULES.index(rule["margin"])
         rule["newcomers_are_weak"] = rule["newcomers"] == "weakest"
-        settings = kernels.elo.Settings(*(rule[name] for name in kernels.elo.Settings._fields))
-        home, away = timeline.both_sides("score")
-        outcome = (np.sign(home - away) + 1) / 2
+        settings = elo_kernel.Settings(*(rule[name] for name in elo_kernel.Settings._fields))
+        margin = timeline.margins()
+        outcome = margin.map(home_share)
         if self.observe == "odds":
-            fair = self.odds.fair(timeline.matches, "last").distribution.values
-            outcome = fair[:, 0] + fair[:, 1] / 2
+            last = timeline.later_prices(self.odds, "last").map(
+                lambda fair: fair.distribution.results
+            )
+            outcome = last.map(lambda results: results.home + results.draw / 2)
         starts = self._starts(timeline)
 
         def rate(group: Floats) -> Floats:
             return timeline.walk(
-                partial(kernels.elo.run, settings, int(group.max()) + 1),
-                kernels.elo.OUTPUTS,
+                partial(elo_kernel.run, settings, int(group.max()) + 1),
+                elo_kernel.OUTPUTS,
                 before=[group, *starts],
-                after=[outcome, home - away],
-                usable=~np.isnan(outcome),
+                after=[outcome, margin],
+                usable=all_known(outcome),
             )
 
-        gap, rating = rate(np.zeros(len(home))).T[:2]
+        rated = rate(np.zeros(len(timeline)))
+        gap = rated[elo_kernel.GAP]
         if self.surface is not None:
-            timeline.require_pre_match(self.surface)
-            surface = timeline.matches.table[self.surface].rank("dense").fill_null(0)
-            gap = gap + self.surface_weight * (rate(surface.to_numpy() * 1.0)[:, 0] - gap)
-        return gap, rating
+            surface = timeline.column(self.surface).rank("dense").fill_null(0).cast(pl.Float64)
+            gap = gap + self.surface_weight * (rate(surface.to_numpy())[elo_kernel.GAP] - gap)
+        return gap, rated[elo_kernel.HOME_RATING :]
 
     def _starts(self, timeline: Timeline) -> list[Floats]:
-        table = timeline.matches.table
+        table = timeline.fixtures
         if not self.season_starts:
             return [np.full(table.height, np.nan)] * 2
         teams = set(table["home"]) | set(table["away"])
@@ -120,4 +123,4 @@ class EloGap(EloRatings, Feature):
         return True
 
     def columns(self, timeline: Timeline) -> dict[str, Floats]:
-        return {"elo gap": self.gap_and_rating(timeline)[0]}
+        return {"elo gap": self.gap_and_ratings(timeline)[0]}

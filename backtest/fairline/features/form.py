@@ -1,19 +1,15 @@
 """Recent form in any match statistic, and rest."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
-from fairline import kernels
+from fairline.clock.timeline import PostMatch, Timeline, all_known
 from fairline.features.base import Feature
+from fairline.kernels import form as form_kernel
 from fairline.support.arrays import Floats
-
-if TYPE_CHECKING:
-    from fairline.clock.timeline import Timeline
 
 Sides = Literal["gap", "sum", "home", "away", "both"]
 USUAL_HALF_LIFE = 15.0
@@ -21,23 +17,22 @@ USUAL_HALF_LIFE = 15.0
 
 def recent_means(
     timeline: Timeline,
-    home: Floats,
-    away: Floats,
+    values: PostMatch[Floats],
     *,
     window: int = 0,
     decay: float = 1.0,
     prior_matches: float = 0.0,
     this_season: bool = False,
 ) -> Floats:
-    """[match, side, (for, against, days of rest)], from matches that have the statistic."""
-    settings = kernels.form.Settings(window, decay, float(prior_matches), this_season)
+    """[decision, side, (for, against, days of rest)], from matches that have the statistic."""
+    settings = form_kernel.Settings(window, decay, float(prior_matches), this_season)
     outputs = timeline.walk(
-        partial(kernels.form.run, settings),
-        2 * kernels.form.PER_SIDE,
-        after=[home, away],
-        usable=np.isfinite(home + away),
+        partial(form_kernel.run, settings),
+        2 * form_kernel.PER_SIDE,
+        after=[values],
+        usable=all_known(values),
     )
-    return outputs.reshape(len(outputs), 2, -1)
+    return outputs.T.reshape(len(timeline), 2, -1)
 
 
 def combine(name: str, sides: Sides, home: Floats, away: Floats) -> dict[str, Floats]:
@@ -83,15 +78,16 @@ class Form(Feature):
             prior_matches=self.prior_matches,
             this_season=self.this_season,
         )
-        values = np.array(timeline.both_sides(self.stat))
+        values = timeline.scores(self.stat)
         if self.per is None:
-            form = means(*values)
+            form = means(values)
         else:
-            chances = np.array(timeline.both_sides(self.per))
-            # Adding zero times the other leaves a match out of both unless it has both.
-            made, tried = means(*(values + 0 * chances)), means(*(chances + 0 * values))
-            form = np.divide(made, tried, out=0 * made, where=tried > 0)
-        own, other = form[:, :, kernels.form.FOR], form[:, :, kernels.form.AGAINST]
+            chances = timeline.scores(self.per)
+            has_both = all_known(values, chances)
+            made, tried = (means(has_both.map(np.where, one, np.nan)) for one in (values, chances))
+            zero_if_known = np.where(np.isnan(made), np.nan, 0.0)
+            form = np.divide(made, tried, out=zero_if_known, where=tried > 0)
+        own, other = form[:, :, form_kernel.FOR], form[:, :, form_kernel.AGAINST]
         measured = {"net": own - other, "for": own, "against": other, "total": own + other}
         name = f"{self.stat}{f' per {self.per}' if self.per else ''} {self.measure}"
         return combine(name, self.sides, *measured[self.measure].T)
@@ -111,5 +107,5 @@ class Rest(Feature):
         return self.sides == "gap"
 
     def columns(self, timeline: Timeline) -> dict[str, Floats]:
-        days = recent_means(timeline, *timeline.both_sides("score"))[:, :, kernels.form.REST]
+        days = recent_means(timeline, timeline.scores())[:, :, form_kernel.REST]
         return combine("rest", self.sides, *np.minimum(days, self.most_days).T)

@@ -1,103 +1,100 @@
-"""What each match says, once it is over, about its two sides: scores, chances and last prices.
+"""What each match says, once it is over, about its two sides: scores, chances and last prices."""
 
-None of it is known beforehand: hand it to the walk only as `after` columns.
-"""
-
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Literal, get_args
 
 import numpy as np
 import polars as pl
 
+from fairline.clock.decisions import Decisions
+from fairline.clock.fair_prices import BookChoice
+from fairline.clock.timeline import PostMatch, Timeline
 from fairline.data.matches import Matches
+from fairline.data.quotes import selections_in
 from fairline.errors import FairlineError
-from fairline.pricing.fair_prices import BookChoice
-from fairline.pricing.implied import Implied, Pins
-from fairline.support.arrays import Floats
-from fairline.support.memo import once_per_matches
+from fairline.markets.kinds import SCORE
+from fairline.pricing.implied import Implied
+from fairline.pricing.lines import FairLines
+from fairline.support.arrays import Floats, sort_order
+from fairline.support.memo import remembered
 
-if TYPE_CHECKING:
-    from fairline.clock.timeline import Timeline
-
-Source = Literal["score", "shots", "xg", "closing_odds"]
+Observable = Literal["score", "shots", "xg", "closing_odds"]
 LINES = ("handicap", "total")
-NAMES = {"shots": ("shots_on_target", "shots")}
+STATISTICS = {"shots": ("shots_on_target", "shots")}
 
-Evidence = dict[str, Floats]
+Observations = dict[str, Floats]
 """Two rows for each statistic, and for `closing_odds`; NaN where missing or not observed."""
 
 
-def gather_evidence(timeline: Timeline, observe: list[Source] | None) -> Evidence:
-    """The sources listed, each of which the data must have, or else all that it has."""
-    played = (timeline.matches.table["status"] == "played").to_numpy()
-    evidence = {}
-    for source in get_args(Source):
-        is_observed = observe is None or source in observe
-        has = np.zeros_like(played)
-        for name in NAMES.get(source, [source]):
-            pair = _pair(timeline, name) if is_observed else np.nan
-            evidence[name] = np.broadcast_to(pair, (2, len(played)))
-            has |= played & ~np.isnan(evidence[name]).all(axis=0)
-        if has.any():
-            reason = f"played matches with no {source} for state_space to learn from"
-            timeline.notes["notice", reason] += int((played & ~has).sum())
+def observations(timeline: Timeline, observe: list[Observable] | None) -> PostMatch[Observations]:
+    """Those listed, each of which the data must have, or else all that it has."""
+    nothing = PostMatch(np.full((2, len(timeline)), np.nan))
+    pairs: dict[str, PostMatch[Floats]] = {}
+    for kind in get_args(Observable):
+        is_observed, names = observe is None or kind in observe, STATISTICS.get(kind, [kind])
+        pairs |= {
+            name: (_pair(timeline, name) if is_observed else None) or nothing for name in names
+        }
+        has = nothing.map(
+            lambda *own: np.asarray(~np.isnan(own).all(axis=(0, 1))), *map(pairs.get, names)
+        )
+        if timeline.count_played(has):
+            reason = f"played matches with no {kind} for state_space to learn from"
+            timeline.notes["notice", reason] += timeline.count_played(has.map(np.logical_not))
         elif observe and is_observed:
             raise FairlineError(
-                f"observe: the data has no {source} that this sport's model can learn from. "
+                f"observe: the data has no {kind} that this sport's model can learn from. "
                 "Leave it out of the list."
             )
-    return evidence
+    return nothing.map(lambda _, *own: dict(zip(pairs, own, strict=True)), *pairs.values())
 
 
-def _pair(timeline: Timeline, name: str) -> Floats | float:
+def _pair(timeline: Timeline, name: str) -> PostMatch[Floats] | None:
     if name == "closing_odds":
-        return last_prices(timeline.matches)
-    present = {f"home_{name}", f"away_{name}"} <= set(timeline.matches.table.columns)
-    if name != "score" and not (present and timeline.sport.scoring == "goals"):
-        return np.nan
-    pair = np.array(timeline.both_sides(name))
-    return np.where(((pair >= 0) & np.isfinite(pair)).all(axis=0), pair, np.nan)
+        return timeline.post_match(_last_prices)
+    foretells_goals = timeline.sport.scoring == "goals" and timeline.statistic == SCORE
+    if name != SCORE and not (foretells_goals and timeline.has_statistic(name)):
+        return None
+    return timeline.scores(name).map(
+        lambda pair: np.where(((pair >= 0) & np.isfinite(pair)).all(axis=0), pair, np.nan)
+    )
 
 
-@once_per_matches
-def last_prices(matches: Matches) -> Floats:
+@remembered
+def _last_prices(matches: Matches, decisions: Decisions) -> Floats:
     """Two rows: the goal rates, or the margin and total, that each match's last prices imply."""
-    last = BookChoice().fair(matches, "last").distribution
-    pins = {market: last.pins[market] for market in LINES if market in last.pins}
+    last = BookChoice().fair(matches, decisions, "last").distribution
+    lines = {market: last.lines[market] for market in LINES if market in last.lines}
     if matches.sport.scoring == "points":
-        pins = {market: _with_bare_lines(matches, market, pins) for market in LINES}
-        return Implied(matches.sport, last.values, pins).scores().values[:, [0, 2]].T
-    if "handicap" in pins:
+        lines = {market: _with_bare_lines(matches, decisions, market, lines) for market in LINES}
+        return np.array([*Implied(matches.sport, last.results, lines).scores.details.values()])
+    has_gap = ~np.isnan(last.results.home)
+    if "handicap" in lines:
         # An early handicap would only blur what a closing price for the result says.
-        closed = BookChoice().fair(matches, "close").book_of
+        closed = BookChoice().fair(matches, decisions, "kickoff").book_of
         stale = (closed.get("result", -1) >= 0) & (closed["handicap"] < 0)
-        match, line, chance = pins["handicap"]
-        fresh = ~stale[match]
-        pins["handicap"] = Pins(match[fresh], line[fresh], chance[fresh])
-    has_gap = ~np.isnan(last.values[:, 0])
-    has_gap[pins["handicap"].match if "handicap" in pins else []] = True
+        lines["handicap"] = lines["handicap"][np.flatnonzero(~stale[lines["handicap"].decision])]
+        has_gap[lines["handicap"].decision] = True
     if not has_gap.any():
-        return np.full((2, len(matches)), np.nan)
-    rates = Implied(matches.sport, last.values, pins).scores().values[:, :2].T
-    return np.where(has_gap, rates, np.nan)
+        return np.full((2, len(decisions)), np.nan)
+    rates = Implied(matches.sport, last.results, lines).scores.details
+    return np.where(has_gap, [*rates.values()], np.nan)
 
 
-def _with_bare_lines(matches: Matches, market: str, pins: dict[str, Pins]) -> Pins:
-    """A market's pins and, for a match with a line but no odds, that line as an even chance."""
-    priced = pins.get(market, Pins(np.zeros(0, np.int64), np.zeros(0), np.zeros(0)))
+def _with_bare_lines(
+    matches: Matches, decisions: Decisions, market: str, lines: dict[str, FairLines]
+) -> FairLines:
+    """A market's fair lines. A line that has no odds counts as an even chance."""
+    priced, quotes = lines.get(market, FairLines.none()), matches.quoted(market)
     bare = (
-        matches.quotes.filter(
-            pl.col("market").cast(pl.String) == market,
-            pl.col("odds_0").is_null() & pl.col("odds_1").is_null(),
-            ~pl.col("match").is_in(priced.match.tolist()),
-        )
+        quotes.filter(pl.all_horizontal(True, pl.col(selections_in(quotes)).is_null()))
         .filter(pl.col("closing") == pl.col("closing").max().over("match"))
         .group_by("match")
         .agg(pl.col("line").median())
     )
-    match = np.append(priced.match, bare["match"].to_numpy())
-    line = np.append(priced.line, bare["line"].to_numpy())
-    chance = np.append(priced.probability, np.full(bare.height, 0.5))
-    order = np.lexsort((line, match))
-    return Pins(match[order], line[order], chance[order])
+    line_of = np.full(len(matches) + 1, np.nan)
+    line_of[bare["match"].to_numpy()] = bare["line"].to_numpy()
+    line = line_of[decisions.match]
+    line[priced.decision] = np.nan
+    rows = np.flatnonzero(~np.isnan(line))
+    both = FairLines.joined([priced, FairLines(rows, line[rows], np.full(len(rows), 0.5))])
+    return both[sort_order(both.decision, both.line)]

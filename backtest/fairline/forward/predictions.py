@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -10,23 +11,26 @@ from typing import Any
 import polars as pl
 
 from fairline.betting.account import MOST_MONEY
-from fairline.betting.labels import with_match_columns
+from fairline.betting.offers import books_with_lays
 from fairline.data.matches import Matches
 from fairline.data.problems import counted
+from fairline.engine.backtest import Backtest
 from fairline.engine.config import ConfigSource, Experiment, Point, read_config
 from fairline.engine.period import in_leagues, in_period
-from fairline.engine.workers import Workers
+from fairline.engine.recording import Spell, record
+from fairline.engine.workers import Workers, quietly
 from fairline.errors import FairlineError
 from fairline.evidence.record import Record
-from fairline.experiment import record, search_all
+from fairline.experiment import choose
 from fairline.report import prediction_page
 from fairline.report.parts import Page, Part
 from fairline.results.base import Result
+from fairline.results.run import Run
 from fairline.support.folders import Location
 
 STALE_DAYS = 21
-UNSETTLED = ["outcome", "won", "lost", "commission", "profit", "settled_at"]
-UNCLOSED = ["clv", "second_clv", "closing_book", "line_moved"]
+UNSETTLED = ["outcome", "won", "lost", "commission", "profit", "settled_at", "struck_at"]
+UNCLOSED = ["clv", "second_clv", "closing_book", "line_moved", "lasted_minutes"]
 
 
 class Prediction(Result):
@@ -90,32 +94,44 @@ def predict(
             "whose results are not yet in the data."
         )
     tested = ahead.to_numpy(writable=True)
-    if any(strategy.grid for strategy in experiment.strategies.values()):
+    if experiment.grids:
         tested |= in_period(matches, experiment.walk.model_copy(update={"test_to": None}))
-    search = search_all(experiment, matches, tested, Workers(jobs))
-    results = record(search, ahead.to_numpy(), bankroll=bankroll)
+    backtest, workers = Backtest(matches, tested), Workers(jobs)
+    choices = choose(experiment, backtest, workers)
+    spells = {
+        name: [
+            Spell(point._replace(decide=point.decide.as_it_stands()), own) for point, own in spells
+        ]
+        for name, spells in choices.spells.items()
+    }
+    results = record(
+        experiment,
+        backtest,
+        replace(choices, spells=spells),
+        ahead.to_numpy(),
+        workers,
+        quietly,
+        bankroll,
+    )
     results.manifest["kind"] = "prediction"
     results.manifest["notes"] = _warnings(matches, results)
-    points = {name: own[search.chosen[name][-1]] for name, own in search.points.items()}
-    prices = _with_min_odds(results.prices.drop("outcome", "closing_probability"), points, matches)
-    forecasts = with_match_columns(prices, matches)
-    return Prediction(results, forecasts.select("strategy", pl.exclude("strategy", "match")))
+    forecasts = Run(results).forecasts.drop("outcome", "settled", "closing_probability", "match")
+    points = {name: own[-1].point for name, own in spells.items()}
+    return Prediction(results, _with_min_odds(forecasts, points, matches))
 
 
 def _with_min_odds(
     prices: pl.DataFrame, points: dict[str, Point], matches: Matches
 ) -> pl.DataFrame:
-    with_lays = set(matches.quotes.filter("lay")["book"].unique())
     edges, kept = {}, {}
     for name, point in points.items():
-        terms = [
-            point.betting.terms_at(one, one in with_lays) for one in point.betting.book or [""]
-        ]
+        books = point.betting.book or [""]
+        terms = [point.betting.terms_at(book, book in books_with_lays(matches)) for book in books]
         edges[name] = point.staking.min_edge
-        kept[name] = min((1 - own["commission"]) * (1 - own["slippage"]) for own in terms)
-    edge, keep = (pl.col("strategy").replace_strict(by_name) for by_name in (edges, kept))
+        kept[name] = min((1 - own.commission) * (1 - own.slippage) for own in terms)
+    edge, share_kept = (pl.col("strategy").replace_strict(by_name) for by_name in (edges, kept))
     win, at_stake = pl.col("probability"), 1 - pl.col("refunded")
-    return prices.with_columns(min_odds=1 + (1 - win + edge / at_stake) / (win * keep))
+    return prices.with_columns(min_odds=1 + (1 - win + edge / at_stake) / (win * share_kept))
 
 
 def _warnings(matches: Matches, results: Record) -> list[str]:

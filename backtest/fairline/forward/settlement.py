@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -11,20 +11,26 @@ import numpy as np
 import polars as pl
 
 from fairline.betting.account import Betting
-from fairline.betting.labels import no_push_probability, unlabel
-from fairline.betting.ledger import Ledger, Plan, aftermath_of, closing_chances
-from fairline.betting.ledger import settle as settle_selections
+from fairline.betting.card import MARKET_CODES, card_of
+from fairline.betting.ledger import Ledger, Plan
 from fairline.betting.offers import Offers
-from fairline.data.matches import Matches
-from fairline.data.sources.base import Seasons
+from fairline.betting.settlement import judgement, settlement_of
+from fairline.betting.settlement import settle as settle_selections
+from fairline.clock.decisions import Decisions, last_looks
+from fairline.clock.fair_prices import BookChoice
+from fairline.data.cleaning.options import Seasons
+from fairline.data.matches import MATCH_COLUMNS, Matches
+from fairline.data.quotes import MarketKey
 from fairline.engine.config import ConfigSource, DataOnly, read_config
+from fairline.engine.recording import match_rows
 from fairline.errors import FairlineError
-from fairline.evidence.record import MATCH_COLUMNS, Record
-from fairline.experiment import SKIPPED, match_rows
-from fairline.markets.kinds import MARKETS
-from fairline.pricing.fair_prices import BookChoice, books_in
+from fairline.evidence.record import SKIPPED, Record
+from fairline.markets.kinds import MARKETS, quoted_line
+from fairline.pricing.lines import Lines
+from fairline.results.migrations import require_readable, upgraded_config, with_statistic
 from fairline.results.provenance import provenance
 from fairline.results.run import Run
+from fairline.settings.decide import Decide
 from fairline.settings.yaml_file import read_yaml
 from fairline.support.folders import Location, read_manifest
 
@@ -45,7 +51,7 @@ def settle(
     strategy predicted twice counts the first time; one predicted after kick-off does not count.
     """
     saved = _find([predictions] if isinstance(predictions, str | os.PathLike) else predictions)
-    configs = [read_yaml(folder / "config.yaml") for folder in saved]
+    configs = [upgraded_config(read_yaml(folder / "config.yaml")) for folder in saved]
     source = read_config(config or configs[-1], DataOnly).data
     open_ended = Seasons.model_validate({"from": source.seasons.first})
     matches = source.model_copy(update={"seasons": open_ended}).load()
@@ -62,10 +68,7 @@ def settle(
     forecasts, bets = (
         frame.join(counted.select(*on, "match"), on=on) for frame in (forecasts, bets)
     )
-    books = pl.Enum(sorted({*books_in(matches), *bets["book"]}))
-    matches = replace(
-        matches, quotes=matches.quotes.cast({"book": pl.String}).cast({"book": books})
-    )
+    matches = _offering(matches, forecasts, bets)
     strategies = {name: own for one in configs for name, own in one["strategies"].items()}
     accounts = {name: read_config(own["betting"], Betting) for name, own in strategies.items()}
     for name, account in accounts.items():
@@ -77,16 +80,25 @@ def settle(
         "notes": [late] if counted["late"].any() else [],
     }
     skipped = fixtures.drop_nulls("reason").group_by("strategy", "reason").len("count")
-    own = [(name, pl.col("strategy") == name, one.reference) for name, one in accounts.items()]
+    judged, settled = [], []
+    for name, own in strategies.items():
+        scored = matches.scored_on(own["statistic"])
+        decide = scored.decide.overridden_by(
+            read_config(_given(own["decide"]), Decide)
+        ).as_it_stands()
+        judge = _Judge(scored, last_looks(scored, decide), accounts[name].reference)
+        judged.append(judge.forecasts(forecasts.filter(strategy=name)))
+        settled.append(
+            judge.bets(bets.filter(strategy=name)).insert_column(0, pl.lit(name).alias("strategy"))
+        )
+    is_counted = np.isin(np.arange(len(matches)), counted["match"].to_numpy())
     return Run(
         Record(
             configs[-1] | {"strategies": strategies},
             manifest,
-            match_rows(matches, np.isin(np.arange(len(matches)), counted["match"].to_numpy())),
-            pl.concat(_judged(forecasts.filter(rows), matches, close) for _, rows, close in own),
-            pl.concat(
-                _settled(name, bets.filter(rows), matches, close) for name, rows, close in own
-            ),
+            match_rows(matches, is_counted, [own["statistic"] for own in strategies.values()]),
+            pl.concat(judged),
+            pl.concat(settled),
             skipped.with_columns(kind=pl.lit("match"))
             .select(*SKIPPED)
             .cast(SKIPPED)
@@ -111,6 +123,8 @@ def _find(locations: Iterable[Location]) -> dict[Path, dict[str, Any]]:
             raise FairlineError(
                 f"{location} holds no prediction. Give a folder that `fairline predict` wrote."
             )
+        for at, manifest in own.items():
+            require_readable(at, manifest)
         found |= own
     return dict(sorted(found.items(), key=lambda item: item[1]["created_at"]))
 
@@ -125,8 +139,10 @@ def _read(saved: dict[Path, dict[str, Any]], name: str) -> pl.DataFrame:
                 f"{folder / name}.parquet is missing or damaged. Restore it."
             ) from None
         made_at = datetime.fromisoformat(manifest["created_at"])
-        frames.append(frame.with_columns(made_at=pl.lit(made_at), saved=pl.lit(number)))
-    return pl.concat(frames)
+        frames.append(
+            with_statistic(frame).with_columns(made_at=pl.lit(made_at), saved=pl.lit(number))
+        )
+    return pl.concat(frames, how="diagonal")
 
 
 def _with_reasons(forecasts: pl.DataFrame, matches: Matches, include_late: bool) -> pl.DataFrame:
@@ -158,44 +174,99 @@ def _with_reasons(forecasts: pl.DataFrame, matches: Matches, include_late: bool)
     return fixtures.with_columns(reason=reason)
 
 
-def _judged(forecasts: pl.DataFrame, matches: Matches, reference: BookChoice) -> pl.DataFrame:
-    forecasts = forecasts.sort("match", maintain_order=True)
-    coded = unlabel(forecasts)
-    outcome, closing = np.full((2, forecasts.height), np.nan)
-    for code in coded["market"].unique():
-        rows, market = np.flatnonzero(coded["market"] == code), list(MARKETS)[code]
-        match, selection, line = (
-            coded[name].to_numpy()[rows] for name in ("match", "selection", "line")
-        )
-        shares = settle_selections(matches, market, match, selection, line)
-        chances = closing_chances(matches, reference, market, match, selection, line)
-        outcome[rows] = no_push_probability(shares)
-        closing[rows] = no_push_probability(chances)
-    judged = pl.DataFrame({"outcome": outcome, "closing_probability": closing}, nan_to_null=True)
-    return forecasts.drop(*MATCH_COLUMNS, "made_at", "saved", "min_odds").hstack(judged)
+def _given(block: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in block.items() if value is not None}
 
 
-def _settled(
-    name: str, bets: pl.DataFrame, matches: Matches, reference: BookChoice
-) -> pl.DataFrame:
-    """The saved stakes, through the ledger. They were affordable when they were made."""
-    bets = bets.sort("match", maintain_order=True)
-    offers = Offers.from_frame(
-        unlabel(bets).with_columns(
-            book=pl.col("book").cast(pl.Enum(books_in(matches))).to_physical(),
-            lay=pl.col("side") == "lay",
-            min_stake=0.0,
-            max_stake=np.inf,
+def _offering(matches: Matches, forecasts: pl.DataFrame, bets: pl.DataFrame) -> Matches:
+    """With every book and selection that the predictions name, whether or not the results do."""
+    books = tuple(sorted({*matches.books, *bets["book"]}))
+    tables = dict(matches.quote_tables)
+    named = pl.concat(one.select("market", "statistic", "selection") for one in (forecasts, bets))
+    for market, statistic, selection in named.unique().sort(pl.all()).rows():
+        table = tables.get(key := MarketKey(market, statistic), matches.quoted(""))
+        if MARKETS[market].book_total is None and selection not in table.columns:
+            tables[key] = table.with_columns(pl.lit(None, pl.Float64).alias(selection))
+    book = pl.col("book").cast(pl.String).cast(pl.Enum(books))
+    return replace(
+        matches, books=books, quote_tables={k: t.with_columns(book) for k, t in tables.items()}
+    )
+
+
+@dataclass(frozen=True)
+class _Judge:
+    """Settles one strategy's saved rows, each of which has its `match`."""
+
+    matches: Matches
+    decisions: Decisions
+    reference: BookChoice
+
+    def forecasts(self, saved: pl.DataFrame) -> pl.DataFrame:
+        saved = saved.sort("match", maintain_order=True)
+        coded, close = (
+            self._coded(saved),
+            self.reference.fair(self.matches, self.decisions, "close"),
         )
-    )
-    win, risked = (bets[key].to_numpy(writable=True) for key in ("probability", "risked"))
-    at_once = np.zeros(bets.height, np.int64)
-    chances = np.column_stack([win, 1 - win])
-    aftermath = aftermath_of(matches, offers, reference)
-    ledger = Ledger(Plan(offers, aftermath, at_once, chances, risked, 0 * risked), AMPLE_BANKROLL)
-    key = ["match", "market", "line", "selection", "side"]
-    frame, as_saved = ledger.frame(matches, reference), bets.select(*key, "edge", "bankroll")
-    frame = frame.drop("edge", "bankroll").join(
-        as_saved, on=key, nulls_equal=True, maintain_order="left"
-    )
-    return frame.insert_column(0, pl.lit(name).alias("strategy"))
+        shares, closing = np.zeros((2, saved.height, 2))
+        for code in np.unique(coded["market"]):
+            rows, market = (
+                np.flatnonzero(coded["market"] == code),
+                card_of(self.matches).markets[code],
+            )
+            match, selection, line = (coded[name][rows] for name in ("match", "selection", "line"))
+            shares[rows] = settle_selections(self.matches, market, match, selection, line)
+            closing[rows] = close.distribution.chances(Lines(market, match, line))[
+                np.arange(len(rows)), selection
+            ]
+        return saved.drop(*MATCH_COLUMNS, "made_at", "saved", "min_odds").hstack(
+            judgement(shares, closing)
+        )
+
+    def bets(self, saved: pl.DataFrame) -> pl.DataFrame:
+        """The saved stakes, through the ledger. They were affordable when they were made."""
+        coded, count = self._coded(saved), saved.height
+        decided_at = self.decisions.at[coded["match"]]
+        odds, commission_rate, win, risked = (
+            saved[name].to_numpy(writable=True)
+            for name in ("odds", "commission_rate", "probability", "risked")
+        )
+        offers = Offers(
+            **coded,
+            decision=coded["match"],
+            decided_at=decided_at,
+            struck_at=decided_at,
+            lay=(saved["side"] == "lay").to_numpy(),
+            book=saved["book"].cast(pl.Enum(self.matches.books)).to_physical().to_numpy(),
+            odds=odds,
+            commission_rate=commission_rate,
+            min_stake=np.zeros(count),
+            max_stake=np.full(count, np.inf),
+        )
+        order = np.argsort(decided_at, kind="stable")
+        settlement = settlement_of(self.matches, self.decisions, offers, self.reference)
+        chances = np.column_stack([win, 1 - win])
+        plan = Plan(
+            offers[order], chances[order], settlement[order], risked[order], np.zeros(count)
+        )
+        frame = Ledger(self.matches, plan, AMPLE_BANKROLL).frame(
+            self.reference, self.decisions.max_age
+        )
+        key = ["match", "market", "line", "selection", "side"]
+        as_saved = saved.select(*key, "edge", "bankroll")
+        return frame.drop("edge", "bankroll").join(
+            as_saved, on=key, nulls_equal=True, maintain_order="left"
+        )
+
+    def _coded(self, saved: pl.DataFrame) -> dict[str, Any]:
+        """`match`, `market`, `selection` and `line` as an offer has them."""
+        market = saved["market"].replace_strict(MARKET_CODES, return_dtype=pl.Int64).to_numpy()
+        markets = card_of(self.matches).markets
+        named = zip(market, saved["selection"], strict=True)
+        return {
+            "match": saved["match"].cast(pl.Int64).to_numpy(),
+            "market": market,
+            "selection": np.array(
+                [markets[code].selections.index(name) for code, name in named], np.int64
+            ),
+            "line": saved.select(quoted_line()).to_series().to_numpy(),
+        }

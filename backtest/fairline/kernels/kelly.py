@@ -35,6 +35,8 @@ MOST_SWEEPS = 200
 TOLERANCE = 1e-6
 LONGEST_STEP = 0.2
 SHARPEST_KINK = 1e-7
+STEEPEST_RISE = 0.05
+"""In the price on staking, in one sweep. A leap would wipe out every stake, and start a cycle."""
 
 
 class Groups(NamedTuple):
@@ -42,7 +44,8 @@ class Groups(NamedTuple):
     probability: Floats
     returns: Floats
     """For each group, [bet, scenario]: the profit on one unit before commission."""
-    market: Ints
+    netting: Ints
+    """Commission is netted among a group's neighbouring bets that share this number."""
     commission_rate: Floats
 
 
@@ -120,12 +123,12 @@ def _scenario_profit(
     Commission on net winnings puts a kink at zero. It is smoothed over `kink`, and `work[1]` gets
     the curvature of a quadratic that bounds it (as in iteratively reweighted least squares).
     """
-    layout, market, returns = groups.layout, groups.market, groups.returns
+    layout, netting, returns = groups.layout, groups.netting, groups.returns
     first, bets, count = layout[group, FIRST_BET], layout[group, BETS], layout[group, SCENARIOS]
     start, profit, cell = 0, 0.0, layout[group, FIRST_RETURN] + at
     while start < bets:
         end, net, rate = start, 0.0, groups.commission_rate[first + start]
-        while end < bets and market[first + end] == market[first + start]:
+        while end < bets and netting[first + end] == netting[first + start]:
             net += stakes[first + end] * returns[cell + end * count]
             end += 1
         size = math.sqrt(net * net + kink * kink)
@@ -210,7 +213,7 @@ def _set_slopes(
             work[SLOPE, bet] += value * work[0, bet]
             for other in range(bets):
                 bend[bet, other] += falling * work[0, bet] * work[0, other]
-                if groups.market[first + bet] == groups.market[first + other]:
+                if groups.netting[first + bet] == groups.netting[first + other]:
                     both = returns[bet * count + at] * returns[other * count + at]
                     bend[bet, other] += value * work[1, bet] * both
 
@@ -233,7 +236,7 @@ def solve(
             for bet in range(
                 layout[group, FIRST_BET] + 1, layout[group, FIRST_BET] + layout[group, BETS]
             ):
-                shared = groups.market[bet] == groups.market[bet - 1]
+                shared = groups.netting[bet] == groups.netting[bet - 1]
                 netted |= shared and groups.commission_rate[bet] > 0
         work, squares = (
             np.zeros((REST + 1, max(widest, len(nodes)))),
@@ -273,5 +276,6 @@ def solve(
             settled = moved < TOLERANCE and kink == SHARPEST_KINK
             if settled and (abs(excess) if price > 0 else excess) < TOLERANCE * (last - first):
                 break
-            price = max(price + pace * excess / response, 0.0) if response > 0 else price / 2
+            wanted = price + pace * excess / response if response > 0 else price / 2
+            price = min(max(wanted, 0.0), price + STEEPEST_RISE)
             kink = max(kink / 2, SHARPEST_KINK)

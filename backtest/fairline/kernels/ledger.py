@@ -14,13 +14,13 @@ PLACED, NOT_WANTED, TOO_SMALL, NO_FUNDS = range(4)
 
 
 class Slips(NamedTuple):
-    """Possible bets, by decision time and then best edge first. Amounts are money at risk."""
+    """Possible bets, by time and then best edge first. Amounts are money at risk."""
 
-    decided_at: Ints
+    struck_at: Ints
     least: Floats
     most: Floats
     commission_rate: Floats
-    market: Ints
+    netting: Ints
     """Commission is netted among the bets that share this number."""
     settled_at: Ints
     settling_order: Ints
@@ -42,7 +42,7 @@ def _settle(slips: Slips, entries: Entries, now: int, done: int) -> tuple[float,
     order, returns, risked, freed = slips.settling_order, slips.returns, entries.risked, 0.0
     while done < len(order) and slips.settled_at[order[done]] <= now:
         first, net, winnings = done, 0.0, 0.0
-        while done < len(order) and slips.market[order[done]] == slips.market[order[first]]:
+        while done < len(order) and slips.netting[order[done]] == slips.netting[order[first]]:
             gross = risked[order[done]] * returns[order[done]]
             net += gross
             winnings += max(gross, 0.0)
@@ -75,7 +75,7 @@ def _place(slips: Slips, entries: Entries, first: int, last: int, free: float) -
 
 
 @template
-def keep(
+def run_account(
     size: Callable[[Rule, int, int, float, Floats], None],
     rule: Rule,
     slips: Slips,
@@ -88,12 +88,12 @@ def keep(
     2. Size all of the decision's bets from the same free cash.
     3. Place them, best edge first, while cash lasts. Stakes stay locked until settlement.
     """
-    first, done, decided_at = 0, 0, slips.decided_at
-    while first < len(decided_at):
+    first, done, struck_at = 0, 0, slips.struck_at
+    while first < len(struck_at):
         last = first
-        while last < len(decided_at) and decided_at[last] == decided_at[first]:
+        while last < len(struck_at) and struck_at[last] == struck_at[first]:
             last += 1
-        freed, done = _settle(slips, entries, decided_at[first], done)
+        freed, done = _settle(slips, entries, struck_at[first], done)
         size(rule, first, last, free + freed, entries.risked)
         free = _place(slips, entries, first, last, free + freed)
         first = last
@@ -110,7 +110,7 @@ def size_linearly(
 
 
 @kernel
-def keep_linear(
+def run_linear(
     fixed: Floats, fraction: Floats, slips: Slips, entries: Entries, bankroll: float
 ) -> None:
-    keep(size_linearly, (fixed, fraction), slips, entries, bankroll)
+    run_account(size_linearly, (fixed, fraction), slips, entries, bankroll)

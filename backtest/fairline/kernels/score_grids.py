@@ -12,7 +12,7 @@ HOME_RATE, AWAY_RATE, RHO, SHARED, DISPERSION, GAP_SD, LEVEL_SD = range(7)
 
 PRICE_ERROR = 0.005
 USUAL_RHO, RHO_SD = -0.06, 0.05
-USUAL_LOG_RATE, LOG_RATE_SD = 0.27, 0.5
+LOG_RATE_SD = 0.5
 
 
 @leaf
@@ -80,6 +80,36 @@ def fill_grids(goals: Floats, grids: Floats) -> None:
 
 
 @kernel
+def fill_normal(mean: Floats, sd: Floats, lowest: int, weights: Floats, mass: Floats) -> None:
+    """Each row's normal curve on the whole numbers from `lowest` up, scaled to add to one.
+
+    The chance of k either side of zero is first multiplied by `weights[row, k]`, if it has one.
+    """
+    cells = mass.shape[1]
+    for row in range(len(mass)):
+        own, precision = mass[row], 1 / sd[row] ** 2
+        peak = min(max(round(mean[row]) - lowest, 0), cells - 1)
+        # From the peak outwards, each ratio of neighbours is a constant times the last.
+        shrink, off_centre = math.exp(-precision), peak + lowest - mean[row]
+        fill(own, 0.0)
+        own[peak] = 1.0
+        for step in (1, -1):
+            at, height, ratio = peak + step, 1.0, math.exp(-precision * (0.5 + step * off_centre))
+            while 0 <= at < cells and height > 1e-30:
+                height, ratio = height * ratio, ratio * shrink
+                own[at] = height
+                at += step
+        for number in range(
+            max(lowest, 1 - weights.shape[1]), min(lowest + cells, weights.shape[1])
+        ):
+            own[number - lowest] *= weights[row, abs(number)]
+        total = 0.0
+        for at in range(cells):
+            total += own[at]
+        scale(own, 1 / total)
+
+
+@kernel
 def expect(
     mass: Floats, matches: Ints, first_line: Ints, lines: Ints, payoffs: Floats, out: Floats
 ) -> None:
@@ -94,7 +124,9 @@ def expect(
 
 
 @kernel
-def imply_rates(targets: Floats, lines: Ints, payoffs: Floats, out: Floats) -> None:
+def imply_rates(
+    targets: Floats, lines: Ints, payoffs: Floats, usual_log_rate: float, out: Floats
+) -> None:
     """Fit each row's rates and rho to its prices by Gauss-Newton, under a weak prior.
 
     A row has several prices: `targets` holds each one's fair probability (NaN if missing) and
@@ -104,11 +136,11 @@ def imply_rates(targets: Floats, lines: Ints, payoffs: Floats, out: Floats) -> N
     size, prices = round(math.sqrt(payoffs.shape[2])), targets.shape[1]
     work, grid, fitted = np.zeros((2, size)), np.zeros((size, size)), np.zeros((4, prices))
     cells, theta, slope, normal = grid.reshape(-1), zeros(3), zeros(3), np.zeros((3, 3))
-    centre, spread = (USUAL_LOG_RATE, USUAL_LOG_RATE, USUAL_RHO), (LOG_RATE_SD, LOG_RATE_SD, RHO_SD)
+    centre, spread = (usual_log_rate, usual_log_rate, USUAL_RHO), (LOG_RATE_SD, LOG_RATE_SD, RHO_SD)
     for row in range(len(targets)):
         lean = 0.25 * math.log(targets[row, 0] / targets[row, 1])
         lean = lean if abs(lean) < 2 else 0.0
-        theta[0], theta[1], theta[2] = USUAL_LOG_RATE + lean, USUAL_LOG_RATE - lean, USUAL_RHO
+        theta[0], theta[1], theta[2] = usual_log_rate + lean, usual_log_rate - lean, USUAL_RHO
         for _ in range(30):
             for nudged in range(4):
                 home = math.exp(theta[0] + 1e-6 * (nudged == 0))

@@ -1,17 +1,16 @@
 """What a model is, and the list of them."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, ClassVar
 
+import numpy as np
 from pydantic import Field
 
-from fairline.pricing.distributions import Distribution
-from fairline.settings.options import Options, Registry
-
-if TYPE_CHECKING:
-    from fairline.clock.timeline import Timeline
+from fairline.clock.timeline import Timeline
+from fairline.pricing.distributions import MAX_GOAL_RATE, Goals
+from fairline.pricing.forecast import Forecast
+from fairline.settings.options import Options, Registry, blocks_in
+from fairline.support.arrays import Floats
 
 MODELS = Registry(
     "model",
@@ -30,8 +29,8 @@ MODELS = Registry(
         "sklearn": "fairline.models.classifier:Classifier",
         "blend": "fairline.models.blend:Blend",
         "recalibrated": "fairline.models.blend:Recalibrated",
-        "market": "fairline.models.market:Market",
-        "column": "fairline.models.column:Column",
+        "market": "fairline.models.market:MarketModel",
+        "column": "fairline.models.column:ColumnModel",
     },
     plug_in="fairline.models.plug_in:PlugInModel",
 )
@@ -40,9 +39,30 @@ NEGLIGIBLE_HALF_LIVES = 40
 
 
 class Model(Options):
-    def forecast(self, timeline: Timeline) -> Distribution:
-        """A forecast for each wanted match, from what was known at its decision."""
+    learns: ClassVar[bool] = True
+    """Whether it uses earlier matches. If not, each decision can be forecast by itself."""
+    reads_prices: ClassVar[bool] = False
+    """Whether it uses the prices at the decision, so that it must be asked again as they change."""
+
+    def forecast(self, timeline: Timeline) -> Forecast:
+        """A forecast for each wanted decision, from what was known at it."""
         raise NotImplementedError
+
+    @property
+    def follows_prices(self) -> bool:
+        """Whether it, or any model or feature within it, `reads_prices`."""
+        return any(getattr(block, "reads_prices", False) for block in blocks_in(self))
+
+
+def fitted_goals(
+    timeline: Timeline, home_rate: Floats, away_rate: Floats, **shape: Floats | float
+) -> Goals:
+    """A fit that has run away gives no forecast, and is counted."""
+    wild = np.fmax(np.fmax(home_rate, away_rate), shape.get("shared", 0.0)) > MAX_GOAL_RATE
+    reason = f"the fitted rate was over {MAX_GOAL_RATE:g}, too high for a count, so no forecast"
+    timeline.notes["fit", reason] += int(wild.sum())
+    given = {"home_rate": home_rate, "away_rate": away_rate, **shape}
+    return Goals(**{name: np.where(wild, np.nan, values) for name, values in given.items()})
 
 
 AnyModel = Annotated[Model, MODELS.field()]

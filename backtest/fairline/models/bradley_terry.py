@@ -1,18 +1,14 @@
 """Bradley-Terry: one strength a team, fitted to results."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from pydantic import Field
 
+from fairline.clock.timeline import Timeline
 from fairline.features.base import Features, feature_columns
 from fairline.models.base import Decay, Model
 from fairline.models.regression import TeamPrior, home_advantage, regress_result
-from fairline.pricing.distributions import Distribution
-
-if TYPE_CHECKING:
-    from fairline.clock.timeline import Timeline
+from fairline.pricing.forecast import Forecast
 
 USUAL_PRIORS = {
     "goals": TeamPrior(precision=2.0, tier_gap=0.9),
@@ -36,7 +32,7 @@ class BradleyTerry(Decay, Model):
     covariate_ridge: float = Field(1.0, ge=0)
     """The precision of the prior on each standardised covariate."""
 
-    def forecast(self, timeline: Timeline) -> Distribution:
+    def forecast(self, timeline: Timeline) -> Forecast:
         prior = USUAL_PRIORS[timeline.sport.scoring]
         return regress_result(
             timeline,

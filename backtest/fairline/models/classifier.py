@@ -1,22 +1,21 @@
 """Any classifier with scikit-learn's interface, on fairline's features."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
-from fairline import kernels
+from fairline.clock.timeline import Timeline, all_known
 from fairline.features.base import feature_columns
+from fairline.features.elo import home_share
+from fairline.kernels.jit import uncompiled
+from fairline.kernels.walk import DAY, EXTRA, walk
 from fairline.models.base import Model
 from fairline.models.logistic import Event
-from fairline.pricing.distributions import Distribution, Results
+from fairline.pricing.distributions import Results
+from fairline.pricing.forecast import Forecast
 from fairline.settings.plug_ins import PlugIn
 from fairline.support.arrays import Floats, Ints
-
-if TYPE_CHECKING:
-    from fairline.clock.timeline import Timeline
 
 FEWEST_MATCHES = 50
 
@@ -34,14 +33,14 @@ class Classifier(Event, Model):
     seed: int = Field(0, ge=0, lt=2**32)
     """For every `random_state` that the classifier leaves unset."""
 
-    def forecast(self, timeline: Timeline) -> Distribution:
+    def forecast(self, timeline: Timeline) -> Forecast:
         self.classifier.instance("predict_proba")
         columns = [*feature_columns(self.chosen_features(), timeline).values()]
         columns.append(timeline.values("neutral"))
         three_way = self.target == "result" and timeline.sport.draws
         if self.target == "result":
-            label = np.sign(np.subtract(*timeline.both_sides("score"))) + 1
-            label = label if three_way else np.where(label == 1, np.nan, label / 2)
+            share = timeline.margins().map(home_share)
+            label = share.map(lambda s: 2 * s if three_way else np.where(s == 0.5, np.nan, s))
         else:
             label = self.happened(timeline)
         chances = timeline.every(self.refit_days).walk(
@@ -49,20 +48,20 @@ class Classifier(Event, Model):
             3 if three_way else 2,
             before=columns,
             after=[label],
-            usable=np.isfinite(sum(columns, label)),
+            usable=all_known(label, *columns),
         )
         if self.target != "result":
-            return self.priced(timeline, chances[:, 1])
-        return Results(chances[:, -1], chances[:, 1] * three_way, chances[:, 0])
+            return self.priced(timeline, chances[1])
+        return Forecast.of(Results(chances[-1], chances[1] * three_way, chances[0]))
 
     def _run(
         self, _teams: int, steps: Ints, history: Floats, fixtures: Floats, out: Floats
     ) -> None:
-        kernels.jit.uncompiled(kernels.walk.walk)(self._step, None, steps, history, fixtures, out)
+        uncompiled(walk)(self._step, None, steps, history, fixtures, out)
 
     def _step(self, _: None, today: float, history: Floats, fixtures: Floats, out: Floats) -> None:
-        recent = history[:, kernels.walk.DAY] >= today - (self.window_days or np.inf)
-        past, ahead = history[recent, kernels.walk.EXTRA : -1], fixtures[:, kernels.walk.EXTRA :]
+        recent = history[:, DAY] >= today - (self.window_days or np.inf)
+        past, ahead = history[recent, EXTRA:-1], fixtures[:, EXTRA:]
         labels, classes = history[recent, -1].astype(np.int64), out.shape[1]
         complete = np.isfinite(ahead).all(axis=1)
         if len(past) < FEWEST_MATCHES or len(set(labels)) < classes or not complete.any():

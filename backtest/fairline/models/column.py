@@ -1,22 +1,19 @@
 """Forecasts made elsewhere."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import model_validator
 
+from fairline.clock.timeline import Timeline
 from fairline.errors import FairlineError
 from fairline.models.base import Model
 from fairline.pricing.distributions import Distribution, Goals, Results
-
-if TYPE_CHECKING:
-    from fairline.clock.timeline import Timeline
-    from fairline.support.arrays import Floats
+from fairline.pricing.forecast import Forecast
+from fairline.support.arrays import Floats
 
 
-class Column(Model):
+class ColumnModel(Model):
     """Your own probabilities or goal rates, from columns listed under `data.pre_match`."""
 
     use: Literal["column"] = "column"
@@ -37,9 +34,11 @@ class Column(Model):
             raise ValueError("name either home (with draw and away) or home_rate and away_rate.")
         return self
 
-    def forecast(self, timeline: Timeline) -> Distribution:
+    def forecast(self, timeline: Timeline) -> Forecast:
+        return Forecast.of(self._distribution(timeline))
+
+    def _distribution(self, timeline: Timeline) -> Distribution:
         def read(name: str) -> Floats:
-            timeline.require_pre_match(name)
             return np.where(timeline.wanted, timeline.values(name), np.nan)
 
         if self.home is None:

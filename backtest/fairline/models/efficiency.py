@@ -1,23 +1,23 @@
 """Brian Burke's efficiency model for American football."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Literal, get_args
+from typing import Annotated, Literal, get_args
 
 import numpy as np
 from pydantic import Field
 
-from fairline import kernels
+from fairline.clock.timeline import PostMatch, Timeline, all_known
 from fairline.errors import FairlineError
+from fairline.features.elo import home_share
+from fairline.kernels import efficiency as efficiency_kernel
+from fairline.kernels import regression as regression_kernel
+from fairline.kernels import rolling_regression as rolling_regression_kernel
 from fairline.models.base import Decay, Model
 from fairline.models.regression import home_advantage, sigmoid
-from fairline.pricing.distributions import Distribution, Results
+from fairline.pricing.distributions import Results
+from fairline.pricing.forecast import Forecast, by_side
 from fairline.settings.options import OneOrMore, Options
-
-if TYPE_CHECKING:
-    from fairline.clock.timeline import Timeline
-    from fairline.support.arrays import Floats
+from fairline.support.arrays import Floats
 
 Unit = Literal["team", "offence", "defence"]
 
@@ -34,14 +34,17 @@ class Rate(Options):
     dummy_games: float | None = Field(None, ge=0)
     """League-average games to add to this rate. By default, the model's."""
 
-    def columns(self, timeline: Timeline) -> list[Floats]:
+    def columns(self, timeline: Timeline) -> PostMatch[Floats]:
         """What the home side made and tried, then the away side."""
-        made = np.array(timeline.both_sides(self.stat))
-        tried = np.sum([timeline.both_sides(name) for name in self.per], axis=0)
-        if self.unit == "team":
-            tried = tried + tried[::-1]
         home, away = (1, 0) if self.unit == "defence" else (0, 1)
-        return [made[home], tried[home], made[away], tried[away]]
+
+        def arranged(made: Floats, *chances: Floats) -> Floats:
+            tried = np.sum(chances, axis=0)
+            if self.unit == "team":
+                tried = tried + tried[::-1]
+            return np.array([made[home], tried[home], made[away], tried[away]])
+
+        return timeline.scores(self.stat).map(arranged, *map(timeline.scores, self.per))
 
 
 def burkes_rates() -> list[Rate]:
@@ -76,17 +79,17 @@ class Efficiency(Decay, Model):
     half_life_days: float | None = Field(None, gt=0)
     """In the regression, a match's weight halves in this many days; null for equal weights."""
 
-    def forecast(self, timeline: Timeline) -> Distribution:
+    def forecast(self, timeline: Timeline) -> Forecast:
         if timeline.sport.draws:
             raise FairlineError(
                 f"`efficiency` has no draws, and {timeline.sport.name} does. Use `logistic` with "
                 "`form` features."
             )
-        kernel, box_scores = kernels.efficiency, self._box_scores(timeline)
-        result = (np.sign(np.subtract(*timeline.both_sides("score"))) + 1) / 2
-        usable = np.isfinite(sum(box_scores))
+        kernel, box_scores = efficiency_kernel, self._box_scores(timeline)
+        result = timeline.margins().map(home_share)
+        usable = all_known(*box_scores)
         reason = "matches without a full box score, left out of the rates and the fit"
-        timeline.notes["notice", reason] += int((~usable & ~np.isnan(result)).sum())
+        timeline.notes["notice", reason] += timeline.count_played(usable.map(np.logical_not))
         dummies = [self.dummy_games if r.dummy_games is None else r.dummy_games for r in self.rates]
         settings = kernel.Settings(
             np.array([get_args(Unit).index(rate.unit) for rate in self.rates]),
@@ -98,32 +101,32 @@ class Efficiency(Decay, Model):
         gaps = timeline.whole().walk(
             partial(kernel.run_gaps, settings), len(self.rates), after=box_scores, usable=usable
         )
-        regression = kernels.rolling_regression.Settings(
-            kernels.regression.LOGISTIC, *self.rate_and_window, self.ridge, False, 0.0, 0.0, False
+        regression = rolling_regression_kernel.Settings(
+            regression_kernel.LOGISTIC, *self.rate_and_window, self.ridge, False, 0.0, 0.0, False
         )
         repeats = np.zeros(1 + len(self.rates))
-        logit, whole, _, offence, _, defence, _ = timeline.walk(
+        outputs = timeline.walk(
             partial(kernel.run, settings, regression, repeats),
             kernel.OUTPUTS,
-            before=[*home_advantage(timeline).values(), *gaps.T],
+            before=[*home_advantage(timeline).values(), *gaps],
             after=[result, *box_scores],
             usable=usable,
-        ).T
+        )
         for number, count in enumerate(repeats[1:], 1):
             reason = f"refits without rate {number}, which is collinear with the rates before it"
             timeline.notes["notice", reason] += int(count)
-        home = sigmoid(logit)
-        return Results(home, 0 * home, 1 - home).rated(
-            rating=whole, offensive_gwp=offence, defensive_gwp=defence
-        )
+        home = sigmoid(outputs[kernel.LOGIT])
+        whole, offence, defence = outputs[kernel.FIRST_GWP :].reshape(3, 2, -1)
+        ratings = by_side(rating=whole, offensive_gwp=offence, defensive_gwp=defence)
+        return Forecast.of(Results(home, 0.0, 1 - home), **ratings)
 
-    def _box_scores(self, timeline: Timeline) -> list[Floats]:
+    def _box_scores(self, timeline: Timeline) -> list[PostMatch[Floats]]:
         """Each match's weight, and the columns of every rate."""
-        weight = np.ones(len(timeline.matches))
+        weight: PostMatch[Floats] = PostMatch(np.ones(len(timeline)))
         for week, given in self.week_weights.items():
-            weight[timeline.values("round") == week] = given
+            weight = timeline.later_values("round").map(np.equal, week).map(np.where, given, weight)
         try:
-            return [weight, *(column for rate in self.rates for column in rate.columns(timeline))]
+            return [weight, *(rate.columns(timeline) for rate in self.rates)]
         except FairlineError as error:
             raise FairlineError(
                 f"rates: {error} Add box scores with `data.join`: {{use: espn, path: FILE}}."

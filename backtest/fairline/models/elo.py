@@ -1,22 +1,20 @@
 """Elo, with its rating gap turned into prices by a regression fitted inside the walk."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Literal
+from operator import itemgetter
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
+from fairline.clock.timeline import Timeline
 from fairline.features.elo import EloRatings
-from fairline.models.base import Decay, Model
+from fairline.models.base import Decay, Model, fitted_goals
 from fairline.models.linear import regress_scores
 from fairline.models.regression import intercept, regress, regress_result, sigmoid
-from fairline.pricing.distributions import Distribution, Goals, Results
-
-if TYPE_CHECKING:
-    from fairline.clock.timeline import Timeline
-    from fairline.support.arrays import Floats
+from fairline.pricing.distributions import Distribution, Results
+from fairline.pricing.forecast import Forecast, by_side
+from fairline.support.arrays import Floats
 
 Link = Literal["scores", "result"]
 
@@ -30,17 +28,18 @@ class GapRegression(Decay):
     """Once 300 matches are known, refit the regression this often; 0 for every decision."""
 
     def link_gap(self, timeline: Timeline, gap: Floats, link: Link) -> Distribution:
-        """Prices from any rating gap that includes home advantage and is known for every match."""
+        """Prices from any rating gap, with home advantage, that is known at every decision."""
         timeline, terms = timeline.every(self.refit_days), {"rating gap": gap}
         if link == "result" or timeline.sport.scoring == "wins":
-            return regress_result(timeline, self, intercept(timeline) | terms, ridge=1.0)
+            return regress_result(
+                timeline, self, intercept(timeline) | terms, ridge=1.0
+            ).distribution
         if timeline.sport.scoring == "points":
             return regress_scores(timeline, self, terms, {}, ridge=1.0)
-        home, away = (
-            regress(timeline, self, "poisson", intercept(timeline) | terms, goals, ridge=1.0)
-            for goals in timeline.both_sides("score")
-        )
-        return Goals(np.exp(home.predictor), np.exp(away.predictor))
+        terms = intercept(timeline) | terms
+        sides = (timeline.scores().map(itemgetter(side)) for side in (0, 1))
+        fits = (regress(timeline, self, "poisson", terms, goals, ridge=1.0) for goals in sides)
+        return fitted_goals(timeline, *(np.exp(fit.predictor) for fit in fits))
 
 
 class Elo(GapRegression, EloRatings, Model):
@@ -52,11 +51,12 @@ class Elo(GapRegression, EloRatings, Model):
     draw_rate: float = Field(0.28, ge=0, le=0.5)
     """With no link, the chance of a draw between level teams."""
 
-    def forecast(self, timeline: Timeline) -> Distribution:
+    def forecast(self, timeline: Timeline) -> Forecast:
         if self.link != "none":
-            gap, rating = self.gap_and_rating(timeline.whole())
-            return self.link_gap(timeline, gap, self.link).rated(rating=rating)
-        gap, rating = self.gap_and_rating(timeline)
+            gap, ratings = self.gap_and_ratings(timeline.whole())
+            return Forecast.of(self.link_gap(timeline, gap, self.link), **by_side(rating=ratings))
+        gap, ratings = self.gap_and_ratings(timeline)
         expected = sigmoid(gap * (math.log(10) / self.scale))
         draw = 4 * self.draw_rate * timeline.sport.draws * expected * (1 - expected)
-        return Results(expected - draw / 2, draw, 1 - expected - draw / 2).rated(rating=rating)
+        results = Results(expected - draw / 2, draw, 1 - expected - draw / 2)
+        return Forecast.of(results, **by_side(rating=ratings))

@@ -1,21 +1,19 @@
 """Goal models: an attack and a defence for each team."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
-from fairline import kernels
+from fairline.clock.timeline import PostMatch, Timeline
 from fairline.errors import FairlineError
-from fairline.models.base import Decay, Model
-from fairline.pricing.distributions import Distribution, Goals
-
-if TYPE_CHECKING:
-    from fairline.clock.timeline import Timeline
-    from fairline.support.arrays import Floats
+from fairline.kernels import goal_likelihood as goal_likelihood_kernel
+from fairline.kernels import goals as goals_kernel
+from fairline.markets.kinds import SCORE
+from fairline.models.base import Decay, Model, fitted_goals
+from fairline.pricing.forecast import Forecast, by_side
+from fairline.support.arrays import Floats
 
 USUAL_RIDGE, USUAL_STYLE_PRECISION, USUAL_TIER_GAP = 4.0, 40.0, 0.25
 ONE_STRENGTH = 1e7
@@ -35,38 +33,44 @@ class GoalModel(Decay, Model):
     strengths: int = Field(2, ge=1, le=2)
     """With 1, a team's attack and defence are the same number."""
 
-    def targets(self, timeline: Timeline) -> tuple[Floats, Floats]:
-        """What the rates are fitted to."""
-        home, away = timeline.both_sides("score")
-        if (home % 1 > 0).any() or (away % 1 > 0).any():
+    def targets(self, timeline: Timeline) -> PostMatch[Floats]:
+        """What the rates are fitted to, as [side, decision]."""
+        goals = timeline.scores()
+        if timeline.count_played(goals.map(lambda goals: (goals % 1 > 0).any(axis=0))):
             raise FairlineError("this model needs whole goals. Use `poisson` or `dixon_coles`.")
-        return home, away
+        return goals
 
-    def distribution(self, home_rate: Floats, away_rate: Floats, shape: Floats) -> Goals:
-        return Goals(home_rate, away_rate)
+    def shape(self, fitted: Floats) -> dict[str, Floats]:
+        """The fit's one other parameter, under its name in `Goals`."""
+        return {}
 
-    def forecast(self, timeline: Timeline) -> Distribution:
+    def forecast(self, timeline: Timeline) -> Forecast:
         if timeline.sport.scoring != "goals":
             raise FairlineError(
                 f"a goal model needs goals, and these scores are {timeline.sport.scoring}. Use "
                 "`elo`, `bradley_terry` or `state_space`, or correct data.sport."
             )
         usual = self.ridge is None
-        settings = kernels.goals.Settings(
-            getattr(kernels.goal_likelihood, self.variant),
+        settings = goals_kernel.Settings(
+            getattr(goal_likelihood_kernel, self.variant),
             *self.rate_and_window,
             USUAL_RIDGE if self.ridge is None else self.ridge,
             ONE_STRENGTH if self.strengths == 1 else USUAL_STYLE_PRECISION * usual,
             USUAL_TIER_GAP * usual,
-            timeline.with_ratings,
+            timeline.with_errors,
         )
-        home_rate, away_rate, shape, _, attack, _, defence, _, error, _ = timeline.walk(
-            partial(kernels.goals.run, settings),
-            kernels.goals.OUTPUTS,
-            after=[*self.targets(timeline), *timeline.both_sides("score")],
-        ).T
-        goals = self.distribution(home_rate, away_rate, shape)
-        return goals.rated(rating=attack + defence, error=error, attack=attack, defence=defence)
+        fit = timeline.walk(
+            partial(goals_kernel.run, settings),
+            goals_kernel.OUTPUTS,
+            after=[self.targets(timeline), timeline.scores()],
+        )
+        home_rate, away_rate, shape, home_advantage = fit[: goals_kernel.HOME_ATTACK]
+        attack, defence, error = fit[goals_kernel.HOME_ATTACK :].reshape(3, 2, -1)
+        return Forecast.of(
+            fitted_goals(timeline, home_rate, away_rate, **self.shape(shape)),
+            **by_side(rating=attack + defence, error=error, attack=attack, defence=defence),
+            advantage=home_advantage,
+        )
 
 
 class Poisson(GoalModel):
@@ -77,15 +81,20 @@ class Poisson(GoalModel):
     xg_weight: float = Field(0.0, ge=0, le=1)
     """Fit the rates to this much xG and the rest goals, in matches that have xG."""
 
-    def targets(self, timeline: Timeline) -> tuple[Floats, Floats]:
-        goals = np.array(timeline.both_sides("score"))
-        if self.xg_weight:
-            extra = np.array(timeline.both_sides("xg")) - goals
-            missing = np.isnan(extra).any(axis=0)
-            goals = goals + self.xg_weight * np.where(missing, 0.0, extra)
-            reason = "matches without xG, fitted on their goals"
-            timeline.notes["notice", reason] += int((missing & ~np.isnan(goals[0])).sum())
-        return goals[0], goals[1]
+    def targets(self, timeline: Timeline) -> PostMatch[Floats]:
+        goals = timeline.scores()
+        if not self.xg_weight:
+            return goals
+        if timeline.statistic != SCORE:
+            raise FairlineError(
+                f"xg_weight: xG says nothing of {timeline.statistic}. Leave it out."
+            )
+        xg = timeline.scores("xg")
+        missing = xg.map(lambda xg: np.isnan(xg).any(axis=0))
+        reason = "matches without xG, fitted on their goals"
+        timeline.notes["notice", reason] += timeline.count_played(missing)
+        extra = missing.map(np.where, 0.0, xg.map(np.subtract, goals))
+        return goals.map(lambda goals, extra: goals + self.xg_weight * extra, extra)
 
 
 class DixonColes(Poisson):
@@ -94,8 +103,8 @@ class DixonColes(Poisson):
     variant = "DIXON_COLES"
     use: Literal["dixon_coles"] = "dixon_coles"  # type: ignore[assignment]
 
-    def distribution(self, home_rate: Floats, away_rate: Floats, shape: Floats) -> Goals:
-        return Goals(home_rate, away_rate, rho=shape)
+    def shape(self, fitted: Floats) -> dict[str, Floats]:
+        return {"rho": fitted.clip(-1, 1)}
 
 
 class BivariatePoisson(GoalModel):
@@ -104,8 +113,8 @@ class BivariatePoisson(GoalModel):
     variant = "BIVARIATE"
     use: Literal["bivariate_poisson"] = "bivariate_poisson"
 
-    def distribution(self, home_rate: Floats, away_rate: Floats, shape: Floats) -> Goals:
-        return Goals(home_rate, away_rate, shared=np.exp(shape))
+    def shape(self, fitted: Floats) -> dict[str, Floats]:
+        return {"shared": np.exp(fitted)}
 
 
 class NegativeBinomial(GoalModel):
@@ -114,5 +123,5 @@ class NegativeBinomial(GoalModel):
     variant = "NEGATIVE_BINOMIAL"
     use: Literal["negative_binomial"] = "negative_binomial"
 
-    def distribution(self, home_rate: Floats, away_rate: Floats, shape: Floats) -> Goals:
-        return Goals(home_rate, away_rate, dispersion=np.exp(shape))
+    def shape(self, fitted: Floats) -> dict[str, Floats]:
+        return {"dispersion": np.exp(fitted)}

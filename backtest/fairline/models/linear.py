@@ -1,24 +1,21 @@
 """Linear regression of the margin and the total."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
+from fairline.clock.timeline import Timeline
 from fairline.errors import FairlineError
 from fairline.features.base import Feature, Features, feature_columns
 from fairline.features.elo import EloGap
 from fairline.features.form import Form
 from fairline.features.key_numbers import key_numbers
-from fairline.models.base import Decay, Model
+from fairline.models.base import Decay, Model, fitted_goals
 from fairline.models.regression import intercept, regress
-from fairline.pricing.distributions import Distribution, Goals, Points
-
-if TYPE_CHECKING:
-    from fairline.clock.timeline import Timeline
-    from fairline.support.arrays import Floats
+from fairline.pricing.distributions import Distribution, Points
+from fairline.pricing.forecast import Forecast
+from fairline.support.arrays import Floats
 
 LEAST_RATE = 0.05
 
@@ -33,16 +30,16 @@ def regress_scores(
     """Poisson goals or normal points, around a fitted margin and total."""
     if timeline.sport.scoring == "wins":
         raise FairlineError("these scores say only who won. Use `logistic`, or correct data.sport.")
-    home, away = timeline.both_sides("score")
+    totals = timeline.scores().map(lambda scores: scores[0] + scores[1])
     margin, total = (
         regress(timeline, decay, "linear", intercept(timeline) | terms, target, ridge=ridge)
-        for terms, target in ((margin_terms, home - away), (total_terms, home + away))
+        for terms, target in ((margin_terms, timeline.margins()), (total_terms, totals))
     )
     if timeline.sport.scoring == "points":
         keys = key_numbers(timeline)
         return Points(margin.predictor, margin.second, total.predictor, total.second, keys)
     rates = (total.predictor + np.array([[1], [-1]]) * margin.predictor) / 2
-    return Goals(*np.maximum(rates, LEAST_RATE))
+    return fitted_goals(timeline, *np.maximum(rates, LEAST_RATE))
 
 
 class Linear(Decay, Model):
@@ -60,8 +57,8 @@ class Linear(Decay, Model):
     ridge: float = Field(1.0, ge=0)
     """The penalty on each standardised coefficient."""
 
-    def forecast(self, timeline: Timeline) -> Distribution:
+    def forecast(self, timeline: Timeline) -> Forecast:
         margin = {"neutral venue": timeline.values("neutral")}
         margin |= feature_columns(self.margin, timeline)
         total = feature_columns(self.total, timeline)
-        return regress_scores(timeline, self, margin, total, self.ridge)
+        return Forecast.of(regress_scores(timeline, self, margin, total, self.ridge))

@@ -1,26 +1,30 @@
 """Logistic regression on pre-match features."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
+from fairline.clock.timeline import PostMatch, Timeline
 from fairline.errors import FairlineError
 from fairline.features.base import Feature, Features, feature_columns
 from fairline.features.elo import EloGap
 from fairline.features.form import Form
-from fairline.markets.kinds import payoff
 from fairline.models.base import Decay, Model
-from fairline.models.regression import home_advantage, intercept, regress, regress_result, sigmoid
-from fairline.pricing.distributions import Distribution, Results
-from fairline.pricing.implied import Implied, Pins
+from fairline.models.regression import (
+    home_advantage,
+    intercept,
+    regress,
+    regress_result,
+    sigmoid,
+    which_won,
+)
+from fairline.pricing.distributions import Results
+from fairline.pricing.forecast import Forecast
+from fairline.pricing.implied import Implied
+from fairline.pricing.lines import FairLines
 from fairline.settings.options import Options
-
-if TYPE_CHECKING:
-    from fairline.clock.timeline import Timeline
-    from fairline.support.arrays import Floats
+from fairline.support.arrays import Floats
 
 LEAST_DRAW = 0.02
 
@@ -42,20 +46,20 @@ class Event(Options):
             return [EloGap(), Form(prior_matches=3)]
         return [Form(measure="total", sides="sum", prior_matches=10, half_life_matches=30)]
 
-    def happened(self, timeline: Timeline) -> Floats:
+    def happened(self, timeline: Timeline) -> PostMatch[Floats]:
         """For a two-way target: 1 if its first selection won, 0 if it lost, otherwise NaN."""
-        home, away = timeline.both_sides("score")
-        won, lost = payoff(self.target, 0, self.line, home, away)
-        return np.where((won + lost > 0) & ~np.isnan(home), 1.0 * (won > 0), np.nan)
+        market = timeline.market(self.target)
+        return which_won(timeline, market, self.line, market.selections[:1], market.selections[1:])
 
-    def priced(self, timeline: Timeline, probability: Floats) -> Distribution:
+    def priced(self, timeline: Timeline, probability: Floats) -> Forecast:
         """A two-way target's forecast, from the probability of its first selection."""
         if timeline.sport.scoring != "goals":
             raise FairlineError(f"target '{self.target}' needs a sport with goals. Use `linear`.")
-        match = np.flatnonzero(~np.isnan(probability))
-        line = np.full(len(match), self.line if self.target == "total" else 0.0)
-        pins = {self.target: Pins(match, line, probability[match])}
-        return Implied(timeline.sport, np.full((len(probability), 3), np.nan), pins)
+        rows = np.flatnonzero(~np.isnan(probability))
+        line = np.full(len(rows), self.line if self.target == "total" else 0.0)
+        no_results = Results(*np.full((3, len(timeline)), np.nan))
+        lines = {str(self.target): FairLines(rows, line, probability[rows])}
+        return Forecast.of(Implied(timeline.sport, no_results, lines))
 
 
 class Logistic(Decay, Event, Model):
@@ -67,12 +71,12 @@ class Logistic(Decay, Event, Model):
     ridge: float = Field(1.0, ge=0)
     """The precision of the prior on each standardised coefficient."""
 
-    def forecast(self, timeline: Timeline) -> Distribution:
+    def forecast(self, timeline: Timeline) -> Forecast:
         features = self.chosen_features()
         columns = feature_columns(features, timeline)
         terms = intercept(timeline) | {"neutral venue": timeline.values("neutral")} | columns
 
-        def chance(happened: Floats) -> Floats:
+        def chance(happened: PostMatch[Floats]) -> Floats:
             fit = regress(timeline, self, "logistic", terms, happened, ridge=self.ridge)
             return sigmoid(fit.predictor)
 
@@ -83,11 +87,13 @@ class Logistic(Decay, Event, Model):
             if all(feature.is_gap for feature in features):
                 terms = home_advantage(timeline) | columns
             return regress_result(timeline, self, terms, ridge=self.ridge)
-        lead = np.sign(np.subtract(*timeline.both_sides("score")))
+        lead = timeline.margins().map(np.sign)
         if self.kind == "binary":
-            home, away = chance(np.maximum(lead, 0)), chance(np.maximum(-lead, 0))
+            home, away = (chance(side.map(np.maximum, 0)) for side in (lead, lead.map(np.negative)))
             shares = np.array([home, np.maximum(1 - home - away, LEAST_DRAW), away])
         else:
-            fit = regress(timeline, self, "multinomial", terms, lead + 1, ridge=self.ridge)
-            shares = np.exp(np.clip([fit.second, fit.predictor, 0 * fit.predictor], -40, 40))
-        return Results(*(shares / shares.sum(axis=0)))
+            fit = regress(
+                timeline, self, "multinomial", terms, lead.map(np.add, 1), ridge=self.ridge
+            )
+            shares = np.exp(np.clip([fit.second, fit.predictor, np.zeros(len(timeline))], -40, 40))
+        return Forecast.of(Results(*(shares / shares.sum(axis=0))))

@@ -1,20 +1,15 @@
 """Pi-ratings, priced as Elo's are."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-import numpy as np
 from pydantic import Field
 
-from fairline import kernels
+from fairline.clock.timeline import Timeline
+from fairline.kernels import pi_ratings as pi_ratings_kernel
 from fairline.models.base import Model
 from fairline.models.elo import GapRegression, Link
-from fairline.pricing.distributions import Distribution
-
-if TYPE_CHECKING:
-    from fairline.clock.timeline import Timeline
+from fairline.pricing.forecast import Forecast, by_side
 
 
 class PiRatings(GapRegression, Model):
@@ -28,14 +23,11 @@ class PiRatings(GapRegression, Model):
     link: Link = "scores"
     """Fit goal rates or a points margin to the gap, or fit the result alone."""
 
-    def forecast(self, timeline: Timeline) -> Distribution:
-        gap, rating = (
-            timeline.whole()
-            .walk(
-                partial(kernels.pi_ratings.run, self.rate, self.crossover),
-                kernels.pi_ratings.OUTPUTS,
-                after=[np.subtract(*timeline.both_sides("score"))],
-            )
-            .T[:2]
+    def forecast(self, timeline: Timeline) -> Forecast:
+        rated = timeline.whole().walk(
+            partial(pi_ratings_kernel.run, self.rate, self.crossover),
+            pi_ratings_kernel.OUTPUTS,
+            after=[timeline.margins()],
         )
-        return self.link_gap(timeline, gap, self.link).rated(rating=rating)
+        gap, ratings = rated[pi_ratings_kernel.GAP], rated[pi_ratings_kernel.HOME_RATING :]
+        return Forecast.of(self.link_gap(timeline, gap, self.link), **by_side(rating=ratings))

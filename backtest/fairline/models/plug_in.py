@@ -1,85 +1,98 @@
 """A user's Python model, taken through the same walk as the compiled ones."""
 
-from __future__ import annotations
-
+from collections.abc import Callable
+from dataclasses import fields
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from fairline import kernels
+from fairline.clock.decisions import Decisions
+from fairline.clock.fair_prices import BookChoice
+from fairline.clock.schedule import fixtures_of, of_decisions
+from fairline.clock.timeline import Timeline
+from fairline.data.matches import Matches
 from fairline.errors import FairlineError
 from fairline.models.base import Model
-from fairline.pricing.distributions import Distribution, Results
-from fairline.pricing.fair_prices import BookChoice
+from fairline.pricing.distributions import Described, Results
+from fairline.pricing.forecast import Forecast
+from fairline.pricing.implied import Implied
 from fairline.settings.plug_ins import PlugIn
-
-if TYPE_CHECKING:
-    from fairline.clock.timeline import Timeline
-
-RESULTS = ("home", "draw", "away")
+from fairline.support.arrays import Ints
 
 
 class PlugInModel(Model, PlugIn):
     """A class with `predict(history, fixtures)`, which returns a distribution for the fixtures."""
 
-    def forecast(self, timeline: Timeline) -> Distribution:
-        past, ahead = _frames(timeline)
-        walk = kernels.jit.uncompiled(kernels.walk.walk)
-        forecasts: list[Distribution] = []
-        order = []
-        for _, steps, history, fixtures in timeline.pools():
-            step = partial(_step, self.instance("predict"))
-            with self.blamed():
-                walk(step, forecasts, steps, past[history], ahead[fixtures], fixtures)
-            order.append(fixtures)
-        first = forecasts[0]
-        kinds = {(type(one), one.facts, one.values.shape[1]) for one in forecasts}
-        if len(kinds) > 1:
-            raise FairlineError(f"{self.label} must return the same kind of forecast every time.")
-        values = np.full((len(timeline.matches), first.values.shape[1]), np.nan)
-        values[np.concatenate(order)] = np.concatenate([one.values for one in forecasts])
-        return first.from_values(values, first.facts)
+    reads_prices = True
+
+    def forecast(self, timeline: Timeline) -> Forecast:
+        early = price_columns("market", timeline.prices(BookChoice()))
+        history = timeline.post_match(_history).map(lambda frame: frame.with_columns(early))
+        fixtures = timeline.fixtures.drop("pool").with_columns(early)
+        answers = timeline.walk_frames(self._new_model, fixtures, history)
+        return Forecast.of(self._joined(answers, len(timeline)))
+
+    def _new_model(self) -> Callable[[pl.DataFrame, pl.DataFrame], Described]:
+        return partial(self._predict, self.instance("predict"))
+
+    def _predict(self, model: Any, history: pl.DataFrame, fixtures: pl.DataFrame) -> Described:
+        with self.blamed():
+            forecast = model.predict(history, fixtures)
+            if isinstance(forecast, np.ndarray) and forecast.shape[1:] == (3,):
+                forecast = Results(*forecast.T)
+            if not isinstance(forecast, Described):
+                raise FairlineError(
+                    f"predict returned {type(forecast).__name__}. "
+                    "Return fairline.Results, Goals, Points or Scores."
+                )
+            if len(forecast) not in (1, fixtures.height):
+                counts = f"{len(forecast)} forecasts for {fixtures.height} fixtures"
+                raise FairlineError(f"predict returned {counts}. Return one for each.")
+        return forecast
+
+    def _joined(self, answers: list[tuple[Ints, Described]], decisions: int) -> Described:
+        """Each step's forecasts in their rows. A single one stands for all of its step's."""
+        first = answers[0][1]
+        wholes = {
+            field.name: np.full((decisions, *getattr(first, field.name).shape[1:]), np.nan)
+            for field in fields(first)
+        }
+        for rows, forecast in answers:
+            for name, whole in wholes.items():
+                if (
+                    type(forecast) is not type(first)
+                    or getattr(forecast, name).shape[1:] != whole.shape[1:]
+                ):
+                    raise FairlineError(
+                        f"{self.label} must return the same kind of forecast every time."
+                    )
+                whole[rows] = getattr(forecast, name)
+        return type(first)(**wholes)
 
 
-def _step(
-    model: Any,
-    forecasts: list[Distribution],
-    _today: float,
-    history: pl.DataFrame,
-    fixtures: pl.DataFrame,
-    rows: Any,
-) -> list[Distribution]:
-    forecast = model.predict(history, fixtures)
-    if isinstance(forecast, np.ndarray) and forecast.shape[1:] == (3,):
-        forecast = Results(*forecast.T)
-    if not isinstance(forecast, Distribution):
-        raise FairlineError(
-            f"predict returned {type(forecast).__name__}. "
-            "Return fairline.Results, Goals, Points or Scores."
-        )
-    if len(forecast.values) == 1:
-        forecast = forecast.from_values(forecast.values.repeat(len(rows), axis=0), forecast.facts)
-    if len(forecast.values) != len(rows):
-        counts = f"{len(forecast.values)} forecasts for {len(rows)} fixtures"
-        raise FairlineError(f"predict returned {counts}. Return one for each.")
-    forecasts.append(forecast)
-    return forecasts
+def price_columns(prefix: str, prices: Implied) -> list[pl.Series]:
+    """The fair result, and the main total and handicap with their lines."""
+    (total, over), (handicap, covers) = map(prices.main_line, ("total", "handicap"))
+    results = prices.results
+    columns = {
+        "home": results.home,
+        "draw": results.draw,
+        "away": results.away,
+        "total_line": total,
+        "over": over,
+        "under": 1 - over,
+        "handicap_line": handicap,
+        "home_covers": covers,
+        "away_covers": 1 - covers,
+    }
+    return [pl.Series(f"{prefix}_{name}", one, nan_to_null=True) for name, one in columns.items()]
 
 
-def _frames(timeline: Timeline) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Every match as history would show it, and as a fixture."""
-    matches = timeline.matches
-    early, last = (
-        [
-            pl.Series(f"{prefix}_{result}", fair, nan_to_null=True)
-            for result, fair in zip(RESULTS, prices.distribution.values.T, strict=True)
-        ]
-        for prefix, prices in (
-            ("market", BookChoice().fair(matches, "decision")),
-            ("closing", BookChoice().fair(matches, "last")),
-        )
-    )
-    ahead = matches.table.select(timeline.pre_match_columns).with_columns(early)
-    return matches.table.drop("match").with_columns(*early, *last), ahead
+def _history(matches: Matches, decisions: Decisions) -> pl.DataFrame:
+    """Every column, and the closing prices."""
+    table = pl.DataFrame(of_decisions(column, decisions) for column in matches.table.drop("match"))
+    close = BookChoice().fair(matches, decisions, "kickoff").distribution
+    decided_at = fixtures_of(matches, decisions)["decided_at"]
+    return table.with_columns(decided_at, *price_columns("closing", close))

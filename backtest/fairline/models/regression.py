@@ -1,19 +1,19 @@
 """A regression refitted inside the walk, and its predictors as probabilities."""
 
-from __future__ import annotations
-
+from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from fairline import kernels
+from fairline.clock.timeline import PostMatch, Timeline, all_known
+from fairline.features.elo import home_share
+from fairline.kernels import rolling_regression as rolling_regression_kernel
+from fairline.markets.kinds import Market
 from fairline.models.base import Decay
 from fairline.pricing.distributions import Results
+from fairline.pricing.forecast import Forecast, by_side
 from fairline.support.arrays import Floats
-
-if TYPE_CHECKING:
-    from fairline.clock.timeline import Timeline
 
 Family = Literal["linear", "logistic", "poisson", "ordinal", "multinomial"]
 
@@ -22,8 +22,9 @@ class Fitted(NamedTuple):
     predictor: Floats
     second: Floats
     """An ordinal fit's cut, a multinomial's second predictor, or a linear fit's deviation."""
-    rating: Floats
-    rating_error: Floats
+    ratings: Floats
+    errors: Floats
+    """With `teams`, each side's strength and its standard error, as [side, decision]."""
 
 
 class TeamPrior(NamedTuple):
@@ -36,7 +37,7 @@ def regress(
     decay: Decay,
     family: Family,
     terms: dict[str, Floats],
-    target: Floats,
+    target: PostMatch[Floats],
     *,
     ridge: float = 0.0,
     teams: TeamPrior | None = None,
@@ -46,14 +47,14 @@ def regress(
     `ridge` acts on the others in units of their standard deviation at the time. With `teams`, each
     team has a strength too.
     """
-    kernel = kernels.rolling_regression
+    kernel = rolling_regression_kernel
     settings = kernel.Settings(
         get_args(Family).index(family),
         *decay.rate_and_window,
         float(ridge),
         teams is not None,
         *(teams or TeamPrior(0.0, 0.0)),
-        timeline.with_ratings and teams is not None,
+        timeline.with_errors and teams is not None,
     )
     repeats = np.zeros(len(terms))
     outputs = timeline.walk(
@@ -61,14 +62,33 @@ def regress(
         kernel.OUTPUTS,
         before=list(terms.values()),
         after=[target],
-        usable=np.isfinite(sum(terms.values(), target)),
+        usable=all_known(target, *terms.values()),
     )
     for name, count in zip(terms, repeats, strict=True):
         if count:
             reason = f"refits without '{name}', which is collinear with the features before it"
             timeline.notes["notice", reason] += int(count)
-    outputs[np.isinf(outputs[:, 0])] = np.nan
-    return Fitted(*outputs.T[[0, 1, 2, 4]])
+    outputs[:, np.isinf(outputs[kernel.PREDICTOR])] = np.nan
+    ratings, errors = outputs[kernel.HOME_RATING :].reshape(2, 2, -1)
+    return Fitted(outputs[kernel.PREDICTOR], outputs[kernel.SECOND], ratings, errors)
+
+
+def which_won(
+    timeline: Timeline,
+    market: Market,
+    line: Floats | float,
+    these: Sequence[str],
+    rivals: Sequence[str],
+) -> PostMatch[Floats]:
+    """1 if one of these selections won, 0 if one of their rivals did, and otherwise NaN."""
+
+    def settled(scores: Floats) -> Floats:
+        won, lost = (
+            sum(market.payoff(name, line, *scores)[0] for name in side) for side in (these, rivals)
+        )
+        return np.where((won + lost > 0) & ~np.isnan(scores[0]), won > 0, np.nan)
+
+    return timeline.scores().map(settled)
 
 
 def sigmoid(predictor: Floats) -> Floats:
@@ -76,7 +96,7 @@ def sigmoid(predictor: Floats) -> Floats:
 
 
 def intercept(timeline: Timeline) -> dict[str, Floats]:
-    return {"intercept": np.ones(len(timeline.matches))}
+    return {"intercept": np.ones(len(timeline))}
 
 
 def home_advantage(timeline: Timeline) -> dict[str, Floats]:
@@ -90,13 +110,14 @@ def regress_result(
     *,
     ridge: float = 0.0,
     teams: TeamPrior | None = None,
-) -> Results:
+) -> Forecast:
     """An ordinal regression of the result or, without draws, a logistic one with ties as halves."""
-    rank = np.sign(np.subtract(*timeline.both_sides("score"))) + 1
+    share = timeline.margins().map(home_share)
     if timeline.sport.draws:
+        rank = share.map(lambda share: 2 * share)
         fit = regress(timeline, decay, "ordinal", terms, rank, ridge=ridge, teams=teams)
     else:
-        fit = regress(timeline, decay, "logistic", terms, rank / 2, ridge=ridge, teams=teams)
+        fit = regress(timeline, decay, "logistic", terms, share, ridge=ridge, teams=teams)
     home, away = sigmoid(fit.predictor - fit.second), sigmoid(-fit.predictor - fit.second)
     results = Results(home, (1 - home - away) * timeline.sport.draws, away)
-    return results.rated(rating=fit.rating, error=fit.rating_error) if teams else results
+    return Forecast.of(results, **(by_side(rating=fit.ratings, error=fit.errors) if teams else {}))

@@ -1,30 +1,30 @@
 """Strengths that drift, filtered from the scores, chances and closing prices of earlier matches."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 from pydantic import Field
 
-from fairline import kernels
+from fairline.clock.timeline import PostMatch, Timeline
 from fairline.errors import FairlineError
 from fairline.features.key_numbers import key_numbers
-from fairline.features.observations import Evidence, Source, gather_evidence
+from fairline.features.observations import Observable, Observations, observations
+from fairline.kernels import state_space as state_space_kernel
+from fairline.markets.kinds import SCORE
+from fairline.markets.sports import SPORTS
 from fairline.models import state_space_constants as constants
-from fairline.models.base import Model
+from fairline.models.base import Model, fitted_goals
 from fairline.models.regression import sigmoid
-from fairline.pricing.distributions import Distribution, Goals, Points
+from fairline.pricing.distributions import Distribution, Points
+from fairline.pricing.forecast import Forecast, by_side
 from fairline.settings.options import OneOrMore
 from fairline.support.arrays import Floats
 
-if TYPE_CHECKING:
-    from fairline.clock.timeline import Timeline
-
 GOALS_EACH = {"shots_on_target": 0.3, "shots": 0.11, "xg": 1.0}
 """Rough conversion rates: the filter learns each league's departure from them."""
+FOOTBALL = SPORTS["football"]
 USUAL_KEY_PLAYER = "qb_id"
 DRIFTS = ("class_drift", "class_jump", "moved_jump", "form_sd")
 
@@ -33,71 +33,74 @@ class Filtered(NamedTuple):
     mean: Floats
     variance: Floats
     game_variance: Floats
-    rating: Floats
-    rating_variance: Floats
+    ratings: Floats
+    rating_variances: Floats
+    """With `ratings`, as [side, decision]."""
 
 
 class StateSpace(Model):
     """Kalman filters track each team's strength and scoring style, and how sure each one is."""
 
     use: Literal["state_space"] = "state_space"
-    observe: OneOrMore[Source] | None = Field(None, min_length=1)
+    observe: OneOrMore[Observable] | None = Field(None, min_length=1)
     """What to learn from in matches already played. By default, all that the data has."""
     drift: float = Field(1.0, gt=0, le=5)
     """Multiplies how far teams' strengths move within and between seasons."""
     key_player: str | None = USUAL_KEY_PLAYER
     """In a points sport, a pre-match `home_`, `away_` pair naming a starter to rate; or null."""
 
-    def forecast(self, timeline: Timeline) -> Distribution:
+    def forecast(self, timeline: Timeline) -> Forecast:
         if timeline.sport.scoring == "wins":
             raise FairlineError(
                 "state_space needs goals or points, and these scores say only who won. Use `elo` "
                 "or `bradley_terry`, or correct data.sport."
             )
         forecast = self._goals if timeline.sport.scoring == "goals" else self._points
-        return forecast(timeline, gather_evidence(timeline, self.observe))
+        return forecast(timeline, observations(timeline, self.observe))
 
-    def _goals(self, timeline: Timeline, evidence: Evidence) -> Distribution:
-        kernel, (gaps, levels) = kernels.state_space, constants.GOALS
-        home, away = evidence["closing_odds"]
-        market_gap = np.log(home / away)
-        observed = [market_gap, *_shares(evidence, gaps)]
-        gap = self._filter(timeline.whole(), gaps, kernel.SHARE, observed, is_gap=True)
-        lift = _mismatch(np.where(np.isnan(home), np.nan_to_num(gap.mean), market_gap))
-        observed = [np.log((home + away) / lift), *_totals(evidence, levels, lift)]
-        level = self._filter(timeline, levels, kernel.RATE, observed, is_gap=False)
-        total, share = np.exp(level.mean) * _mismatch(gap.mean), sigmoid(gap.mean)
-        gap_sd, level_sd = np.sqrt([gap.variance, level.variance])
-        goals = Goals(
-            total * share, total * (1 - share), constants.RHO, gap_sd=gap_sd, level_sd=level_sd
+    def _goals(self, timeline: Timeline, observed: PostMatch[Observations]) -> Forecast:
+        kernel, (gaps, levels) = state_space_kernel, constants.GOALS
+        shares = observed.map(_shares, gaps)
+        gap = self._filter(timeline.whole(), gaps, kernel.SHARE, shares, is_gap=True)
+        # The filter's constants are in goals, so another count is measured against its usual rate.
+        scale = timeline.sport.usual_rate / FOOTBALL.usual_rate
+        totals = observed.map(_totals, levels, gap.mean, scale)
+        level = self._filter(timeline, levels, kernel.RATE, totals, is_gap=False)
+        total, share = scale * np.exp(level.mean) * _mismatch(gap.mean), sigmoid(gap.mean)
+        goals = fitted_goals(
+            timeline,
+            total * share,
+            total * (1 - share),
+            rho=constants.RHO if timeline.statistic == SCORE else 0.0,
+            gap_sd=np.sqrt(gap.variance),
+            level_sd=np.sqrt(level.variance),
         )
-        return _rated(goals, gap, 2 * level.rating)
+        return _rated(goals, gap, 2 * level.ratings)
 
-    def _points(self, timeline: Timeline, evidence: Evidence) -> Distribution:
+    def _points(self, timeline: Timeline, observed: PostMatch[Observations]) -> Forecast:
         is_basketball = timeline.sport.name == "basketball"
         margins, totals = constants.BASKETBALL if is_basketball else constants.POINTS
-        (home, away), (spread, line) = timeline.both_sides("score"), evidence["closing_odds"]
-        link, weight = kernels.state_space.IDENTITY, 1.0 * ~np.isnan(evidence["score"][0])
-        rest = [weight, *np.zeros((3, len(home)))]
-        margin = self._filter(timeline, margins, link, [spread, home - away, *rest], is_gap=True)
-        total = self._filter(timeline, totals, link, [line, home + away, *rest], is_gap=False)
+        link = state_space_kernel.IDENTITY
+        by_margin, by_total = (
+            observed.map(_points, timeline.scores(), gap) for gap in (True, False)
+        )
+        margin = self._filter(timeline, margins, link, by_margin, is_gap=True)
+        total = self._filter(timeline, totals, link, by_total, is_gap=False)
         margin_sd, total_sd = (np.sqrt(f.game_variance + f.variance) for f in (margin, total))
         margin_sd *= constants.MARGIN_CORE
         points = Points(margin.mean, margin_sd, total.mean, total_sd, key_numbers(timeline))
-        return _rated(points, margin, total.rating)
+        return _rated(points, margin, total.ratings)
 
     def _players(self, timeline: Timeline) -> Floats:
         """A number for each side's key player, or NaN."""
-        matches, names = timeline.matches, [f"{s}_{self.key_player}" for s in ("home", "away")]
+        names = [f"{side}_{self.key_player}" for side in ("home", "away")]
         applies = timeline.sport.scoring == "points" and timeline.sport.name != "basketball"
-        usable = applies and set(names) <= matches.pre_match
+        usable = applies and set(names) <= set(timeline.fixtures.columns)
         if self.key_player is None or (self.key_player == USUAL_KEY_PLAYER and not usable):
-            return np.full((2, len(matches)), np.nan)
+            return np.full((2, len(timeline)), np.nan)
         if not applies:
             raise FairlineError(f"key_player: {timeline.sport.name} has none rated. Leave it out.")
-        for name in names:
-            timeline.require_pre_match(name)
-        both = pl.concat([matches.table[name].cast(pl.String) for name in names])
+        both = pl.concat([timeline.column(name).cast(pl.String) for name in names])
         return both.rank("dense").cast(pl.Float64).to_numpy().reshape(2, -1) - 1
 
     def _filter(
@@ -105,23 +108,28 @@ class StateSpace(Model):
         timeline: Timeline,
         axis: constants.Axis,
         link: int,
-        observed: list[Floats],
+        observed: PostMatch[Floats],
         *,
         is_gap: bool,
     ) -> Filtered:
-        kernel, players = kernels.state_space, self._players(timeline)
-        leagues = timeline.matches.table["league"].n_unique()
+        kernel, players = state_space_kernel, self._players(timeline)
+        leagues = timeline.column("league").n_unique()
         count = int(np.nan_to_num(players, nan=-1).max()) + 1
-        settings = kernel.Settings(link, is_gap, timeline.with_ratings, leagues, count)
+        settings = kernel.Settings(link, is_gap, timeline.with_errors, leagues, count)
         # Records are passed by reference, so they compile sooner than tuples this long.
         regimes = [axis.on_scores, axis.on_chances, axis.on_prices]
         rules = np.array(regimes, [(name, float) for name in axis.on_scores._fields])
         for name in DRIFTS:
             rules[name] *= self.drift
-        mean, variance, unit, rating, _, rating_variance, _ = timeline.walk(
-            partial(kernel.run, settings, rules), kernel.OUTPUTS, before=[*players], after=observed
-        ).T
-        return Filtered(mean, unit * variance, unit, rating, unit * rating_variance)
+        outputs = timeline.walk(
+            partial(kernel.run, settings, rules),
+            kernel.OUTPUTS,
+            before=[*players],
+            after=[observed],
+        )
+        mean, variance, unit = outputs[: kernel.HOME_RATING]
+        ratings, rating_variances = outputs[kernel.HOME_RATING :].reshape(2, 2, -1)
+        return Filtered(mean, unit * variance, unit, ratings, unit * rating_variances)
 
 
 def _mismatch(gap: Floats) -> Floats:
@@ -129,33 +137,55 @@ def _mismatch(gap: Floats) -> Floats:
     return np.cosh(gap / 2) ** constants.MISMATCH
 
 
-def _weighted(evidence: Evidence, axis: constants.Axis) -> tuple[Floats, Floats, Floats, Floats]:
+def _weighted(
+    observed: Observations, axis: constants.Axis
+) -> tuple[Floats, Floats, Floats, Floats]:
     """By what each match has: its score's weight, its weighted chances, their weight and slope."""
-    chances = np.array([evidence[name] * goals for name, goals in GOALS_EACH.items()])
+    chances = np.array([observed[name] * goals for name, goals in GOALS_EACH.items()])
     has = ~np.isnan(chances[:, 0])
     weights = np.array(axis.weights)[(has[0] | has[1]) + 2 * has[2]].T
-    on_score, on_chances = weights[0] * ~np.isnan(evidence["score"][0]), weights[1:-1] * has
+    on_score, on_chances = weights[0] * ~np.isnan(observed["score"][0]), weights[1:-1] * has
     mixed = (np.nan_to_num(chances) * on_chances[:, None]).sum(axis=0)
     return on_score, mixed, on_chances.sum(axis=0), weights[-1]
 
 
-def _shares(evidence: Evidence, axis: constants.Axis) -> list[Floats]:
-    on_score, (home_chances, away_chances), _, slope = _weighted(evidence, axis)
-    home, away = on_score * np.nan_to_num(evidence["score"])
+# The next three give the kernel's post-match columns, from MARKET on.
+
+
+def _shares(observed: Observations, axis: constants.Axis) -> Floats:
+    on_score, (home_chances, away_chances), _, slope = _weighted(observed, axis)
+    home, away = on_score * np.nan_to_num(observed["score"])
     lead, chances = home_chances - away_chances, home_chances + away_chances
-    return [home - away, home + away, lead, chances, slope]
+    home_rate, away_rate = observed["closing_odds"]
+    return np.array([np.log(home_rate / away_rate), home - away, home + away, lead, chances, slope])
 
 
-def _totals(evidence: Evidence, axis: constants.Axis, lift: Floats) -> list[Floats]:
-    on_score, chances, on_chances, slope = _weighted(evidence, axis)
-    goals = on_score * np.nan_to_num(evidence["score"]).sum(axis=0)
-    return [goals, on_score * lift, chances.sum(axis=0), on_chances * lift**slope, slope]
-
-
-def _rated(forecast: Distribution, strength: Filtered, style: Floats) -> Distribution:
-    return forecast.rated(
-        rating=strength.rating,
-        error=np.sqrt(strength.rating_variance),
-        attack=(strength.rating + style) / 2,
-        defence=(strength.rating - style) / 2,
+def _totals(
+    observed: Observations, axis: constants.Axis, expected_gap: Floats, scale: float
+) -> Floats:
+    home_rate, away_rate = observed["closing_odds"]
+    gap = np.where(np.isnan(home_rate), np.nan_to_num(expected_gap), np.log(home_rate / away_rate))
+    lift = scale * _mismatch(gap)
+    on_score, chances, on_chances, slope = _weighted(observed, axis)
+    goals = on_score * np.nan_to_num(observed["score"]).sum(axis=0)
+    market = np.log((home_rate + away_rate) / lift)
+    return np.array(
+        [market, goals, on_score * lift, chances.sum(axis=0), on_chances * lift**slope, slope]
     )
+
+
+def _points(observed: Observations, scores: Floats, is_gap: bool) -> Floats:
+    (home, away), (spread, line) = scores, observed["closing_odds"]
+    market, score = (spread, home - away) if is_gap else (line, home + away)
+    no_chances = np.zeros((3, len(home)))
+    return np.array([market, score, ~np.isnan(observed["score"][0]), *no_chances])
+
+
+def _rated(distribution: Distribution, strength: Filtered, style: Floats) -> Forecast:
+    ratings = by_side(
+        rating=strength.ratings,
+        error=np.sqrt(strength.rating_variances),
+        attack=(strength.ratings + style) / 2,
+        defence=(strength.ratings - style) / 2,
+    )
+    return Forecast.of(distribution, **ratings)

@@ -1,120 +1,102 @@
-"""What a model forecasts: a distribution of results, of scores, or of margin and total."""
+"""What a model forecasts: a distribution of results, of scores, or of margin and total.
 
-from collections.abc import Iterator
+Each is frozen, and has a row for each decision. NaN in a row means that there is no forecast.
+"""
+
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import NamedTuple, Self
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fairline import kernels
 from fairline.errors import FairlineError
-from fairline.markets.kinds import MARKETS, Fact, payoff
-from fairline.support.arrays import Floats, Ints
+from fairline.kernels import score_grids
+from fairline.markets.kinds import Fact, Market
+from fairline.pricing.lines import Lines
+from fairline.support.arrays import Floats, Ints, Rows, run_starts
 
 CELLS_AT_ONCE = 2**16
 ROWS_AT_ONCE = 8192
 MAX_GOAL_RATE = 70.0
-
-
-@dataclass(frozen=True)
-class Lines:
-    """The lines of one market that are to be priced, sorted by match."""
-
-    market: str
-    match: Ints
-    line: Floats
-    draws: bool
-
-    def __getitem__(self, rows: Ints | slice) -> "Lines":
-        return Lines(self.market, self.match[rows], self.line[rows], self.draws)
-
-    @cached_property
-    def distinct(self) -> tuple[Floats, Ints]:
-        """The different lines, and which of them each row has."""
-        if (self.line == self.line[:1]).all():
-            return np.append(self.line[:1], 0.0)[:1], np.zeros(len(self.line), np.int64)
-        return np.unique(self.line, return_inverse=True)
-
-    def payoffs(self, home: Floats, away: Floats) -> Floats:
-        """[distinct line, selection, won or lost, score]."""
-        lines = self.distinct[0][:, None]
-        table = np.empty((len(lines), len(MARKETS[self.market].leads), 2, len(home)))
-        for selection in range(table.shape[1]):
-            shares = payoff(self.market, selection, lines, home, away, draws=self.draws)
-            table[:, selection, 0], table[:, selection, 1] = shares
-        return table
-
-
-def line_keys(match: Ints, line: Floats) -> Floats:
-    """One number for each match and line, which sorts by match and then by line."""
-    return match * 2.0**14 + line
+MOST_POINTS = 2000
+SUM_TOLERANCE = 0.02
+"""Probabilities that add up to within this of one, as rounded ones do, are scaled to one."""
 
 
 class Outcomes(NamedTuple):
-    """Probabilities for some of the rows asked for, over scores that stand for all that matters.
+    """The probabilities of some scores, for some of the decisions asked about.
 
-    For one fact, the number of scores decides which they are.
+    Scores that settle a fact alike may be merged: all home wins can be 1-0. Two `Outcomes` of one
+    fact that have equally many scores have the same ones.
     """
 
     rows: Ints
-    """Positions among the rows asked for."""
+    """Positions among the decisions asked about."""
     home: Floats
     away: Floats
     mass: Floats
+    """[row, score]."""
 
 
 class Distribution:
-    """One row of `values` for each match; a row that starts with NaN is no forecast."""
+    def prices(self, market: Market) -> bool:
+        """Whether it says anything of a market."""
+        raise NotImplementedError
 
-    facts: frozenset[Fact]
-    """What it says something about, and so which markets it prices."""
-    values: Floats
-    ratings: dict[str, Floats] = {}  # noqa: RUF012
-    """From a rating model: the home side's `rating` at each decision, and perhaps its `error`."""
+    def outcomes(self, fact: Fact, decisions: Ints) -> Iterator[Outcomes]:
+        raise NotImplementedError
 
-    @classmethod
-    def from_values(cls, values: Floats, facts: frozenset[Fact]) -> Self:
-        made = cls.__new__(cls)
-        made.values, made.facts = values, facts
-        return made
-
-    def rated(self, **ratings: Floats) -> Self:
-        self.ratings = ratings
-        return self
-
-    def part(self, fact: Fact) -> Fact:
-        """The widest fact that is modelled jointly with this one. Parts are independent."""
+    def joint_fact(self, fact: Fact, among: Collection[Fact]) -> Fact:
+        """The fact whose outcomes settle this one and all `among` the others that depend on it."""
         return "score"
 
-    def outcomes(self, fact: Fact, matches: Ints) -> Iterator[Outcomes]:
-        raise NotImplementedError
+    @property
+    def details(self) -> dict[str, Floats]:
+        """The numbers that describe it to a reader, by name."""
+        return {}
 
     def chances(self, lines: Lines) -> Floats:
         """[row, selection, won or lost]: the expected share of a stake; NaN without a forecast."""
-        market = MARKETS[lines.market]
-        chances = np.full((len(lines.match), 2 * len(market.leads)), np.nan)
-        for start in range(0, len(chances), ROWS_AT_ONCE):
-            some = lines if len(chances) <= ROWS_AT_ONCE else lines[start : start + ROWS_AT_ONCE]
-            new_match = np.diff(some.match, prepend=-1) != 0
-            first_line = np.append(np.flatnonzero(new_match), len(new_match))
-            payoffs: Floats = np.empty((0, 0, 0))
-            for rows, home, away, mass in self.outcomes(market.fact, some.match[new_match]):
-                if payoffs.shape[2] != len(home):
-                    payoffs = some.payoffs(home, away).reshape(-1, chances.shape[1], len(home))
-                kernels.score_grids.expect(
-                    mass, rows, first_line, some.distinct[1], payoffs, chances[start:]
-                )
-        return chances.reshape(len(chances), len(market.leads), 2)
+        selections = len(lines.market.selections)
+        chances = np.full((len(lines), 2 * selections), np.nan)
+        payoffs: dict[int, Floats] = {}
+        for start in range(0, len(lines), ROWS_AT_ONCE):
+            decision = lines.decision[start : start + ROWS_AT_ONCE]
+            first_line = np.append(np.flatnonzero(run_starts(decision)), len(decision))
+            which = lines.distinct[1][start:]
+            for rows, home, away, mass in self.outcomes(
+                lines.market.fact, decision[first_line[:-1]]
+            ):
+                if (cells := len(home)) not in payoffs:
+                    payoffs[cells] = lines.payoffs(home, away).reshape(-1, 2 * selections, cells)
+                score_grids.expect(mass, rows, first_line, which, payoffs[cells], chances[start:])
+        return chances.reshape(len(lines), selections, 2)
 
 
-def _table(*columns: ArrayLike) -> Floats:
-    """Columns side by side; a number stands for a whole column."""
-    arrays = [np.asarray(column, dtype=np.float64) for column in columns]
-    table = np.empty((max(array.size for array in arrays), len(arrays)))
-    for at, array in enumerate(arrays):
-        table[:, at] = array
+@dataclass(frozen=True, eq=False)
+class Described(Distribution, Rows):
+    """A distribution that a few named numbers describe."""
+
+    def _freeze(self, **fields: Floats) -> None:
+        for name, values in fields.items():
+            values.flags.writeable = False
+            object.__setattr__(self, name, values)
+
+
+def _columns(*given: ArrayLike) -> Floats:
+    """[column, row], as a copy. A number stands for a whole column."""
+    try:
+        arrays = [np.asarray(column, dtype=np.float64) for column in given]
+        rows = max((array.size for array in arrays if array.size != 1), default=1)
+        table = np.empty((len(arrays), rows))
+        for at, array in enumerate(arrays):
+            table[at] = array
+    except (TypeError, ValueError):
+        raise FairlineError(
+            "a forecast takes numbers: one for all, or one for each fixture."
+        ) from None
     return table
 
 
@@ -131,37 +113,57 @@ def _in_sizes(needed: Floats, smallest: int, dimensions: int) -> Iterator[tuple[
 
 @cache
 def grid_cells(size: int) -> tuple[Floats, Floats]:
+    """The home and the away score in each cell of a square grid."""
     goals = np.arange(size, dtype=np.float64)
     return np.repeat(goals, size), np.tile(goals, size)
 
 
-class Results(Distribution):
+def grid_size(rate: float | Floats) -> float | Floats:
+    """How many counts hold all but a negligible part of a Poisson distribution."""
+    return rate + 6 * np.sqrt(rate) + 2
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Results(Described):
     """The probability of each result. It prices the result, double chance and draw no bet."""
 
-    facts = frozenset({"result"})
+    home: Floats
+    draw: Floats
+    away: Floats
 
     def __init__(self, home: ArrayLike, draw: ArrayLike, away: ArrayLike) -> None:
-        self.values = values = _table(home, draw, away)
-        total = values[:, 0] + values[:, 1] + values[:, 2]
-        if (values < -1e-12).any() or (np.abs(total - 1) > 0.02).any():
+        table = _columns(home, draw, away)
+        total = table[0] + table[1] + table[2]
+        if (table < -1e-12).any() or (np.abs(total - 1) > SUM_TOLERANCE).any():
             raise FairlineError("result probabilities must be from 0 to 1 and add up to 1.")
-        np.maximum(values, 0.0, out=values)
-        values /= total[:, None]
+        np.maximum(table, 0.0, out=table)
+        table /= total
+        self._freeze(home=table[0], draw=table[1], away=table[2])
 
-    def outcomes(self, fact: Fact, matches: Ints) -> Iterator[Outcomes]:
+    def prices(self, market: Market) -> bool:
+        return market.fact == "result"
+
+    def outcomes(self, fact: Fact, decisions: Ints) -> Iterator[Outcomes]:
         home, away = np.array([1.0, 0.0, 0.0]), np.array([0.0, 0.0, 1.0])
-        yield Outcomes(np.arange(len(matches)), home, away, self.values.take(matches, axis=0))
+        mass = np.column_stack([self.home[decisions], self.draw[decisions], self.away[decisions]])
+        yield Outcomes(np.arange(len(decisions)), home, away, mass)
 
 
-class Goals(Distribution):
-    """Counts with these rates: independent Poisson, unless told otherwise. It prices everything.
+@dataclass(frozen=True, eq=False, init=False)
+class Goals(Described):
+    """Counts with these rates: independent Poisson, unless told otherwise. It prices everything."""
 
-    `rho` is Dixon and Coles's adjustment, `shared` the rate of goals added to both sides, and
-    `dispersion` a negative binomial's. `gap_sd` and `level_sd` are the uncertainty in the
-    difference and in the mean of the two log rates.
-    """
-
-    facts = frozenset({"result", "margin", "total", "score"})
+    home_rate: Floats
+    away_rate: Floats
+    rho: Floats
+    """Dixon and Coles's adjustment, cut for each fixture to what leaves no probability negative."""
+    shared: Floats
+    """The rate of goals added to both sides."""
+    dispersion: Floats
+    """A negative binomial's."""
+    gap_sd: Floats
+    level_sd: Floats
+    """The uncertainty in the difference and in the mean of the two log rates."""
 
     def __init__(
         self,
@@ -173,43 +175,77 @@ class Goals(Distribution):
         gap_sd: ArrayLike = 0.0,
         level_sd: ArrayLike = 0.0,
     ) -> None:
-        self.values = values = _table(
-            home_rate, away_rate, rho, shared, dispersion, gap_sd, level_sd
-        )
-        if (values[:, :2] < 0).any() or (values[:, 3:] < 0).any():
+        table = _columns(home_rate, away_rate, rho, shared, dispersion, gap_sd, level_sd)
+        if (table[:2] < 0).any() or (table[3:] < 0).any():
             raise FairlineError("goal rates and their spreads must not be negative.")
-        values[~(values[:, :2] <= MAX_GOAL_RATE).all(axis=1) | np.isnan(values[:, 2]), 0] = np.nan
+        if (too_high := table[[0, 1, 3]] > MAX_GOAL_RATE).any():
+            raise FairlineError(
+                f"Goals is for counts with rates up to {MAX_GOAL_RATE:g}, not "
+                f"{table[[0, 1, 3]][too_high][0]:g}. For high scores use Points(margin, margin_sd, "
+                "total, total_sd)."
+            )
+        if (too_strong := np.abs(table[2]) > 1).any():
+            raise FairlineError(
+                f"rho must be from -1 to 1, not {table[2][too_strong][0]:g}. In football it is "
+                "near -0.1."
+            )
+        table[0, ~np.isfinite(table.sum(axis=0))] = np.nan
+        self._freeze(**dict(zip(self.__dataclass_fields__, table, strict=True)))
 
-    def outcomes(self, fact: Fact, matches: Ints) -> Iterator[Outcomes]:
-        values = self.values.take(matches, axis=0)
-        rate = np.maximum(values[:, 0], values[:, 1]) + values[:, 3]
-        for size, rows in _in_sizes(rate + 6 * np.sqrt(rate) + 2, 16, 2):
+    def prices(self, market: Market) -> bool:
+        return True
+
+    @property
+    def details(self) -> dict[str, Floats]:
+        return {"home_rate": self.home_rate, "away_rate": self.away_rate}
+
+    def outcomes(self, fact: Fact, decisions: Ints) -> Iterator[Outcomes]:
+        rate = np.maximum(self.home_rate[decisions], self.away_rate[decisions])
+        parameters = np.column_stack([values[decisions] for values in self._arrays()])
+        for size, rows in _in_sizes(np.asarray(grid_size(rate + self.shared[decisions])), 16, 2):
             grids = np.empty((len(rows), size, size))
-            kernels.score_grids.fill_grids(values.take(rows, axis=0), grids)
+            score_grids.fill_grids(parameters.take(rows, axis=0), grids)
             yield Outcomes(rows, *grid_cells(size), grids.reshape(len(rows), -1))
 
 
-class Scores(Distribution):
-    """Your own probabilities of each score, as [match, home goals, away goals]."""
+@dataclass(frozen=True, eq=False, init=False)
+class Scores(Described):
+    """Your own probabilities of each score. It prices everything."""
 
-    facts = Goals.facts
+    grids: Floats
+    """[fixture, home goals, away goals]."""
 
     def __init__(self, grids: ArrayLike) -> None:
         given = np.asarray(grids, dtype=np.float64)
         if given.ndim != 3 or given.shape[1] != given.shape[2] or (given < 0).any():
             raise FairlineError("scores must be a square grid of probabilities for each fixture.")
-        self.values = (given / given.sum(axis=(1, 2), keepdims=True)).reshape(len(given), -1)
+        total = given.sum(axis=(1, 2), keepdims=True)
+        if (wrong := np.abs(total - 1) > SUM_TOLERANCE).any():
+            raise FairlineError(
+                f"a fixture's score probabilities add up to {total[wrong][0]:.3g}, not 1. If high "
+                "scores are cut off, use a larger grid."
+            )
+        self._freeze(grids=given / total)
 
-    def outcomes(self, fact: Fact, matches: Ints) -> Iterator[Outcomes]:
-        cells = grid_cells(round(self.values.shape[1] ** 0.5))
-        yield Outcomes(np.arange(len(matches)), *cells, self.values.take(matches, axis=0))
+    def prices(self, market: Market) -> bool:
+        return True
+
+    def outcomes(self, fact: Fact, decisions: Ints) -> Iterator[Outcomes]:
+        size = self.grids.shape[1]
+        mass = self.grids.take(decisions, axis=0).reshape(len(decisions), size * size)
+        yield Outcomes(np.arange(len(decisions)), *grid_cells(size), mass)
 
 
-class Points(Distribution):
-    """A normal margin (home less away) and total, independent and on whole points.
+@dataclass(frozen=True, eq=False, init=False)
+class Points(Described):
+    """A normal margin (home less away) and total, independent and on whole points."""
 
-    Column k of `key_numbers` multiplies the chance of a margin of k either way.
-    """
+    margin: Floats
+    margin_sd: Floats
+    total: Floats
+    total_sd: Floats
+    key_numbers: Floats
+    """[fixture, k]: what multiplies the chance of a margin of k either way."""
 
     def __init__(
         self,
@@ -219,26 +255,58 @@ class Points(Distribution):
         total_sd: ArrayLike = np.nan,
         key_numbers: Floats | None = None,
     ) -> None:
-        self.facts = frozenset({"result", "margin"} if total is None else Goals.facts - {"score"})
-        self.values = _table(margin, margin_sd, np.nan if total is None else total, total_sd)
-        if (self.values[:, [1, 3]] < 0).any() or (np.abs(self.values) > 1000).any():
-            raise FairlineError("points must be within 1,000, and deviations not negative.")
-        if key_numbers is not None:
-            self.values = np.hstack([self.values, key_numbers])
+        table = _columns(margin, margin_sd, np.nan if total is None else total, total_sd)
+        if (table[1::2] < 0).any() or (np.abs(table) > MOST_POINTS).any():
+            raise FairlineError(
+                f"points must be within {MOST_POINTS:,}, and deviations not negative."
+            )
+        weights = np.empty((table.shape[1], 0)) if key_numbers is None else np.array(key_numbers)
+        self._freeze(**dict(zip(self.__dataclass_fields__, [*table, weights], strict=True)))
 
-    def part(self, fact: Fact) -> Fact:
+    def prices(self, market: Market) -> bool:
+        if market.fact in ("result", "margin"):
+            return True
+        return market.fact != "score" and not np.isnan(self.total).all()
+
+    def joint_fact(self, fact: Fact, among: Collection[Fact]) -> Fact:
+        if {"home_score", "away_score"} & set(among):
+            return "score"
         return "total" if fact == "total" else "margin"
 
-    def outcomes(self, fact: Fact, matches: Ints) -> Iterator[Outcomes]:
-        values = self.values.take(matches, axis=0)
-        mean, sd = values.T[2:4] if fact == "total" else values.T[:2]
+    @property
+    def details(self) -> dict[str, Floats]:
+        return {"margin": self.margin, "total": self.total}
+
+    def outcomes(self, fact: Fact, decisions: Ints) -> Iterator[Outcomes]:
+        if fact == "score":
+            yield from self._both_scores(decisions)
+            return
+        margin, total = self.margin[decisions], self.total[decisions]
+        mean, sd = total, self.total_sd[decisions]
+        weights: Floats = np.empty((len(decisions), 0))
+        if is_margin := fact in ("result", "margin"):
+            mean, sd, weights = margin, self.margin_sd[decisions], self.key_numbers[decisions]
+        elif fact != "total":
+            mean = (total + margin if fact == "home_score" else total - margin) / 2
+            sd = np.hypot(sd, self.margin_sd[decisions]) / 2
         sd = np.maximum(sd, 0.5)
         for size, rows in _in_sizes(np.abs(mean) + 6 * sd, 32, 1):
-            points = np.arange(0 if fact == "total" else -size, size + 1, dtype=np.float64)
-            mass = np.exp(-0.5 * ((points - mean[rows, None]) / sd[rows, None]) ** 2)
-            if fact != "total":
-                keys = values[rows, 4 : 5 + size]
-                mass[:, size : size + keys.shape[1]] *= keys
-                mass[:, size - 1 :: -1][:, : keys[:, 1:].shape[1]] *= keys[:, 1:]
-            mass /= mass.sum(axis=1, keepdims=True)
-            yield Outcomes(rows, points, np.zeros_like(points), mass)
+            lowest = -size if is_margin else 0
+            points = np.arange(lowest, size + 1, dtype=np.float64)
+            mass = np.empty((len(rows), len(points)))
+            score_grids.fill_normal(mean[rows], sd[rows], lowest, weights[rows], mass)
+            none = np.zeros_like(points)
+            sides = (none, points) if fact == "away_score" else (points, none)
+            yield Outcomes(rows, *sides, mass)
+
+    def _both_scores(self, decisions: Ints) -> Iterator[Outcomes]:
+        """A grid of scores, for Kelly: a side's total moves with both margin and total."""
+        own = self[decisions]
+        margin_sd, total_sd = np.maximum([own.margin_sd, own.total_sd], 0.5)
+        needed = (own.total + np.abs(own.margin)) / 2 + 2 * np.hypot(margin_sd, total_sd)
+        for size, rows in _in_sizes(needed, 32, 2):
+            home, away = grid_cells(size)
+            by_margin = (home - away - own.margin[rows, None]) / margin_sd[rows, None]
+            by_total = (home + away - own.total[rows, None]) / total_sd[rows, None]
+            mass = np.exp(-0.5 * (by_margin**2 + by_total**2))
+            yield Outcomes(rows, home, away, mass / mass.sum(axis=1, keepdims=True))

@@ -1,155 +1,167 @@
 """A distribution that agrees with given fair probabilities, such as a book's."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+import math
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy.special import ndtri
 
-from fairline import kernels
-from fairline.data.matches import Sport
-from fairline.markets.kinds import MARKETS, Fact
+from fairline.kernels import score_grids
+from fairline.markets.kinds import MARKETS, Fact, Market
+from fairline.markets.sports import Sport
 from fairline.pricing.distributions import (
+    MAX_GOAL_RATE,
+    Described,
     Distribution,
     Goals,
-    Lines,
     Outcomes,
     Points,
     Results,
     grid_cells,
-    line_keys,
+    grid_size,
 )
-from fairline.support.arrays import Floats, Ints
+from fairline.pricing.lines import FairLines, Lines
+from fairline.support.arrays import Bools, Floats, Ints
 
-GRID_SIZE = 16
-SPREADS = {"basketball": (12.0, 18.0)}
-USUAL_SPREADS = (13.3, 13.5)
-"""The deviation of margins and of totals about their lines, as in American football."""
+SMALLEST_GRID = 16
 
 
-class Pins(NamedTuple):
-    """The chance of a two-way market's first selection, given no push. Sorted by match and line."""
-
-    match: Ints
-    line: Floats
-    probability: Floats
-
-    def nearest(self, match: Ints, line: Floats) -> tuple[Floats, Floats]:
-        """The line and probability of each match's pin nearest to `line`; NaN without one."""
-        if not len(self.match):
-            return np.full(len(match), np.nan), np.full(len(match), np.nan)
-        keys, sought = line_keys(self.match, self.line), line_keys(match, line)
-        above = np.minimum(np.searchsorted(keys, sought), len(keys) - 1)
-        below = np.maximum(above - 1, 0)
-        at = np.where(np.abs(keys[below] - sought) <= np.abs(keys[above] - sought), below, above)
-        found = np.where(self.match[at] == match, 0.0, np.nan)
-        return self.line[at] + found, self.probability[at] + found
-
-    def main(self, matches: int) -> tuple[Floats, Floats]:
-        """For every match, the line and probability of its most even pin."""
-        line, probability = np.full((2, matches), np.nan)
-        order = np.lexsort((np.abs(self.probability - 0.5), self.match))
-        best = order[np.diff(self.match[order], prepend=-1) != 0]
-        line[self.match[best]], probability[self.match[best]] = (
-            self.line[best],
-            self.probability[best],
-        )
-        return line, probability
+def markets_behind(market: str, sport: Sport) -> list[str]:
+    """The markets whose prices can change what `Implied` makes of this one."""
+    stands_alone = ["result", "handicap", "total"] if sport.scoring == "points" else ["result"]
+    return [market] if market in stands_alone else list(MARKETS)
 
 
+@dataclass(frozen=True, eq=False)
 class Implied(Distribution):
     """Exact on the results and lines that it is given.
 
-    Scores fitted to all of a match's prices fill in the rest: the chance of a push, the value of a
-    line that has moved, and how the markets move together. It prices a market only for matches
-    with a price in that market (or, for the result's relatives, in the result).
+    Scores fitted to all of a decision's prices fill in the rest: the chance of a push, the value of
+    another line, and how the markets move together. Totals and handicaps are valued only where it
+    has a price in that market. The result's relatives follow from the result, and the other markets
+    from the total together with who is likelier to win.
     """
 
-    def __init__(self, sport: Sport, results: Floats, pins: Mapping[Any, Pins]) -> None:
-        self.sport, self.values, self.pins = sport, results, pins
-        facts = {MARKETS[market].fact for market in pins}
-        facts |= set() if np.isnan(results[:, 0]).all() else {"result"}
-        facts |= {"score"} if sport.scoring == "goals" and facts >= {"result", "total"} else set()
-        self.facts = frozenset(facts)
-        self._scores: Distribution | None = None
+    sport: Sport
+    results: Results
+    lines: Mapping[str, FairLines]
+    """By two-way market."""
 
-    def scores(self) -> Distribution:
-        """The goals or points that fit each match's prices best."""
-        if self._scores is None:
-            fit = {"goals": self._fit_goals, "points": self._fit_points, "wins": self._results}
-            self._scores = fit[self.sport.scoring]()
-        return self._scores
+    def __len__(self) -> int:
+        return len(self.results)
 
-    def part(self, fact: Fact) -> Fact:
-        return self.scores().part(fact) if self.pins else "score"
+    def prices(self, market: Market) -> bool:
+        if market.fact == "result" and not np.isnan(self.results.home).all():
+            return True
+        return market.name in self.lines or bool(self._follows_from_others(market).any())
 
-    def outcomes(self, fact: Fact, matches: Ints) -> Iterator[Outcomes]:
-        return (self.scores() if self.pins else self._results()).outcomes(fact, matches)
+    @cached_property
+    def scores(self) -> Described:
+        """The goals or points that fit each decision's prices best."""
+        if self.sport.scoring == "wins":
+            return self.results
+        return self._fit_goals() if self.sport.scoring == "goals" else self._fit_points()
+
+    def main_line(self, market: str) -> tuple[Floats, Floats]:
+        """For every decision, a market's line that is nearest to even, and its probability."""
+        return self.lines.get(market, FairLines.none()).main(len(self))
+
+    def joint_fact(self, fact: Fact, among: Collection[Fact]) -> Fact:
+        return self.scores.joint_fact(fact, among) if self.lines else "score"
+
+    def outcomes(self, fact: Fact, decisions: Ints) -> Iterator[Outcomes]:
+        return (self.scores if self.lines else self.results).outcomes(fact, decisions)
 
     def chances(self, lines: Lines) -> Floats:
-        fact = MARKETS[lines.market].fact
-        chances = np.full((len(lines.match), len(MARKETS[lines.market].leads), 2), np.nan)
-        if fact == "result":
-            chances = self._results().chances(lines)
-        elif fact == "score" and "total" in self.pins and "result" in self.facts:
-            total = self.pins["total"].nearest(lines.match, lines.line * 0)[1]
-            rows = np.flatnonzero(~np.isnan(total + self.values[lines.match, 0]))
-            chances[rows] = self.scores().chances(lines[rows])
-        if lines.market in self.pins:
-            self._pin(lines, chances)
+        market = lines.market
+        if market.fact == "result":
+            chances = self.results.chances(lines)
+        else:
+            chances = np.full((len(lines), len(market.selections), 2), np.nan)
+            if len(rows := np.flatnonzero(self._follows_from_others(market)[lines.decision])):
+                chances[rows] = self.scores.chances(lines[rows])
+        if market.name in self.lines:
+            self._agree_with_given(lines, chances)
         return chances
 
-    def _pin(self, lines: Lines, chances: Floats) -> None:
-        """Shift the fitted odds of each line by as much as makes the nearest pinned line exact."""
-        line, probability = self.pins[lines.market].nearest(lines.match, lines.line)
-        in_play = np.ones(len(line))
-        never_pushes = (line % 1 == 0.5) | (MARKETS[lines.market].fact == "score")
-        rows = np.flatnonzero(~np.isnan(line) & ~((line == lines.line) & never_pushes))
+    def _follows_from_others(self, market: Market) -> Bools:
+        """For each decision, whether a market is valued without a price of its own."""
+        scoring = self.sport.scoring
+        can_be = scoring == "goals" or (scoring == "points" and market.fact != "score")
+        if not can_be or market.name in ("total", "handicap") or market.fact == "result":
+            return np.zeros(len(self), bool)
+        has_total, has_handicap = (
+            ~np.isnan(self.main_line(name)[0]) for name in ("total", "handicap")
+        )
+        has_gap = ~np.isnan(self.results.home) | has_handicap
+        return has_gap if (scoring, market.fact) == ("points", "margin") else has_gap & has_total
+
+    def _agree_with_given(self, lines: Lines, chances: Floats) -> None:
+        """Shift the fitted odds of each line by as much as makes the nearest given line exact."""
+        given, probability = self.lines[lines.market.name].nearest(lines.decision, lines.line)
+        never_pushes = (given % 1 == 0.5) | (lines.market.fact == "score")
+        rows = np.flatnonzero(~np.isnan(given) & ~((given == lines.line) & never_pushes))
+        at_stake = np.ones(len(lines))
         if len(rows):
-            win, lose = self.scores().chances(lines[rows])[:, 0].T
-            in_play[rows] = win + lose
-            moved = line[rows] != lines.line[rows]
-            rows = rows[moved]
-            pinned = Lines(lines.market, lines.match[rows], line[rows], lines.draws)
-            pinned_win, pinned_lose = self.scores().chances(pinned)[:, 0].T
-            ahead = probability[rows] * win[moved] * pinned_lose
-            probability[rows] = ahead / (ahead + (1 - probability[rows]) * lose[moved] * pinned_win)
-        rows = np.flatnonzero(~np.isnan(line))
-        chances[rows, 0, 0] = chances[rows, 1, 1] = (in_play * probability)[rows]
-        chances[rows, 0, 1] = chances[rows, 1, 0] = (in_play * (1 - probability))[rows]
+            both = np.column_stack([lines.line[rows], given[rows]]).ravel()
+            fitted = self.scores.chances(Lines(lines.market, lines.decision[rows].repeat(2), both))
+            (win, lose), (given_win, given_lose) = fitted[::2, 0].T, fitted[1::2, 0].T
+            at_stake[rows] = win + lose
+            ahead = probability[rows] * win * given_lose
+            with np.errstate(invalid="ignore"):
+                shifted = ahead / (ahead + (1 - probability[rows]) * lose * given_win)
+            probability[rows] = np.where(
+                given[rows] == lines.line[rows], probability[rows], shifted
+            )
+        rows = np.flatnonzero(~np.isnan(given))
+        chances[rows, 0, 0] = chances[rows, 1, 1] = (at_stake * probability)[rows]
+        chances[rows, 0, 1] = chances[rows, 1, 0] = (at_stake * (1 - probability))[rows]
 
-    def _results(self) -> Distribution:
-        return Results.from_values(self.values, Results.facts)
-
-    def _main(self, market: str) -> tuple[Floats, Floats]:
-        no_pins = Pins(np.zeros(0, np.int64), np.zeros(0), np.zeros(0))
-        return self.pins.get(market, no_pins).main(len(self.values))
-
-    def _fit_goals(self) -> Distribution:
-        level: Floats = np.zeros(len(self.values))
-        prices = [("result", 0, level, self.values[:, 0]), ("result", 2, level, self.values[:, 2])]
-        for market in sorted(self.pins):
-            prices.append((market, 0, *self._main(market)))
+    def _fit_goals(self) -> Goals:
+        result = MARKETS["result"].as_offered(self.sport)
+        level: Floats = np.zeros(len(self))
+        prices = [(result, 0, level, self.results.home), (result, -1, level, self.results.away)]
+        prices += [(MARKETS[name], 0, *self.main_line(name)) for name in sorted(self.lines)]
         targets = np.column_stack([probability for *_, probability in prices])
         rows = np.flatnonzero(~np.isnan(targets).all(axis=1))
+        cells = grid_cells(max(SMALLEST_GRID, math.ceil(grid_size(1.5 * self.sport.usual_rate))))
         tables: list[Floats] = []
-        indices = []
+        which = []
         for market, selection, line, _ in prices:
-            lines = Lines(market, rows, np.nan_to_num(line[rows]), self.sport.draws)
-            indices.append(lines.distinct[1] + sum(map(len, tables)))
-            tables.append(lines.payoffs(*grid_cells(GRID_SIZE))[:, selection])
-        fitted, rates = np.empty((len(rows), 3)), np.full((len(self.values), 3), np.nan)
-        kernels.score_grids.imply_rates(
-            targets[rows], np.column_stack(indices), np.concatenate(tables), fitted
+            lines = Lines(market, rows, np.nan_to_num(line[rows]))
+            which.append(lines.distinct[1] + sum(map(len, tables)))
+            tables.append(lines.payoffs(*cells)[:, selection])
+        fitted, rates = np.empty((len(rows), 3)), np.full((len(self), 3), np.nan)
+        usual = math.log(self.sport.usual_rate)
+        score_grids.imply_rates(
+            targets[rows], np.column_stack(which), np.concatenate(tables), usual, fitted
         )
         rates[rows] = fitted
-        return Goals(*rates.T)
+        home_rate, away_rate = np.minimum(rates.T[:2], MAX_GOAL_RATE)
+        return Goals(home_rate, away_rate, rho=rates[:, 2].clip(-1, 1))
 
-    def _fit_points(self) -> Distribution:
-        from scipy.special import ndtri
+    def _fit_points(self) -> Points:
+        margin_sd, total_sd = self.sport.margin_sd, self.sport.total_sd
 
-        margin_sd, total_sd = SPREADS.get(self.sport.name, USUAL_SPREADS)
-        (handicap, covers), (total, over) = self._main("handicap"), self._main("total")
-        margin = margin_sd * ndtri(covers) - handicap
-        wins = self.values[:, 0] + self.values[:, 1] / 2
-        margin = np.where(np.isnan(margin), margin_sd * ndtri(wins.clip(1e-6, 1 - 1e-6)), margin)
-        return Points(margin, margin_sd, total + total_sd * ndtri(over), total_sd)
+        def centre(market: str, sd: float, line_sign: int = 1) -> Floats:
+            line, probability = self.main_line(market)
+            return line_sign * line + sd * ndtri(probability)
+
+        side_sd = math.hypot(margin_sd, total_sd) / 2
+        home, away = centre("home_total", side_sd), centre("away_total", side_sd)
+        wins = (self.results.home + self.results.draw / 2).clip(1e-6, 1 - 1e-6)
+        margin = _first_known(
+            centre("handicap", margin_sd, -1), margin_sd * ndtri(wins), home - away
+        )
+        total = _first_known(
+            centre("total", total_sd), home + away, 2 * home - margin, 2 * away + margin
+        )
+        return Points(margin, margin_sd, total, total_sd)
+
+
+def _first_known(values: Floats, *fallbacks: Floats) -> Floats:
+    for fallback in fallbacks:
+        values = np.where(np.isnan(values), fallback, values)
+    return values

@@ -6,16 +6,16 @@ from collections.abc import Mapping
 from datetime import UTC, date, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import polars as pl
 from pydantic import Field, field_validator
 
 from fairline.engine.config import AnySource, ConfigSource, Experiment, read_config
 from fairline.errors import FairlineError, suggest
-from fairline.evidence.standings import USUAL_TOP, Standings
+from fairline.evidence.standings import USUAL_TOP, Ranking, Standings
 from fairline.models.base import AnyModel, Model
-from fairline.rankings.probes import Moment
+from fairline.rankings.snapshot import Snapshot
 from fairline.report.formats import settings
 from fairline.report.parts import Page, Part
 from fairline.report.ratings.overview import RatingsOverview, for_terminal
@@ -61,17 +61,6 @@ class RatingsConfig(View):
     """Where the matches come from."""
     model: AnyModel
     """A model that rates teams, such as elo, bradley_terry, dixon_coles or efficiency."""
-
-
-class Ranking(NamedTuple):
-    name: str
-    """The model's, or the strategy's."""
-    pool: str
-    standings: Standings
-    since: date
-    """The start of the period that the records cover."""
-    conditions: dict[str, Any]
-    """`neutral`, and the pre-match columns that the model's settings name."""
 
 
 def ratings(
@@ -122,18 +111,18 @@ class Ratings(Result):
                 f"as_of: no result is known by {self.as_of:%Y-%m-%d}. Choose a date after "
                 f"{known_at[0]:%Y-%m-%d}."
             )
-        moment = Moment(matches, self.as_of, view.conditions)
-        self.last_result: datetime = moment.known["kickoff"].sort()[-1]
-        recent = _in_leagues(moment.recent, view.leagues)
+        snapshot = Snapshot(matches, self.as_of, view.conditions)
+        self.last_result: datetime = snapshot.known["kickoff"].sort()[-1]
+        strategies = config.strategies if isinstance(config, Experiment) else {}
         self.rankings: list[Ranking] = []
         for name, model in models.items():
             try:
-                self.rankings += _rank(name, model, moment, recent, view)
+                statistic = strategies[name].statistic if strategies else matches.statistic
+                self.rankings += _rank(name, model, snapshot.scored_on(statistic), view)
             except FairlineError as error:
                 key = f"strategies.{name}" if isinstance(config, Experiment) else "model"
                 raise FairlineError(f"{key}: {error}") from error.__cause__
         self.unrated = [name for name in models if all(r.name != name for r in self.rankings)]
-        strategies = config.strategies if isinstance(config, Experiment) else {}
         self.with_grids = [name for name in models if name in strategies and strategies[name].grid]
         if not self.rankings:
             raise FairlineError(
@@ -225,29 +214,28 @@ def _in_leagues(recent: pl.DataFrame, leagues: list[str] | None) -> pl.DataFrame
     return recent.filter(pl.col("league").is_in(leagues or list(known)))
 
 
-def _rank(
-    name: str, model: Model, moment: Moment, recent: pl.DataFrame, view: View
-) -> list[Ranking]:
+def _rank(name: str, model: Model, snapshot: Snapshot, view: View) -> list[Ranking]:
     """A ranking for each pool, or none if the model has no ratings."""
+    recent = _in_leagues(snapshot.recent, view.leagues)
     sides = [recent.select("pool", team=side) for side in ("home", "away")]
     teams = pl.concat(sides).unique().sort("pool", "team")
-    rated = None if isinstance(model, PlugIn) else moment.ratings(model, teams)
+    rated = None if isinstance(model, PlugIn) else snapshot.ratings(model, teams)
     if rated is None:
         return []
     if rated.is_empty():
         raise FairlineError(
-            f"it has no fit as of {moment.as_of:%Y-%m-%d}. Choose a date within the data, or a "
+            f"it has no fit as of {snapshot.as_of:%Y-%m-%d}. Choose a date within the data, or a "
             "longer `window_days`."
         )
     pools = {
         pool: Standings.of(
-            own.drop("pool"), recent.filter(pool=pool), moment.known.filter(pool=pool), view.top
+            own.drop("pool"), recent.filter(pool=pool), snapshot.known.filter(pool=pool), view.top
         )
         for (pool,), own in rated.group_by("pool", maintain_order=True)
     }
     named = {"neutral", *view.conditions, *settings(model.as_dict()).values()}
-    conditions = {key: value for key, value in moment.conditions.items() if key in named}
+    conditions = {key: value for key, value in snapshot.conditions.items() if key in named}
     return [
         Ranking(name, pool, own, recent.filter(pool=pool)["kickoff"].sort()[0].date(), conditions)
-        for pool, own in moment.with_matrix_and_history(model, pools, view.history_days).items()
+        for pool, own in snapshot.with_matrix_and_history(model, pools, view.history_days).items()
     ]

@@ -2,9 +2,9 @@
 
 import polars as pl
 
+from fairline.data.coverage import coverage
 from fairline.data.matches import Matches
 from fairline.data.problems import counted, place
-from fairline.data.sources.proposal import coverage
 from fairline.report.formats import COUNT
 from fairline.report.parts import Column, Part, Section, Table, Text
 

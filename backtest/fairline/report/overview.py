@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from fairline.data.quotes import MarketKey
 from fairline.report.formats import (
     COUNT,
     DIFFERENCE,
@@ -73,6 +74,11 @@ def verdict(name: str, own: Summary) -> Notice:
     return Notice(own["reason"] + more, tone, f"{name}: {words}.")
 
 
+def subject(own: Summary, market: str) -> str:
+    """A market in words, with the strategy's statistic unless that is the score."""
+    return str(MarketKey(market, own["statistic"])).replace("_", " ")
+
+
 def tally(summary: Summary) -> str:
     counts = Counter(own["verdict"] for own in summary["strategies"].values())
     return "; ".join(f"{words}: {counts[key]}" for key, (words, _) in VERDICTS.items())
@@ -107,7 +113,7 @@ def for_terminal(summary: Summary) -> list[Part]:
     strategies = summary["strategies"]
     name = Column("strategy", "Strategy")
     scores = [
-        {"strategy": strategy, "market": market, "matches": score["matches"]}
+        {"strategy": strategy, "market": subject(own, market), "matches": score["matches"]}
         | {key: score[key] for key in ("log_loss", "brier", "rps")}
         | {"gap": (score["market"] or {}).get("log_loss_gap")}
         for strategy, own in strategies.items()
@@ -136,8 +142,26 @@ def for_terminal(summary: Summary) -> list[Part]:
         *([Table([name, *score_columns], scores, "Forecasts (lower is better)")] if scores else []),
         Table([name, *money_columns], money, "Bets"),
         Section("Verdicts, with 95% intervals", [verdict(*item) for item in strategies.items()]),
+        *_delays(summary),
         *_left_out(summary),
     ]
+
+
+def _delays(summary: Summary) -> list[Part]:
+    """How quick each strategy that watches prices must be. The report has more."""
+    rows = [
+        {**row, "strategy": name, "group": f"{row['group']:g}"}
+        for name, own in summary["strategies"].items()
+        for row in own.get("timing", {}).get("by_delay", [])
+        if row["group"] in (0, 5, 60)
+    ]
+    columns = [Column("strategy", "Strategy"), Column("group", "Minutes"), BETS]
+    columns += [
+        Column("missed", "Missed", COUNT),
+        Column("clv", "CLV", RETURN),
+        Column("flat_roi", "Flat ROI", RETURN),
+    ]
+    return [Table(columns, rows, "The same watch with other delays")] if rows else []
 
 
 def data_problems(summary: Summary) -> list[Text]:

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from fairline.markets.kinds import SCORE
 from fairline.report.formats import COUNT, MONEY, ODDS, RETURN, SHARE, Number
 from fairline.report.overview import Summary, data_problems
 from fairline.report.parts import Column, Listing, Notice, Page, Part, Section, Table, Text
@@ -12,7 +13,7 @@ MATCH = [Column("kickoff", "Kick-off (UTC)"), Column("home", "Home"), Column("aw
 SELECTION = [
     Column("strategy", "Strategy"),
     *MATCH,
-    Column("market", "Market"),
+    Column("subject", "Market"),
     Column("selection", "Selection"),
     Column("line", "Line", Number(2)),
 ]
@@ -63,7 +64,16 @@ def _left_out(summary: Summary) -> list[Section]:
     return [Section("Left out, and notices", parts)] if parts else []
 
 
+def _with_subject(frame: pl.DataFrame) -> pl.DataFrame:
+    """The market, after its statistic unless that is the score."""
+    statistic = pl.when(pl.col("statistic") != SCORE).then("statistic")
+    return frame.with_columns(
+        subject=pl.concat_str(statistic, "market", separator=" ", ignore_nulls=True)
+    )
+
+
 def page(summary: Summary, forecasts: pl.DataFrame, bets: pl.DataFrame) -> Page:
+    forecasts, bets = _with_subject(forecasts), _with_subject(bets)
     listed = (
         Listing("bets", BETS, bets, "bets.csv") if bets.height else Text("No price has an edge.")
     )
@@ -85,7 +95,7 @@ def _by_match(title: str, columns: list[Column], frame: pl.DataFrame, file: str)
     """A table a match, since one that also names the match is too wide for a terminal."""
     keys = [column.key for column in MATCH]
     own = [column for column in columns if column not in MATCH]
-    shown = frame.sort(keys, maintain_order=True).head(MOST_IN_TERMINAL)
+    shown = _with_subject(frame).sort(keys, maintain_order=True).head(MOST_IN_TERMINAL)
     parts: list[Part] = []
     for match in shown.partition_by(keys):
         rows = match.to_dicts()

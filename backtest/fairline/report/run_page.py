@@ -7,7 +7,8 @@ import polars as pl
 
 from fairline.evidence.record import Record
 from fairline.evidence.summary import Evidence
-from fairline.report import money, overview, search, skill, stability
+from fairline.markets.kinds import SCORE
+from fairline.report import money, overview, search, skill, stability, timing
 from fairline.report.formats import COUNT, MONEY, ODDS, PROFIT, RETURN, Number, settings_line
 from fairline.report.lineup import STRATEGY, Lineup, standing
 from fairline.report.overview import (
@@ -37,7 +38,11 @@ def run_page(results: Record, strategies: Sequence[Evidence], summary: dict[str,
     sections.append(skill.calibration(lineup))
     if lineup.betting:
         sections += [money.closing_line(lineup), money.money(lineup), stability.stability(lineup)]
-    sections += [*search.search(lineup), _left_out(results, lineup, summary)]
+    sections += [
+        *timing.timing(lineup),
+        *search.search(lineup),
+        _left_out(results, lineup, summary),
+    ]
     if lineup.betting:
         sections.append(Section("Bets", [_bets(results.bets)]))
     sections.append(_setup(results, lineup))
@@ -89,13 +94,14 @@ def _left_out(results: Record, lineup: Lineup, summary: dict[str, Any]) -> Secti
 
 
 def _bets(bets: pl.DataFrame) -> Listing:
-    words = ["league", "home", "away", "market", "side", "selection"]
+    words = ["league", "home", "away", "statistic", "market", "side", "selection"]
     columns = [
         STRATEGY,
         Column("kickoff", "Kick-off (UTC)"),
         *(Column(name, name.capitalize()) for name in words),
         Column("line", "Line", Number(2)),
         Column("book", "Book"),
+        Column("struck_at", "Struck (UTC)"),
         Column("odds", "Odds", ODDS),
         Column("stake", "Stake", MONEY),
         Column("edge", "Edge", RETURN),
@@ -105,6 +111,8 @@ def _bets(bets: pl.DataFrame) -> Listing:
     ]
     needless = {
         "strategy": bets["strategy"].n_unique() == 1,
+        "statistic": (bets["statistic"] == SCORE).all(),
+        "struck_at": bets["lasted_minutes"].is_null().all(),
         "side": (bets["side"] == "back").all(),
         "line": bets["line"].is_null().all(),
     }
@@ -113,8 +121,10 @@ def _bets(bets: pl.DataFrame) -> Listing:
 
 
 def _setup(results: Record, lineup: Lineup) -> Section:
-    manifest, blocks = results.manifest, ["model", "staking", "betting"]
-    rows = [(s, {block: settings_line(s.config[block]) for block in blocks}) for s in lineup.all]
+    manifest, blocks = results.manifest, ["model", "staking", "betting", "decide"]
+    if any(s.config["statistic"] != SCORE for s in lineup.all):
+        blocks.append("statistic")
+    rows = [(s, {block: _setting(s.config[block]) for block in blocks}) for s in lineup.all]
     facts = {key: settings_line(results.config.get(key, {})) for key in ("data", "walk")}
     facts |= {"seed": manifest["seed"], "versions": settings_line(manifest["versions"])}
     facts |= {"created": manifest["created_at"]}
@@ -127,3 +137,7 @@ def _setup(results: Record, lineup: Lineup) -> Section:
         ),
     ]
     return Section("Setup", [Section("Models, staking and data", tables, folded=True)])
+
+
+def _setting(block: Any) -> str | None:
+    return block if isinstance(block, str) else settings_line(block)

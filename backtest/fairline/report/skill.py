@@ -11,7 +11,7 @@ from fairline.evidence.summary import Evidence, paired
 from fairline.report.charts import chart
 from fairline.report.formats import COUNT, DIFFERENCE, P_VALUE, RETURN, SCORE, Number
 from fairline.report.lineup import Lineup
-from fairline.report.overview import GAP
+from fairline.report.overview import GAP, subject
 from fairline.report.palette import GREY
 from fairline.report.parts import Column, Figure, Part, Section, Table, Text
 from fairline.support.arrays import Floats, Ints
@@ -46,18 +46,19 @@ def against_market(lineup: Lineup) -> Section:
         ),
         *_skill_over_time(lineup),
     ]
+    by_subject: dict[tuple[str, str], list[tuple[Evidence, Any]]] = {}
     for market in SCORED_MARKETS:
-        rows = [
-            (s, s.summary["scores"][market]) for s in lineup.all if market in s.summary["scores"]
-        ]
-        if rows:
-            explained = any(isinstance(part, Table) for part in parts)
-            parts.append(_scores(lineup, market, rows, explained))
+        for strategy in lineup.all:
+            if (scores := strategy.summary["scores"].get(market)) is not None:
+                key = market, subject(strategy.summary, market)
+                by_subject.setdefault(key, []).append((strategy, scores))
+    for number, ((market, words), rows) in enumerate(by_subject.items()):
+        parts.append(_scores(lineup, market, words, rows, explained=number > 0))
     return Section("Against the market", parts or [Text("No forecast could be scored.")])
 
 
 def _scores(
-    lineup: Lineup, market: str, rows: list[tuple[Evidence, Any]], explained: bool
+    lineup: Lineup, market: str, words: str, rows: list[tuple[Evidence, Any]], explained: bool
 ) -> Table:
     def row(score: dict[str, Any]) -> dict[str, Any]:
         versus, closing = score["market"], score["closing"] or {}
@@ -85,7 +86,7 @@ def _scores(
         "price, with its margin removed. The weight is the model's share in the best blend with "
         "that price, fitted in hindsight: only an interval above zero shows that it adds anything."
     )
-    title = f"Scores: {market.replace('_', ' ')}"
+    title = f"Scores: {words}"
     return lineup.table(columns, [(s, row(x)) for s, x in rows], title, "" if explained else note)
 
 
@@ -97,9 +98,9 @@ def _skill_over_time(lineup: Lineup) -> list[Figure]:
     ]
     if not priced:
         return []
-    market = min((forecasts.market for _, forecasts in priced), key=SCORED_MARKETS.index)
+    first = min((f for _, f in priced), key=lambda f: SCORED_MARKETS.index(f.market))
     with chart(
-        f"Skill over time: {market.replace('_', ' ')}",
+        f"Skill over time: {first.subject}",
         "A line rises while the model forecasts better than the market and falls while it does "
         "worse. Real skill is a steady climb, not one jump.",
         "Date",
@@ -111,7 +112,7 @@ def _skill_over_time(lineup: Lineup) -> list[Figure]:
             [
                 (s, *running_total(f.week, -f.excess_losses() * f.weight))
                 for s, f in priced
-                if f.market == market
+                if f.subject == first.subject
             ],
         )
     return [drawing.figure]
@@ -170,7 +171,7 @@ def calibration(lineup: Lineup) -> Section:
 def _curves(strategy: Evidence) -> dict[str, tuple[int, Reliability]]:
     events = {}
     if forecasts := strategy.forecasts:
-        events[f"all matches ({forecasts.market.replace('_', ' ')})"] = forecasts.events()
+        events[f"all matches ({forecasts.subject})"] = forecasts.events()
     settled = pl.col("won") + pl.col("lost")
     bets = strategy.returns.bets.filter(settled > 0, pl.col("probability").is_finite())
     columns = bets.select("probability", pl.col("won") / settled, settled.alias("weight"))

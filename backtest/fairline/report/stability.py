@@ -1,11 +1,11 @@
 """The section on whether a result holds across seasons and markets, and on worse terms."""
 
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from fairline.evidence.returns import bands
 from fairline.evidence.summary import Evidence
 from fairline.evidence.verdict import FEWEST_BETS
 from fairline.report.charts import Chart, chart
@@ -59,19 +59,9 @@ def _groups() -> dict[str, pl.Expr]:
         "League": pl.col("league").cast(pl.String),
         "Market": pl.col("market").cast(pl.String).str.replace_all("_", " "),
         "Selection": pl.concat_str(words, separator=", "),
-        "Odds": _bands("odds", ODDS_BANDS, "g"),
-        "Edge": _bands("edge", EDGE_BANDS, ".0%"),
+        "Odds": bands(pl.col("odds"), ODDS_BANDS, "g"),
+        "Edge": bands(pl.col("edge"), EDGE_BANDS, ".0%"),
     }
-
-
-def _bands(column: str, limits: tuple[float, ...], style: str) -> pl.Expr:
-    names = [
-        f"under {limits[0]:{style}}",
-        *(f"{low:{style}} to {high:{style}}" for low, high in pairwise(limits)),
-        f"{limits[-1]:{style}} or more",
-    ]
-    band = pl.sum_horizontal(pl.col(column) >= limit for limit in limits)
-    return band.replace_strict(dict(enumerate(names)), return_dtype=pl.Enum(names))
 
 
 def _worse_terms(lineup: Lineup) -> Table:

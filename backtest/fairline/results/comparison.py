@@ -176,6 +176,7 @@ def _on_common_matches(runs: dict[str, Record]) -> Record:
         skipped=first.skipped.clear(),
         trials=None,
         trial_weeks=None,
+        delays=None,
     )
 
 

@@ -22,5 +22,5 @@ def provenance(settings: Any, files: dict[str, str]) -> dict[str, Any]:
         "created_at": datetime.now(UTC).isoformat(timespec="seconds"),
         "versions": library_versions(),
         "data": files,
-        "plug_ins": {name: plug_in.fingerprint() for name, plug_in in named.items()},
+        "plug_ins": {name: plug_in.fingerprint() for name, plug_in in sorted(named.items())},
     }

@@ -8,16 +8,18 @@ from typing import Any
 
 import polars as pl
 
+from fairline.data.matches import MATCH_COLUMNS
 from fairline.errors import FairlineError
-from fairline.evidence.record import MATCH_COLUMNS, Record
+from fairline.evidence.record import Record
 from fairline.evidence.summary import Evidence, gather, summarise
 from fairline.report import overview
 from fairline.report.parts import Page, Part
 from fairline.results.base import Result
-from fairline.support.folders import FORMAT_VERSION, Location, read_manifest, rewrite_files
+from fairline.results.migrations import require_readable, upgraded_run
+from fairline.support.folders import Location, read_manifest, rewrite_files
 
 _TABLES = ["matches", "bets", "skipped", "problems"]
-_GRID_TABLES = ["trials", "trial_weeks"]
+_OPTIONAL_TABLES = ["trials", "trial_weeks", "delays"]
 LABELS = pl.selectors.enum() | pl.selectors.categorical()
 
 
@@ -65,7 +67,7 @@ class Run(Result):
         return f"Run({self.name!r}, {verdicts})"
 
     def _tables(self) -> dict[str, pl.LazyFrame]:
-        recorded = {name: getattr(self.results, name) for name in [*_TABLES, *_GRID_TABLES]}
+        recorded = {name: getattr(self.results, name) for name in [*_TABLES, *_OPTIONAL_TABLES]}
         return {
             f"{name}.parquet": table.lazy().with_columns(LABELS.cast(pl.String))
             for name, table in {"forecasts": self._forecasts(), **recorded}.items()
@@ -82,7 +84,15 @@ class Run(Result):
 
     def _forecasts(self) -> pl.LazyFrame:
         matches = self.results.matches.lazy().select("match", *MATCH_COLUMNS)
-        first = ["strategy", *MATCH_COLUMNS, "market", "line", "selection"]
+        first = [
+            "strategy",
+            *MATCH_COLUMNS,
+            "decided_at",
+            "statistic",
+            "market",
+            "line",
+            "selection",
+        ]
         return (
             self.results.prices.lazy()
             .join(matches, on="match", how="left", maintain_order="left")
@@ -110,20 +120,16 @@ def _read(folder: Path) -> Record:
             f"{folder} holds fairline's {manifest['fairline_output']} output, not a run. "
             "Give a folder that `fairline run` wrote."
         )
-    if manifest.get("format_version") != FORMAT_VERSION:
-        raise FairlineError(
-            f"{folder} is in run format {manifest.get('format_version')}, and this fairline reads "
-            f"format {FORMAT_VERSION}. Upgrade fairline to open it."
-        )
+    require_readable(folder, manifest)
 
     def scan(name: str) -> pl.LazyFrame:
         return pl.scan_parquet(folder / f"{name}.parquet", glob=False, hive_partitioning=False)
 
     file = "forecasts.parquet"
     try:
-        labels = pl.col("strategy", "market", "selection").cast(pl.Categorical)
+        labels = pl.col(pl.String).cast(pl.Categorical)
         tables = {"prices": scan("forecasts").drop(*MATCH_COLUMNS).with_columns(labels).collect()}
-        for name in [*_TABLES, *_GRID_TABLES]:
+        for name in [*_TABLES, *_OPTIONAL_TABLES]:
             file = f"{name}.parquet"
             if name in _TABLES or file in manifest["files"]:
                 tables[name] = scan(name).collect()
@@ -131,4 +137,4 @@ def _read(folder: Path) -> Record:
         raise FairlineError(
             f"{folder / file} is missing or damaged. Restore it, or run the backtest again."
         ) from error
-    return Record(config=manifest.pop("config"), manifest=manifest, **tables)
+    return upgraded_run(Record(config=manifest.pop("config"), manifest=manifest, **tables))

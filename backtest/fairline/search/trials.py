@@ -1,46 +1,67 @@
-"""One forecast and the grid points that share it: the task that is spread over cores or workers."""
+"""A grid point's trial: its forecasts and bets, summed as known when each season began."""
 
-from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from fairline.betting.board import Board, Priced
-from fairline.betting.ledger import Ledger, weeks_of
-from fairline.clock.schedule import schedule_of
-from fairline.clock.timeline import Timeline
-from fairline.data.matches import Matches
-from fairline.engine.config import Point
-from fairline.errors import FairlineError
+from fairline.betting.card import no_push_probability
+from fairline.betting.ledger import Ledger
+from fairline.clock.decisions import first_looks
+from fairline.clock.schedule import weeks_of
+from fairline.engine.backtest import Backtest, Bettor, Forecasted
+from fairline.engine.config import Forecaster, Point
 from fairline.evidence.scores import SCORES
+from fairline.kernels.lookup import indices
 from fairline.kernels.tally import BET_SUMS, add_bets
-from fairline.markets.kinds import MARKETS, selections_in
-from fairline.models.base import Model
-from fairline.pricing.distributions import Distribution
+from fairline.markets.kinds import MARKETS
+from fairline.settings.decide import Decide
 from fairline.settings.grid import Choice
-from fairline.support.arrays import Bools, Floats, Ints
+from fairline.support.arrays import Floats, Ints
+from fairline.support.memo import remembered
 
 FORECAST_SUMS = ("matches", *SCORES)
+RANKED_SUMS = tuple(f"ranked_{name}" for name in FORECAST_SUMS)
+"""The same for the forecasts by which the point's model is ranked; see `Grid.ranked_at`."""
 WEEKLY = BET_SUMS[:4]
 
+Trial = tuple[str, int]
+"""A strategy, and the number of one of its points."""
 
-class Task(NamedTuple):
-    strategy: str
-    """One that uses the model, to name in an error."""
-    model: Model
-    trials: dict[tuple[str, int], Point]
+
+class Grid(NamedTuple):
+    """What all of one strategy's points are measured by."""
+
+    decides: frozenset[Decide]
+    ranked_market: str
+    ranked_at: Decide
+    """Models are ranked on the first point's market and decision, since later forecasts of any
+    model are better. When to decide is then a choice among ways to bet."""
+
+    @classmethod
+    def of(cls, points: list[Point]) -> "Grid":
+        market = points[0].betting.markets[0]
+        market = market if MARKETS[market].book_total == 1 else "result"
+        return cls(frozenset(point.decide for point in points), market, points[0].decide)
+
+
+class Trials(NamedTuple):
+    """The points that share one forecast."""
+
+    forecaster: Forecaster
+    points: dict[Trial, Point]
+    grids: Mapping[str, Grid]
 
 
 class Score(NamedTuple):
     known: Floats
-    """[forecast and bet sum, season]: what was known as each season began, and last, in the end."""
+    """[sum, season]: what was known as each season began, and last, in the end."""
     weeks: Ints
     weekly: Floats
 
     def sums(self) -> dict[str, Floats]:
-        return dict(zip((*FORECAST_SUMS, *BET_SUMS), self.known, strict=True))
+        return dict(zip((*FORECAST_SUMS, *RANKED_SUMS, *BET_SUMS), self.known, strict=True))
 
     def ranks(self, choice: Choice) -> Floats:
         """[season, (model, staking)]: lower is better, from earlier seasons alone."""
@@ -55,87 +76,79 @@ class Score(NamedTuple):
             }
             enough = sums["bets"] >= choice.min_bets
             losses = {name: np.where(enough, -gain, np.inf) for name, gain in by_bets.items()}
-            losses |= {name: sums[name] / sums["matches"] for name in SCORES}
+            losses |= {name: sums[f"ranked_{name}"] / sums["ranked_matches"] for name in SCORES}
         ranks = np.column_stack([losses[choice.model], losses[choice.staking]])[:-1]
         return np.where(np.isnan(ranks), np.inf, ranks.round(10))
 
 
-class Done(NamedTuple):
-    distribution: Distribution
-    notes: Counter[tuple[str, str]]
-    scores: dict[tuple[str, int], Score]
+@dataclass(frozen=True, eq=False)
+class Seasons:
+    """The test seasons in order of time. Each begins when any point could first bet in it."""
+
+    years: Ints
+    of_match: Ints
+    """The position of the last season that had begun when each match could first be bet on."""
+    knowing: Ints
+    """The position of the first season that began with each match's result known."""
 
 
-@dataclass
-class Arena:
-    """What every task shares. It is sent to each worker once."""
+@remembered
+def seasons_of(backtest: Backtest, decides: frozenset[Decide]) -> Seasons:
+    matches, tested = backtest.matches, backtest.tested
+    opens = np.min([first_looks(matches, decide) for decide in decides], axis=0)
+    year = matches.table["season"].to_numpy()[tested]
+    years = np.unique(year)
+    starts = np.array([opens[tested][year == one].min() for one in years])
+    years, starts = years[np.argsort(starts, kind="stable")], np.sort(starts)
+    begun = np.searchsorted(starts, opens, "right") - 1
+    return Seasons(years, begun, np.searchsorted(starts, matches.times("known_at")))
 
-    matches: Matches
-    tested: Bools
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {"matches": self.matches, "tested": self.tested}
+def try_points(backtest: Backtest, trials: Trials) -> tuple[Forecasted, dict[Trial, Score]]:
+    bettor = Bettor(backtest, trials.forecaster, backtest.forecast(trials.forecaster), jobs=1)
+    accuracy, scores = {}, {}
+    for (name, number), point in trials.points.items():
+        grid = trials.grids[name]
+        seasons = seasons_of(backtest, grid.decides)
+        if name not in accuracy:
+            own = ranked = _accuracy(bettor, grid.ranked_market, seasons)
+            if grid.ranked_at != point.decide:
+                first = trials.forecaster._replace(decide=grid.ranked_at)
+                ranked = _accuracy(
+                    Bettor(backtest, first, backtest.forecast(first)), grid.ranked_market, seasons
+                )
+            accuracy[name] = np.concatenate([own, ranked])
+        scores[name, number] = _score(bettor, point, seasons, accuracy[name])
+    return bettor.forecasted, scores
 
-    @cached_property
-    def board(self) -> Board:
-        return Board(self.matches, self.tested)
 
-    @cached_property
-    def seasons(self) -> tuple[Ints, Ints]:
-        """The test seasons and the first decision of each, in order of time."""
-        season = self.matches.table["season"].to_numpy()[self.tested]
-        decided_at = schedule_of(self.matches).decided_at[self.tested]
-        seasons = np.unique(season)
-        starts = np.array([decided_at[season == one].min() for one in seasons])
-        return seasons[np.argsort(starts, kind="stable")], np.sort(starts)
+def _accuracy(bettor: Bettor, market: str, seasons: Seasons) -> Floats:
+    """`FORECAST_SUMS`, as known at each season."""
+    board = bettor.valuation.board
+    given, outcome = map(
+        no_push_probability, (bettor.valuation.chances(market), board.shares(market))
+    )
+    rows = np.flatnonzero(~np.isnan(given[:, 0] + outcome[:, 0]))
+    losses = [score(given[rows], outcome[rows].argmax(axis=1)) for score in SCORES.values()]
+    season = seasons.knowing[board.lines(market).decision[rows]]
+    sums = [np.bincount(season, one, len(seasons.years) + 1) for one in (None, *losses)]
+    return np.array(sums, float).cumsum(axis=1)
 
-    @cached_property
-    def known_from(self) -> Ints:
-        """For each match, the first season that began with its result known."""
-        return np.searchsorted(self.seasons[1], schedule_of(self.matches).known_at)
 
-    @cached_property
-    def weeks(self) -> tuple[Ints, Ints]:
-        return np.unique(weeks_of(self.matches), return_inverse=True)
+def _score(bettor: Bettor, point: Point, seasons: Seasons, accuracy: Floats) -> Score:
+    plan = bettor.bets(point).plan
+    entries = Ledger(bettor.valuation.board.matches, plan, point.betting.bankroll).entries
+    bets = indices(plan.offers.match), entries.risked, entries.profit, plan.settlement.clv
+    weeks, week_of = _weeks(bettor.backtest)
+    by_season = np.zeros((accuracy.shape[1], len(BET_SUMS)))
+    by_week = np.zeros((len(weeks), len(BET_SUMS)))
+    add_bets(seasons.knowing, *bets, by_season)
+    add_bets(week_of, *bets, by_week)
+    active = np.flatnonzero(by_week[:, 0])
+    known = np.concatenate([accuracy, by_season.cumsum(axis=0).T])
+    return Score(known, weeks[active], by_week[active, : len(WEEKLY)].T)
 
-    def perform(self, task: Task) -> Done:
-        timeline = Timeline(self.matches, self.tested)
-        try:
-            priced = Priced(self.board, task.model.forecast(timeline))
-            accuracy: dict[str, Floats] = {}
-            scores = {}
-            for trial, point in task.trials.items():
-                market = point.judged_on
-                if market not in accuracy:
-                    accuracy[market] = self._accuracy(priced, point, market)
-                scores[trial] = self._score(priced, point, accuracy[market])
-        except FairlineError as error:
-            raise FairlineError(f"strategies.{task.strategy}: {error}") from error.__cause__
-        return Done(priced.distribution, timeline.notes, scores)
 
-    def _accuracy(self, priced: Priced, point: Point, market: str) -> Floats:
-        market = market if MARKETS[market].book_total == 1 else "result"
-        width = len(selections_in(market, self.matches.sport.draws))
-        given = self.board.probabilities(market, priced.chances(market)).reshape(-1, width)
-        outcome = self.board.yardsticks(market, point.betting.reference)["outcome"].to_numpy()
-        outcome = outcome.reshape(-1, width)
-        rows = np.flatnonzero(~np.isnan(given[:, 0] + outcome[:, 0]))
-        losses = [score(given[rows], outcome[rows].argmax(axis=1)) for score in SCORES.values()]
-        seasons, size = (
-            self.known_from[self.board.lines(market).match[rows]],
-            len(self.seasons[0]) + 1,
-        )
-        sums = [np.bincount(seasons, one, size) for one in (None, *losses)]
-        return np.array(sums, float).cumsum(axis=1)
-
-    def _score(self, priced: Priced, point: Point, accuracy: Floats) -> Score:
-        ledger = Ledger(priced.plan(point.betting, point.staking), point.betting.bankroll)
-        plan, entries = ledger.plan, ledger.entries
-        bets = plan.offers.match, entries.risked, entries.profit, plan.aftermath.clv
-        by_season = np.zeros((accuracy.shape[1], len(BET_SUMS)))
-        by_week = np.zeros((len(self.weeks[0]), len(BET_SUMS)))
-        add_bets(self.known_from, *bets, by_season)
-        add_bets(self.weeks[1], *bets, by_week)
-        active = np.flatnonzero(by_week[:, 0])
-        known = np.concatenate([accuracy, by_season.cumsum(axis=0).T])
-        return Score(known, self.weeks[0][active], by_week[active, : len(WEEKLY)].T)
+@remembered
+def _weeks(backtest: Backtest) -> tuple[Ints, Ints]:
+    return np.unique(weeks_of(backtest.matches), return_inverse=True)

@@ -54,7 +54,7 @@ class Choice(Options):
     model: Literal["log_loss", "brier", "rps"] | BetMetric = "log_loss"
     """What ranks the model's settings."""
     staking: BetMetric = "clv"
-    """What ranks the staking and betting settings. Without closing prices, `clv` means `roi`."""
+    """What ranks staking, betting and decide settings. With no closing prices, `clv` is `roi`."""
     min_bets: int = Field(30, ge=1)
     """A point with fewer earlier bets ranks last."""
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from datetime import date
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -27,7 +28,7 @@ from fairline.errors import FairlineError, suggest
 
 T = TypeVar("T")
 MOST_MISTAKES_SHOWN = 5
-IN_MEMORY = " in memory at "
+IN_MEMORY = " in memory>"
 """Marks a Python object among settings, which no text can rebuild."""
 
 _folder: ContextVar[Path] = ContextVar("folder", default=Path())
@@ -63,7 +64,12 @@ def mistake_at(key: str | tuple[str, ...], message: str) -> PydanticCustomError:
 
 
 class Options(BaseModel):
-    """A block of settings. The string under each field is its entry in the schema and docs."""
+    """A block of settings. The string under each field is its entry in the schema and docs.
+
+    Blocks with the same settings are equal, and can be the keys of a dict.
+    """
+
+    __slots__ = ("_comparable",)
 
     model_config = ConfigDict(
         extra="forbid",
@@ -93,16 +99,62 @@ class Options(BaseModel):
         return use | self.model_dump(exclude_unset=True)
 
     def as_json(self) -> str:
-        """Every setting. Equal text means equal settings, for as long as both are alive."""
+        """Every setting. A Python object among them is only named."""
         return self.model_dump_json(fallback=_in_memory)
 
     def as_dict(self) -> dict[str, Any]:
         """Every setting, as plain data."""
         return json.loads(self.as_json())
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Options) and self._settings() == other._settings()
+
+    def __hash__(self) -> int:
+        return hash(self._settings())
+
+    def _settings(self) -> frozenset[Any]:
+        try:
+            return object.__getattribute__(self, "_comparable")
+        except AttributeError:
+            settings = frozenset({type(self), *((key, _hashable(value)) for key, value in self)})
+            object.__setattr__(self, "_comparable", settings)
+            return settings
+
+
+def blocks_in(settings: Any) -> Iterator[Options]:
+    """Every block of settings in a block, a list or a dict, the outermost included."""
+    if isinstance(settings, Options):
+        yield settings
+        yield from blocks_in([value for _, value in settings])
+    elif isinstance(settings, dict | list | tuple):
+        for part in settings.values() if isinstance(settings, dict) else settings:
+            yield from blocks_in(part)
+
+
+class _ThisObject:
+    """A user's object among settings. It equals only itself, whatever its own `==` says."""
+
+    def __init__(self, value: object) -> None:
+        self.value = value
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _ThisObject) and other.value is self.value
+
+    def __hash__(self) -> int:
+        return hash(type(self.value))
+
+
+def _hashable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return frozenset((key, _hashable(item)) for key, item in value.items())
+    if isinstance(value, list | tuple):
+        return tuple(map(_hashable, value))
+    is_plain = isinstance(value, Options | str | int | float | Path | date | None)
+    return value if is_plain else _ThisObject(value)
+
 
 def _in_memory(value: object) -> str:
-    return f"<{getattr(value, '__qualname__', type(value).__qualname__)}{IN_MEMORY}{id(value):x}>"
+    return f"<{getattr(value, '__qualname__', type(value).__qualname__)}{IN_MEMORY}"
 
 
 def explain(error: ValidationError) -> list[tuple[tuple[str, ...], str]]:

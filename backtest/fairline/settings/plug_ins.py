@@ -15,11 +15,10 @@ from typing import Any, Self
 
 from pydantic import ConfigDict, PrivateAttr, field_validator, model_validator
 
-import fairline
 from fairline.errors import FairlineError, suggest
-from fairline.settings.options import Options, locate, mistake_at
+from fairline.settings.options import Options, blocks_in, locate, mistake_at
 
-PACKAGE = str(Path(fairline.__file__).parent)
+PACKAGE = str(Path(__file__).parents[1])
 
 
 class PlugIn(Options):
@@ -153,11 +152,6 @@ def literal(value: Any) -> Any:
     return value
 
 
-def plug_ins_in(options: Any) -> Iterator[PlugIn]:
-    """Every plug-in within a block of settings."""
-    if isinstance(options, PlugIn):
-        yield options
-    if isinstance(options, Options | dict | list):
-        parts = vars(options) if isinstance(options, Options) else options
-        for part in parts if isinstance(parts, list) else parts.values():
-            yield from plug_ins_in(part)
+def plug_ins_in(settings: Any) -> list[PlugIn]:
+    """Every plug-in within some blocks of settings."""
+    return [block for block in blocks_in(settings) if isinstance(block, PlugIn)]

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
-import numpy as np
 import polars as pl
 from pydantic import Field
 
+from fairline.clock.timeline import Timeline
 from fairline.data.problems import FILE, LINE, Log
 from fairline.data.reading.cells import mostly_numbers, tidy_names
 from fairline.data.reading.layout import Layout
@@ -64,10 +64,8 @@ def _from_table(data: AnyTable, columns: list[str]) -> Sample:
 
 
 def _from_matches(data: Source, columns: list[str], form: Features) -> Sample:
-    from fairline.clock.timeline import Timeline
-
     matches = data.load()
-    timeline = Timeline(matches, np.ones(len(matches), dtype=np.bool_))
+    timeline = Timeline.of(matches)
     made = feature_columns(form, timeline)
     table = matches.table.with_columns(
         pl.lit("the matches in order of kick-off").alias(FILE),
@@ -80,7 +78,7 @@ def _from_matches(data: Source, columns: list[str], form: Features) -> Sample:
             raise FairlineError(f"model: the data has no column '{name}'. {hint}")
     return Sample(
         table.filter(status="played").select(FILE, LINE, *columns),
-        frozenset({*timeline.pre_match_columns, *made}),
+        frozenset({*timeline.fixtures.drop("pool").columns, *made}),
         _problems(matches.problems.filter(pl.col("kind") != "price")),
         matches.files,
         matches.credit,

@@ -21,7 +21,7 @@ import yaml
 
 from fairline.errors import FairlineError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 RESULTS = Path("results")
 

@@ -1,22 +1,27 @@
-"""Work that depends only on the data, done once however many strategies need it."""
+"""The one way to remember a result, so that work is done once however many strategies need it."""
 
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
-from weakref import WeakKeyDictionary
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def once_per_matches(function: F) -> F:
-    """Keep `function(matches, *hashable)` for as long as that `Matches` lives."""
-    kept: WeakKeyDictionary[Any, dict[tuple[Any, ...], Any]] = WeakKeyDictionary()
+class _Answers(dict[tuple[Any, ...], Any]):
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        """A copy sent to a worker starts empty."""
+        return _Answers, ()
+
+
+def remembered(function: F) -> F:
+    """Keep each answer for as long as the first argument lives. The others must be hashable."""
 
     @wraps(function)
-    def remembered(matches: Any, *arguments: Any) -> Any:
-        answers = kept.setdefault(matches, {})
-        if arguments not in answers:
-            answers[arguments] = function(matches, *arguments)
-        return answers[arguments]
+    def recall(owner: Any, *arguments: Any) -> Any:
+        answers = vars(owner).setdefault("_answers", _Answers())
+        key = (function, *arguments)
+        if key not in answers:
+            answers[key] = function(owner, *arguments)
+        return answers[key]
 
-    return cast(F, remembered)
+    return cast(F, recall)

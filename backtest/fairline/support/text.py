@@ -9,12 +9,17 @@ from fairline.errors import FairlineError
 
 def as_utf8(data: bytes, path: Path) -> bytes:
     """With plain line ends. A byte-order mark may remain."""
+    # ASCII is UTF-8 already, unless it is two-byte text, which has zeros.
+    if not data.isascii() or b"\0" in data[:2]:
+        data = _decoded(data, path)
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
+def _decoded(data: bytes, path: Path) -> bytes:
     # Scoring next to no text leaves the choice to what decodes; scoring more can garble UTF-8.
     text = from_bytes(
         data, cp_isolation=["utf_8", "cp1252", "utf_16"], steps=1, chunk_size=1
     ).best()
     if text is None:
         raise FairlineError(f"{path}: not text in a known encoding. Save it as UTF-8.")
-    data = data if text.encoding == "utf_8" else text.output()
-    del text  # frees the decoded copy
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+    return data if text.encoding == "utf_8" else text.output()

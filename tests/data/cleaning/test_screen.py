@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from builders import quotes_used
 from fairline.data.sources.base import SOURCES
 
 SOUND = (1.65, 4.0, 5.5)
@@ -42,7 +43,7 @@ def screen(books, score=(1, 0), more=(), **options):
 )
 def test_prices_that_never_existed(books, kept, reason):
     matches = screen(books)
-    assert matches.quotes["book"].to_list() == kept
+    assert quotes_used(matches)["book"].to_list() == kept
     listed = matches.problems.filter(kind="price")
     assert listed.height == len(books) - len(kept)
     assert all(reason in text for text in listed["reason"])
@@ -50,18 +51,18 @@ def test_prices_that_never_existed(books, kept, reason):
 
 
 def test_a_small_arbitrage_is_kept():
-    assert screen({"pinnacle": SOUND, "best": (1.75, 4.4, 6.2)}).quotes.height == 2
+    assert quotes_used(screen({"pinnacle": SOUND, "best": (1.75, 4.4, 6.2)})).height == 2
 
 
 def test_the_screen_can_be_turned_off_but_not_for_impossible_odds():
     books = {"pinnacle": SOUND, "best": (41, 4.2, 6), "c": (1, 4, 5)}
-    assert screen(books, screen=False).quotes["book"].to_list() == ["best", "pinnacle"]
+    assert quotes_used(screen(books, screen=False))["book"].to_list() == ["best", "pinnacle"]
 
 
 @pytest.mark.parametrize(("line", "kept"), [(-0.75, 1), (0.75, 0), (-0.8, 0), (-225, 0)])
 def test_handicap_lines(line, kept):
     handicap = {"book": "a", "market": "handicap", "line": line, "home": "one", "away": "other"}
-    quotes = screen({"a": SOUND, "b": SOUND}, more=[handicap]).quotes
+    quotes = quotes_used(screen({"a": SOUND, "b": SOUND}, more=[handicap]))
     assert quotes["market"].to_list().count("handicap") == kept
     assert quotes["market"].to_list().count("result") == 2
 
@@ -77,6 +78,8 @@ def test_neither_the_close_nor_the_result_moves_early_prices(early, close, goals
     def seen(closing, score):
         names = ["a", "b", "best", "a closing", "b closing", "best closing"]
         matches = screen(dict(zip(names, (*early, *closing), strict=True)), score)
-        return matches.quotes.filter(~pl.col("closing")).rows(), matches.table["decided_at"].item()
+        return quotes_used(matches).filter(~pl.col("closing")).rows(), matches.table[
+            "decided_at"
+        ].item()
 
     assert seen(close, (goals, 2)) == seen([SOUND] * 3, (1, 0))

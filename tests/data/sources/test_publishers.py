@@ -3,6 +3,7 @@ from datetime import UTC, date, datetime, time
 import polars as pl
 import pytest
 
+from builders import quotes_used
 from fairline.errors import FairlineError
 
 HEAD = "Div,Date,Time,HomeTeam,AwayTeam,FTHG,FTAG"
@@ -61,7 +62,7 @@ def test_the_order_of_rows_does_not_matter(football):
     rows = [f"E0,{12 + n % 3}/08/2023,,T{n % 4},U{n % 2},{n},0,2.{n},3.4,3" for n in range(14)]
     one, other = (football(*given, more=",PSH,PSD,PSA") for given in (rows, rows[::-1]))
     assert one.table.equals(other.table)
-    assert one.quotes.equals(other.quotes)
+    assert quotes_used(one).equals(quotes_used(other))
 
 
 def test_a_repeated_column_is_refused(football):
@@ -72,8 +73,8 @@ def test_a_repeated_column_is_refused(football):
 def test_books_markets_and_lines(football):
     more = ",VCH,VCD,VCA,VCCH,VCCD,VCCA,BbAv>2.5,BbAv<2.5,BbAHh,BbMxAHH,BbMxAHA,GBAHH,GBAHA,GBAH"
     row = 'E0,14/08/10,,A,B,1,0,2,3.4,3.8,1.9,3.5,4,1.8,2,"-0.5,-1",2.2,1.8,1.95,1.9,-0.5'
-    quotes = football(row, more=more).quotes
-    assert quotes.select("book", "market", "closing", "line", "odds_0").rows() == [
+    quotes = quotes_used(football(row, more=more))
+    assert quotes.select("book", "market", "closing", "line", "first").rows() == [
         ("average", "total", False, 2.5, 1.8),
         ("best", "handicap", False, -0.75, 2.2),
         ("betvictor", "result", False, 0, 2),
@@ -85,18 +86,18 @@ def test_books_markets_and_lines(football):
 def test_the_close_never_stands_in_for_a_missing_early_price(football):
     given = ("E0,12/08/2023,15:00,A,B,1,0,,,,2,3.4,4",)
     more = ",PSH,PSD,PSA,PSCH,PSCD,PSCA"
-    assert football(*given, more=more).quotes["closing"].to_list() == [True]
+    assert quotes_used(football(*given, more=more))["closing"].to_list() == [True]
     late = football(*given, more=more, prices="closing")
-    assert late.quotes["closing"].to_list() == [False]
+    assert quotes_used(late)["closing"].to_list() == [False]
     assert late.table["decided_at"].item() == late.table["kickoff"].item()
 
 
 def test_stale_pinnacle_prices_are_set_aside(football):
     given = [f"E0,{day}/07/2025,,A,B,1,0,2,3.4,4" for day in (22, 23)]
     matches = football(*given, more=",PSH,PSD,PSA")
-    assert matches.quotes["match"].to_list() == [0]
+    assert quotes_used(matches)["match"].to_list() == [0]
     assert matches.problems.select("line", "kind").rows() == [(3, "price")]
-    assert football(*given, more=",PSH,PSD,PSA", keep_stale_pinnacle=True).quotes.height == 2
+    assert quotes_used(football(*given, more=",PSH,PSD,PSA", keep_stale_pinnacle=True)).height == 2
 
 
 def test_extra_leagues_decide_at_kickoff(write, load):
@@ -113,7 +114,7 @@ def test_extra_leagues_decide_at_kickoff(write, load):
         ("BRA", 2019, "B"),
     ]
     assert matches.table["decided_at"].equals(matches.table["kickoff"])
-    assert matches.quotes["closing"].to_list() == [False, False]
+    assert quotes_used(matches)["closing"].to_list() == [False, False]
 
 
 def test_folders_missing_seasons_and_unknown_leagues(write, load, tmp_path):
@@ -145,7 +146,7 @@ def test_fixtures_join_the_history_as_unplayed(football, write):
         (2022, "played", False),
         (2023, "unplayed", True),
     ]
-    assert matches.quotes["match"].to_list() == [1]
+    assert quotes_used(matches)["match"].to_list() == [1]
     assert matches.problems["reason"].to_list() == ["fixture already played"]
 
 
@@ -163,7 +164,7 @@ def test_nflverse(write, load):
         ("LAC", "LV", utc(2003, 9, 16, 1), False, 2, "played"),
         ("LAC", "LV", utc(2022, 2, 13, 23, 30), True, 22, "unplayed"),
     ]
-    assert matches.quotes.select("market", "closing", "line", "odds_1", "odds_2").rows() == [
+    assert quotes_used(matches).select("market", "closing", "line", "second", "third").rows() == [
         ("total", False, 40.5, None, None),
         ("handicap", False, -7, None, None),
         ("result", False, 0, None, 2.5),
@@ -192,7 +193,7 @@ def test_the_order_of_players_hides_the_winner(write, load):
     assert 0.42 < won.mean() < 0.58
     assert won.equals(one.table["home"].str.starts_with("A"))
     assert won.equals(one.table["home_rank"] == 1)
-    assert won.equals(one.quotes["odds_0"] == 1.5)
+    assert won.equals(quotes_used(one)["first"] == 1.5)
 
 
 @pytest.mark.parametrize(

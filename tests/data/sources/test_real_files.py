@@ -1,9 +1,11 @@
 import polars as pl
 import pytest
 
+from builders import quotes_used
+
 
 def assert_contract(matches):
-    table, quotes = matches.table, matches.quotes
+    table, quotes = matches.table, quotes_used(matches)
     assert table["match"].to_list() == list(range(len(table)))
     assert table["kickoff"].is_sorted()
     assert (

@@ -3,13 +3,14 @@ import polars as pl
 import pytest
 from scipy import optimize, stats
 
+from builders import quotes_used
 from fairline.markets.kinds import MARKETS
 
 
 def test_the_seed_decides_and_the_market_does_not(load):
     one, again = (load("simulated", seasons=2020) for _ in range(2))
     assert one.simulated
-    assert one.quotes.equals(again.quotes)
+    assert quotes_used(one).equals(quotes_used(again))
     assert one.table.equals(load("simulated", seasons=2020, margin=0, books="best").table)
     assert not one.table.equals(load("simulated", seasons=2020, seed=1).table)
 
@@ -36,10 +37,12 @@ def test_without_noise_the_market_is_efficient_under_the_power_method(load):
     options = {"early_noise": 0, "closing_noise": 0, "exact_odds": True, "markets": list(MARKETS)}
     matches = load("simulated", teams=4, seasons=2020, **options)
     assert matches.problems.is_empty()
-    assert set(matches.quotes["market"]) == set(MARKETS)
-    quotes = matches.quotes.filter(pl.col("market") == "result").join(matches.table, on="match")
+    assert set(quotes_used(matches)["market"]) == set(MARKETS)
+    quotes = (
+        quotes_used(matches).filter(pl.col("market") == "result").join(matches.table, on="match")
+    )
     for row in quotes.iter_rows(named=True):
-        implied = 1 / np.array([row["odds_0"], row["odds_1"], row["odds_2"]])
+        implied = 1 / np.array([row["first"], row["second"], row["third"]])
         power = optimize.brentq(lambda k, p=implied: (p**k).sum() - 1, 0.5, 2)
         lead = stats.skellam(row["true_home_rate"], row["true_away_rate"])
         assert implied**power == pytest.approx([lead.sf(0), lead.pmf(0), lead.cdf(-1)], abs=1e-6)

@@ -1,14 +1,14 @@
 import json
-import subprocess
-import sys
 from datetime import UTC, datetime
 
 import polars as pl
 import pytest
 
+from builders import quotes_used
 from fairline.data.cleaning import identity
+from fairline.data.coverage import coverage
 from fairline.data.sources.base import SOURCES
-from fairline.data.sources.proposal import coverage, propose_map
+from fairline.data.sources.proposal import propose_map
 from fairline.errors import FairlineError
 from fairline.settings.yaml_file import read_yaml
 
@@ -35,7 +35,7 @@ MORE = ",H,D,A,CH,CD,CA"
 def test_when_a_wide_table_decides(table, options, decided, prices):
     matches = table(PRICED, more=MORE, **options)
     assert matches.table["decided_at"].item() == datetime(2024, 3, *decided, tzinfo=UTC)
-    assert matches.quotes.select("closing", "odds_0").rows() == prices
+    assert quotes_used(matches).select("closing", "first").rows() == prices
     assert matches.sport.name == "football"
 
 
@@ -59,29 +59,29 @@ def test_the_price_is_the_last_at_the_decision_and_never_in_play(timestamped):
     prices = {"14:59": 1.8, "09:00": 2.4, "15:00": 1.2, "10:00": 2.2, "12:01": 2.1}
     matches = timestamped(*(f"{time} h2h,X,,{odds}" for time, odds in prices.items()))
     assert len(matches) == 1
-    assert matches.quotes.select("closing", "odds_0").rows() == [(False, 2.2), (True, 1.8)]
+    assert quotes_used(matches).select("closing", "first").rows() == [(False, 2.2), (True, 1.8)]
     assert "in-play prices" in matches.problems["reason"]
 
 
 def test_a_price_from_before_the_decision_is_never_the_close(timestamped):
     quotes = "09:00 h2h,X,,2.2", "10:00 totals,Over,2.5,1.9", "13:00 totals,Over,2.5,1.8"
-    found = timestamped(*quotes).quotes.select("market", "closing", "odds_0").rows()
+    found = quotes_used(timestamped(*quotes)).select("market", "closing", "first").rows()
     assert found == [("result", False, 2.2), ("total", False, 1.9), ("total", True, 1.8)]
-    assert timestamped(quotes[0], hours_before=0).quotes["odds_0"].to_list() == [2.2]
+    assert quotes_used(timestamped(quotes[0], hours_before=0))["first"].to_list() == [2.2]
 
 
 def test_a_line_that_has_moved_is_not_on_offer(timestamped):
     old = ["09:00 spreads,X,-0.5,1.9", "09:00 spreads,Y,0.5,2"]
     new = ["12:00 spreads,X,-0.75,1.95", "12:00 spreads,Y,+0.75,1.92"]
-    early = timestamped(*old, *new).quotes.filter(~pl.col("closing"))
-    assert early.select("line", "odds_0", "odds_1").rows() == [(-0.75, 1.95, 1.92)]
+    early = quotes_used(timestamped(*old, *new)).filter(~pl.col("closing"))
+    assert early.select("line", "first", "second").rows() == [(-0.75, 1.95, 1.92)]
 
 
 def test_suspended_old_and_conflicting_prices_are_not_used(timestamped):
-    assert timestamped("09:00 h2h,X,,2", "10:00 h2h,X,,").quotes.is_empty()
-    assert timestamped("09:00 h2h,X,,2", max_age_hours=1).quotes.is_empty()
+    assert quotes_used(timestamped("09:00 h2h,X,,2", "10:00 h2h,X,,")).is_empty()
+    assert quotes_used(timestamped("09:00 h2h,X,,2", max_age_hours=1)).is_empty()
     torn = timestamped("09:00 h2h,X,,2", "09:00 h2h,X,,2.5", "09:00 corners,X,,2", "09:00 h2h,Z,,2")
-    assert torn.quotes.is_empty()
+    assert quotes_used(torn).is_empty()
     expected = {"two prices for one quote", "market not known", "selection not known"}
     assert expected <= set(torn.problems["reason"])
 
@@ -92,7 +92,7 @@ def test_results_and_quotes_can_be_in_separate_files(write, load, tmp_path):
     odds = {"book": "b", "selection": "pick", "price": "odds", "closing": True}
     matches = load("table", path=tmp_path / "in", odds=odds)
     assert matches.table.select(pl.col("kickoff").dt.hour(), "home_score").rows() == [(15, 2)]
-    assert matches.quotes["odds_1"].to_list() == [3.4]
+    assert quotes_used(matches)["second"].to_list() == [3.4]
 
 
 def test_a_doubleheader_is_two_matches_and_a_copy_is_one(write, load, tmp_path):
@@ -240,15 +240,12 @@ def test_a_frame_loads_and_its_source_can_be_saved():
         SOURCES.build(saved).load()
 
 
-def test_validation_does_not_import_polars(maps):
+def test_a_source_can_be_built_again_from_its_saved_settings(maps):
     blocks = [{"use": use, "path": "x"} for use in SOURCES.classes if use != "simulated"]
     blocks.append({"use": "simulated", "join": [{"use": "espn", "path": "x"}]})
     blocks.append({"use": "table", "path": "x", "map": str(maps / "nba.yaml")})
-    script = (
-        f"import sys; from fairline.data.sources.base import SOURCES as S\nfor b in {blocks}:\n"
-        " S.build(S.build(b).model_dump(mode='json'))\nassert 'polars' not in sys.modules"
-    )
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+    for source in map(SOURCES.build, blocks):
+        assert SOURCES.build(source.as_dict()) == source
 
 
 def test_coverage(table):
@@ -278,7 +275,7 @@ def test_coverage(table):
 )
 def test_a_proposed_map_loads(write, lines, quotes):
     block = read_yaml(write("config.yaml", propose_map(write("my odds.csv", *lines))))["data"]
-    assert SOURCES.build(block).load().quotes.select("closing", "odds_0").rows() == quotes
+    assert quotes_used(SOURCES.build(block).load()).select("closing", "first").rows() == quotes
 
 
 def test_sql_can_name_a_word_in_a_column_of_numbers(table):

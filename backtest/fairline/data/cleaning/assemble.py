@@ -2,9 +2,9 @@
 
 1. Name the teams, and skip rows that are not a match.
 2. Keep the config's leagues and seasons, and one row for each match.
-3. Set each match's status and clock, and sort.
+3. Add other files' prices, set each match's status and clock, and sort.
 4. Add joined and derived columns, and mark those known before the match.
-5. Keep the prices of each match's decision and close, and screen them.
+5. Work out when each price was on offer, and screen them.
 """
 
 from __future__ import annotations
@@ -14,55 +14,71 @@ from pathlib import Path
 import polars as pl
 
 from fairline.data.cleaning import identity
-from fairline.data.cleaning.screen import screened
-from fairline.data.matches import Matches
-from fairline.data.problems import FILE, LINE, ROW, Log, teams
-from fairline.data.quotes import ODDS, QUOTE_KEY
+from fairline.data.cleaning.options import Cleaning, Raw
+from fairline.data.cleaning.prices import cleaned_quotes
+from fairline.data.matches import CORE, KNOWN_AFTER, KNOWN_BEFORE, SIDES, Matches, Timing
+from fairline.data.problems import FILE, LINE, Log, teams
+from fairline.data.quotes import by_market
+from fairline.data.reading.aliases import read_aliases, with_usual_names
 from fairline.data.reading.cells import tidy_names
 from fairline.data.reading.dates import season_of
 from fairline.data.reading.sql import inputs, with_derived
 from fairline.data.reading.tables import FIXTURE, IS_FIXTURE
-from fairline.data.sources.base import CORE, KNOWN_AFTER, KNOWN_BEFORE, Raw, Source
 from fairline.errors import FairlineError, suggest
-from fairline.markets.kinds import MARKETS
 
 MOST_SCORE = 2_000
 OVERDUE_DAYS = 7
-MATCHES_AT_ONCE = 10_000
-MOST_BATCHES = 20
-"""Quotes are screened in batches, to bound memory."""
 
 SCORES = pl.col("home_score", "away_score")
 PLAYED = pl.col("home_score").is_not_null()
 
 
-def assemble(source: Source, raw: Raw, log: Log, fixtures: Path | None) -> Matches:
-    aliases = identity.read_aliases(source.aliases, log)
-    rows = _valid(identity.with_usual_names(_with_defaults(raw), aliases), log)
+def assemble(source: Cleaning, raw: Raw, log: Log, fixtures: Path | None) -> Matches:
+    aliases = read_aliases(source.aliases, log)
+    rows = _valid(with_usual_names(_with_defaults(raw), aliases), log)
     rows = identity.with_one_spelling(
         identity.with_one_spelling(rows, ["pool"], log), ["league"], log
     )
     rows = _selected(_with_seasons(rows, raw.first_month), source, log)
     if fixtures:
         rows = _with_fixtures_unplayed(rows, fixtures, log)
-    rows = identity.with_one_spelling(rows, identity.SIDES, log, within=["pool"])
+    rows = identity.with_one_spelling(rows, SIDES, log, within=["pool"])
     rows = identity.without_duplicates(rows, raw.quotes, log)
+    for feed in source.quotes:
+        rows, fed = feed.apply(rows, aliases, log)
+        raw.quotes.update(by_market([*raw.quotes.items(), *fed.items()]))
+        del fed
+    timing: Timing = "assumed" if raw.time_is_assumed else "stated"
+    if any("quoted_at" in table.columns for table in raw.quotes.values()):
+        timing = "timestamped"
     rows = _with_clock(rows, raw, source, log)
     rows, pre_match = _with_columns(rows, raw, source, aliases, log)
     extras = [name for name in rows.columns if name not in CORE and not name.startswith("_")]
     if fixtures:
         later = pl.col([name for name in extras if name not in pre_match])
         rows = rows.with_columns(pl.when(~pl.col(IS_FIXTURE)).then(later).name.keep())
-    return Matches(
+    max_age = raw.decide.max_age_hours
+    quotes, books = cleaned_quotes(raw.quotes, rows, raw.sport, source, max_age, log)
+    credits = [raw.credit, *(table.credit for table in (*source.quotes, *source.join))]
+    matches = Matches(
         table=rows.select(*CORE, *extras, **({FIXTURE: IS_FIXTURE} if fixtures else {})).rechunk(),
-        quotes=_quotes(rows, raw, source, log),
+        quote_tables=quotes,
+        books=books,
         sport=raw.sport,
         problems=log.frame(),
         pre_match=pre_match,
         files=log.files,
-        credit=" ".join(filter(None, [raw.credit, *(join.credit for join in source.join)])),
+        credit=" ".join(filter(None, credits)),
         simulated=raw.simulated,
+        timing=timing,
+        decide=raw.decide,
     )
+    for key in quotes:
+        try:
+            matches.require_statistic(key.statistic)
+        except FairlineError as error:
+            raise FairlineError(f"data.odds: {error}") from None
+    return matches
 
 
 def _with_defaults(raw: Raw) -> pl.DataFrame:
@@ -117,7 +133,7 @@ def _with_seasons(rows: pl.DataFrame, first_month: int) -> pl.DataFrame:
     return rows.with_columns(season=pl.col("_by_date") + shift)
 
 
-def _selected(rows: pl.DataFrame, source: Source, log: Log) -> pl.DataFrame:
+def _selected(rows: pl.DataFrame, source: Cleaning, log: Log) -> pl.DataFrame:
     if source.leagues:
         known = rows["league"].unique().to_list()
         for league in source.leagues:
@@ -151,7 +167,7 @@ def _with_fixtures_unplayed(rows: pl.DataFrame, fixtures: Path, log: Log) -> pl.
     return rows.filter(~old).with_columns(pl.when(~pl.col(IS_FIXTURE)).then(SCORES).name.keep())
 
 
-def _with_clock(rows: pl.DataFrame, raw: Raw, source: Source, log: Log) -> pl.DataFrame:
+def _with_clock(rows: pl.DataFrame, raw: Raw, source: Cleaning, log: Log) -> pl.DataFrame:
     kickoff = pl.col("kickoff")
     at_kickoff = pl.col("decided_at").is_null() | (source.prices == "closing")
     minutes = pl.when("_timed").then(round(raw.sport.hours * 60)).otherwise(24 * 60)
@@ -174,7 +190,7 @@ def _with_clock(rows: pl.DataFrame, raw: Raw, source: Source, log: Log) -> pl.Da
 
 
 def _with_columns(
-    rows: pl.DataFrame, raw: Raw, source: Source, aliases: dict[str, str], log: Log
+    rows: pl.DataFrame, raw: Raw, source: Cleaning, aliases: dict[str, str], log: Log
 ) -> tuple[pl.DataFrame, frozenset[str]]:
     before = set(raw.pre_match) & set(rows.columns)
     after = {*KNOWN_AFTER, *raw.post_match}
@@ -209,33 +225,5 @@ def _with_columns(
     stems = [
         name[4:] for name in numeric if name.startswith("home_") and f"away{name[4:]}" in numeric
     ]
-    pairs = [side + stem for stem in stems for side in identity.SIDES]
+    pairs = [side + stem for stem in stems for side in SIDES]
     return rows.cast(dict.fromkeys(pairs, pl.Float64)), frozenset(before)
-
-
-def _quotes(rows: pl.DataFrame, raw: Raw, source: Source, log: Log) -> pl.DataFrame:
-    owners = rows.select(ROW, "match", "_at_kickoff", IS_FIXTURE)
-    books = raw.quotes.lazy().join(owners.lazy(), on=ROW, how="semi").select("book").unique()
-    kinds = {
-        "book": pl.Enum(sorted(books.collect()["book"].cast(pl.String))),
-        "market": pl.Enum(list(MARKETS)),
-    }
-    closing, at_kickoff = pl.col("closing"), pl.col("_at_kickoff")
-    parts = []
-    for some in owners.iter_slices(max(MATCHES_AT_ONCE, rows.height // MOST_BATCHES)):
-        quotes = (
-            raw.quotes.lazy()
-            .filter(pl.col(ROW).is_between(some[ROW].min(), some[ROW].max()))
-            .join(some.lazy(), on=ROW)
-            .filter(pl.when(at_kickoff).then(closing).otherwise(~(closing & pl.col(IS_FIXTURE))))
-            .with_columns(closing=closing & ~at_kickoff, line=pl.col("line") + 0.0)
-            .drop("_at_kickoff", IS_FIXTURE)
-            .with_columns(pl.col(name).cast(kind) for name, kind in kinds.items())
-            .collect()
-        )
-        quotes = screened(quotes, rows, raw.sport, log, outliers=source.screen)
-        parts.append(quotes.select("match", *QUOTE_KEY, *ODDS).sort("match", *QUOTE_KEY))
-    quotes = pl.concat(parts, rechunk=True)
-    if source.prices == "closing" and quotes.is_empty():
-        raise FairlineError("data.prices: these matches have no closing prices. Use `early`.")
-    return quotes

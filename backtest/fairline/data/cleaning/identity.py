@@ -2,47 +2,16 @@
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 import polars as pl
 
 from fairline.data.problems import FILE, LINE, ROW, Log, teams
-from fairline.data.reading.cells import tidy_names
+from fairline.data.quotes import QuoteTables, selections_in
 from fairline.data.reading.tables import IS_FIXTURE
 from fairline.errors import FairlineError
 
 MOST_TEAMS = 50_000
-MOST_ALIASES = 100_000
-SIDES = ("home", "away")
-
-
-def read_aliases(given: Mapping[str, str] | Path, log: Log) -> dict[str, str]:
-    """`other: usual` pairs, with chains such as a -> b -> c followed to their end."""
-    where = "data.aliases"
-    if isinstance(given, Path):
-        from fairline.settings.yaml_file import read_yaml
-
-        path, where = given, str(given)
-        given = read_yaml(path)
-        log.files[where] = hashlib.sha256(path.read_bytes()).hexdigest()
-    if len(given) > MOST_ALIASES:
-        raise FairlineError(f"{where}: more than the limit of {MOST_ALIASES:,} aliases.")
-    for other, usual in given.items():
-        if not isinstance(usual, str):
-            raise FairlineError(f"{where}: '{other}' needs one name. Write `other: usual`.")
-    pairs = {other: usual for other, usual in given.items() if other != usual}
-    for _ in range(MOST_ALIASES.bit_length()):
-        pairs = {other: pairs.get(usual, usual) for other, usual in pairs.items()}
-    for other, usual in pairs.items():
-        if usual in pairs:
-            raise FairlineError(f"{where}: the aliases of '{other}' run in a circle. Remove one.")
-    return pairs
-
-
-def with_usual_names(rows: pl.DataFrame, aliases: Mapping[str, str]) -> pl.DataFrame:
-    return rows.with_columns(tidy_names(rows[side]).replace(aliases) for side in SIDES)
 
 
 def folded(names: pl.Expr) -> pl.Expr:
@@ -80,7 +49,7 @@ def with_one_spelling(
     return rows
 
 
-def without_duplicates(rows: pl.DataFrame, quotes: pl.DataFrame, log: Log) -> pl.DataFrame:
+def without_duplicates(rows: pl.DataFrame, quotes: QuoteTables, log: Log) -> pl.DataFrame:
     """One row for each match.
 
     A pair's rows on one day in one file are separate matches if their kick-off, score or id
@@ -90,7 +59,7 @@ def without_duplicates(rows: pl.DataFrame, quotes: pl.DataFrame, log: Log) -> pl
     repeated = rows.select(pl.struct(pairing).is_duplicated()).to_series()
     if not repeated.any():
         return rows
-    prices = quotes.group_by(ROW).agg(_prices=pl.len(), _sum=pl.col("odds_0").sort().sum())
+    prices = _price_counts(quotes, rows.filter(repeated)[ROW])
     played = pl.col("home_score").is_not_null()
     order = ["kickoff", "_id", "home_score", "away_score"]
     origin = [*pairing, FILE, IS_FIXTURE]
@@ -125,3 +94,12 @@ def without_duplicates(rows: pl.DataFrame, quotes: pl.DataFrame, log: Log) -> pl
     second = again.filter(pl.col("_nth") > 0)
     log.add(second, "notice", "two matches of one pair in a day", teams())
     return pl.concat([rows.filter(~repeated), again.select(rows.columns)])
+
+
+def _price_counts(quotes: QuoteTables, rows: pl.Series) -> pl.DataFrame:
+    """How many quotes each row has, and a sum of odds that breaks ties whatever the row order."""
+    parts = [pl.DataFrame(schema={ROW: pl.UInt32, "odds": pl.Float64})]
+    for table in quotes.values():
+        odds = pl.coalesce(*selections_in(table), pl.lit(0.0)).fill_nan(0.0)
+        parts.append(table.filter(pl.col(ROW).is_in(rows.implode())).select(ROW, odds=odds))
+    return pl.concat(parts).group_by(ROW).agg(_prices=pl.len(), _sum=pl.col("odds").sort().sum())

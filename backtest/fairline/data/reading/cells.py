@@ -148,8 +148,10 @@ def decimal_odds(table: pl.DataFrame, column: str, form: OddsFormat, log: Log) -
     cell = text(column)
     evens = cell.str.contains(r"(?i)^ev(s|en|ens)?$")
     if form == "american":
-        spelt = table.with_columns(pl.when(evens).then(pl.lit("100")).otherwise(cell).alias(column))
-        given = numbers(spelt, column, log)
+        given = table[column].cast(pl.Float64, strict=False)
+        if given.is_finite().sum() < table[column].count():
+            digits = pl.when(evens).then(pl.lit("100")).otherwise(cell).alias(column)
+            given = numbers(table.with_columns(digits), column, log)
         if (small := given.is_between(1, 99)).sum() > max(1, given.count() / 2):
             refuse_first(table.filter(small), column, _WRONG_FORMAT.format("decimal"))
         price = pl.lit(given)

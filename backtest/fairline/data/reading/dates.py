@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
+from datetime import time as time_of_day
 from typing import Literal
 
 import polars as pl
@@ -16,6 +18,7 @@ MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", 
 LAST_SHORT_YEAR = 49
 """A two-digit year above this is in the twentieth century."""
 
+_ISO = r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d(:\d\d)?(\.\d+)?(?:(Z)|([-+]\d\d(?::?\d\d)?))?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+)?"
 _PART = r"(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?"
 _DATE = rf"^{_WEEKDAY}{_PART}[-/.,\s]+{_PART}[-/.,\s]+(\d{{1,4}})\.?(?:(?:t|,?\s+(?:at\s+)?)(.+))?$"
@@ -56,6 +59,58 @@ def read_times(
     return joined.select("at", "day", "timed")
 
 
+def read_instants(table: pl.DataFrame, column: str, clock: Clock, log: Log) -> pl.Series:
+    """The times of prices, in UTC. One with a date but no time could be from the end of that day.
+
+    A feed has millions, so those in a program's usual forms skip the reading of every spelling.
+    """
+    instants = _machine_written(table[column], clock)
+    local = instants.dt.convert_time_zone(clock.zone)
+    if not (_is_after_midnight(instants) & _is_after_midnight(local)).any():
+        instants = instants.clear(len(instants))
+    if (rest := (instants.is_null() & table[column].is_not_null()).arg_true()).len():
+        times = read_times(table[[FILE, LINE, column]][rest], column, None, clock, log)
+        seconds = pl.when("timed").then(0).otherwise(86_399)
+        instants.scatter(rest, times.select(pl.col("at") + pl.duration(seconds=seconds))["at"])
+    return instants
+
+
+def _is_after_midnight(times: pl.Series) -> pl.Series:
+    return times.dt.time() > time_of_day(0)
+
+
+def _machine_written(cells: pl.Series, clock: Clock) -> pl.Series:
+    """Typed times, Unix times, and ISO 8601 as the first cell has it. Any other is null."""
+    first = str(cells.drop_nulls().first())
+    times = pl.repeat(None, len(cells), dtype=pl.Datetime("us"), eager=True)
+    if isinstance(cells.dtype, pl.Datetime):
+        times = cells.dt.cast_time_unit("us")
+    elif re.fullmatch(r"\d{9,13}(\.\d+)?", first) and not clock.format:
+        seconds = _unix_seconds(pl.lit(cells).cast(pl.Float64, strict=False))
+        times = pl.select(_as_datetime(seconds).dt.replace_time_zone("UTC")).to_series()
+    elif cells.dtype == pl.String and not clock.format and (iso := re.fullmatch(_ISO, first)):
+        between, with_seconds, fraction, in_utc, offset = iso.groups()
+        form = f"%Y-%m-%d{between}%H:%M" + ":%S" * bool(with_seconds) + "%.f" * bool(fraction)
+        form += "Z" if in_utc else "%#z" if offset else ""
+        times = cells.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+        times = times.dt.replace_time_zone("UTC") if in_utc else times
+    if times.dtype == pl.Datetime("us", None):
+        times = times.dt.replace_time_zone(clock.zone, ambiguous="earliest", non_existent="null")
+    return times.dt.convert_time_zone("UTC")
+
+
+def _unix_seconds(number: pl.Expr) -> pl.Expr:
+    """From seconds or milliseconds."""
+    return pl.coalesce(
+        pl.when(number.is_between(1e8, 1e10)).then(number),
+        pl.when(number.is_between(1e11, 1e13)).then(number / 1_000),
+    )
+
+
+def _as_datetime(seconds: pl.Expr) -> pl.Expr:
+    return (seconds * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us"))
+
+
 def _local_times(cells: pl.DataFrame, column: str, clock: Clock) -> pl.DataFrame:
     """Adds `day`, `seconds` into it, the `offset` from UTC if stated, and `bad_time`."""
     kind = cells.schema["date"]
@@ -76,16 +131,12 @@ def _from_numbers(spelt: pl.Expr) -> pl.Expr:
     """Spell out 20240131, spreadsheet serial days and Unix seconds or milliseconds."""
     number = spelt.cast(pl.Float64, strict=False)
     serial = pl.when(number.is_between(10_000, 80_000)).then(((number - 25_569) * 86_400).round())
-    unix = pl.coalesce(
-        pl.when(number.is_between(1e8, 1e10)).then(number),
-        pl.when(number.is_between(1e11, 1e13)).then(number / 1_000),
-    )
-
-    def spell(seconds: pl.Expr, pattern: str) -> pl.Expr:
-        return (seconds * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us")).dt.to_string(pattern)
-
     compact = spelt.str.replace(r"^(\d{4})(\d\d)(\d\d)(?:\.0)?($|[t ])", "${1}-${2}-${3}${4}")
-    return pl.coalesce(spell(serial, "%F %T"), spell(unix, "%F %T%.fz"), compact)
+    return pl.coalesce(
+        _as_datetime(serial).dt.to_string("%F %T"),
+        _as_datetime(_unix_seconds(number)).dt.to_string("%F %T%.fz"),
+        compact,
+    )
 
 
 def _day_first(cells: pl.DataFrame, column: str, clock: Clock) -> pl.Expr:

@@ -11,10 +11,13 @@ import re
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import fastexcel
 import numpy as np
 import polars as pl
 
@@ -27,6 +30,8 @@ MOST_BYTES = 2**31
 MOST_COLUMNS = 5_000
 HEADER_WITHIN = 30
 SAMPLE_BYTES = 2**20
+PIECE_BYTES = 2**24
+PIECE_ROWS = 250_000
 SUFFIXES = (".csv", ".tsv", ".gz", ".parquet", ".xlsx", ".xls")
 OVERFLOW = "_overflow"
 """Holds a value found to the right of the last named column."""
@@ -63,16 +68,20 @@ def read_table(path: Path, names: Collection[str] = (), log: Log | None = None) 
     Cells are text, except from Parquet. Columns among `names` take the spelling given there, and
     help to find the header.
     """
-    import fastexcel
+    return pl.concat(read_pieces(path, names, log or Log()), rechunk=False)
 
+
+def read_pieces(path: Path, names: Collection[str], log: Log) -> Iterator[pl.DataFrame]:
+    """`read_table` a piece at a time, since text takes far more memory than what is made of it."""
     try:
-        data = _unpacked(path, log or Log())
-        if data.startswith(b"PAR1"):
-            return from_frame(_parquet(data, path), str(path), names)
-        if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            return _workbook(data, path, names)
-        data = as_utf8(data, path)
-        return _delimited(data, path, names)
+        with _opened(path, log) as file:
+            start = file.read(PIECE_BYTES)
+            if start.startswith(b"PAR1"):
+                yield from _parquet(start + _rest(file, path), path, names)
+            elif start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+                yield _workbook(start + _rest(file, path), path, names)
+            else:
+                yield from _delimited(_whole_rows(start, file, path), path, names)
     except OSError as error:
         raise FairlineError(f"{path}: cannot be read: {error.strerror or error}.") from None
     except (
@@ -99,7 +108,9 @@ def _from_pandas(column: Any) -> pl.Series:
     return pl.Series(str(column.name), cells.where(column.notna(), None).tolist())
 
 
-def from_frame(frame: Any, label: str, names: Collection[str] = ()) -> pl.DataFrame:
+def from_frame(
+    frame: Any, label: str, names: Collection[str] = (), first_line: int = 1
+) -> pl.DataFrame:
     """A Polars or pandas frame in the form that `read_table` gives. Lines count rows from 1."""
     if isinstance(frame, pl.LazyFrame):
         frame = frame.collect()
@@ -111,7 +122,7 @@ def from_frame(frame: Any, label: str, names: Collection[str] = ()) -> pl.DataFr
             raise FairlineError(f"data: cannot convert the pandas frame: {error}") from None
     frame = frame.rename(dict(zip(frame.columns, _named(frame.columns, names), strict=True)))
     frame = frame.with_columns(pl.col(pl.Categorical, pl.Enum, pl.Null).cast(pl.String))
-    return with_decimal_points(_placed(frame, label, 1), comma_separated=False)
+    return with_decimal_points(_placed(frame, label, first_line), comma_separated=False)
 
 
 def _too_big(path: Path) -> FairlineError:
@@ -120,29 +131,63 @@ def _too_big(path: Path) -> FairlineError:
     )
 
 
-def _unpacked(path: Path, log: Log) -> bytes:
+@contextmanager
+def _opened(path: Path, log: Log) -> Iterator[io.BufferedIOBase]:
+    """The file, unpacked if need be. Its hash is logged."""
     if path.stat().st_size > MOST_BYTES:
         raise _too_big(path)
-    data = path.read_bytes()
-    log.files[str(path)] = hashlib.sha256(data).hexdigest()
-    if not data.startswith(b"\x1f\x8b"):
-        return data
-    with gzip.open(io.BytesIO(data)) as packed:
-        if packed.seek(MOST_BYTES + 1) > MOST_BYTES:  # measures without holding the contents
+    with path.open("rb") as file:
+        log.files[str(path)] = hashlib.file_digest(file, "sha256").hexdigest()
+        file.seek(max(file.tell() - 4, 0))
+        stated_size = int.from_bytes(file.read(), "little")
+        file.seek(0)
+        if not file.peek(2).startswith(b"\x1f\x8b"):
+            yield file
+            return
+        with gzip.open(file) as unpacked:
+            # The size at the end of a gzip file may be wrong, but it says when to measure first.
+            if stated_size > MOST_BYTES and unpacked.seek(MOST_BYTES + 1) > MOST_BYTES:
+                raise _too_big(path)
+            unpacked.seek(0)
+            yield unpacked
+
+
+def _rest(file: io.BufferedIOBase, path: Path) -> bytes:
+    return b"".join(_blocks(file, path))
+
+
+def _blocks(file: io.BufferedIOBase, path: Path) -> Iterator[bytes]:
+    while block := file.read(PIECE_BYTES):
+        if file.tell() > MOST_BYTES:
             raise _too_big(path)
-    return gzip.decompress(data)
+        yield block
 
 
-def _parquet(data: bytes, path: Path) -> pl.DataFrame:
-    scan = pl.scan_parquet(io.BytesIO(data))
-    if scan.select(pl.len()).collect().item() * len(scan.collect_schema()) * 4 > MOST_BYTES:
+def _whole_rows(start: bytes, file: io.BufferedIOBase, path: Path) -> Iterator[bytes]:
+    """UTF-8 text in pieces that end where a row does."""
+    # Two-byte text cannot be cut at a line feed, and a zero byte gives it away.
+    can_cut = b"\0" not in start[:SAMPLE_BYTES]
+    held, in_quotes = [], False
+    for block in chain([start], _blocks(file, path)):
+        for part in (block, file.readline(PIECE_BYTES)):
+            held.append(part)
+            in_quotes ^= b'"' in part and part.count(b'"') % 2 == 1
+        if can_cut and held[-1].endswith(b"\n") and not in_quotes:
+            yield as_utf8(b"".join(held), path)
+            held = []
+    yield as_utf8(b"".join(held), path)
+
+
+def _parquet(data: bytes, path: Path, names: Collection[str]) -> Iterator[pl.DataFrame]:
+    scan = pl.scan_parquet(data)
+    rows = scan.select(pl.len()).collect().item()
+    if rows * len(scan.collect_schema()) * 4 > MOST_BYTES:
         raise _too_big(path)
-    return scan.collect()
+    for first in range(0, max(rows, 1), PIECE_ROWS):
+        yield from_frame(scan.slice(first, PIECE_ROWS).collect(), str(path), names, first + 1)
 
 
 def _workbook(data: bytes, path: Path, names: Collection[str]) -> pl.DataFrame:
-    import fastexcel
-
     if data.startswith(b"PK"):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(part.file_size for part in archive.infolist()) > MOST_BYTES:
@@ -167,7 +212,10 @@ def _workbook(data: bytes, path: Path, names: Collection[str]) -> pl.DataFrame:
     return pl.concat(tables, how="diagonal")
 
 
-def _delimited(data: bytes, path: Path, names: Collection[str]) -> pl.DataFrame:
+def _delimited(
+    pieces: Iterator[bytes], path: Path, names: Collection[str]
+) -> Iterator[pl.DataFrame]:
+    data = next(pieces)
     lines = data[:SAMPLE_BYTES].split(b"\n", HEADER_WITHIN)[:HEADER_WITHIN]
     sample = [line.decode("utf-8-sig", errors="ignore") for line in lines]
     if re.match(r"\s*<(!doctype|html)", "".join(sample[:3]), re.IGNORECASE):
@@ -178,6 +226,18 @@ def _delimited(data: bytes, path: Path, names: Collection[str]) -> pl.DataFrame:
     columns = [*_named(top[start], names), OVERFLOW]
     if len(columns) > MOST_COLUMNS:
         raise FairlineError(f"{path}: more than the limit of {MOST_COLUMNS:,} columns.")
+    body, next_line = _body(data, separator, columns, str(path), start + 2, header_at=start)
+    del data
+    yield body
+    for piece in filter(None, pieces):
+        body, next_line = _body(piece, separator, columns, str(path), next_line)
+        yield body
+
+
+def _body(
+    data: bytes, separator: str, columns: list[str], file: str, line: int, header_at: int = -1
+) -> tuple[pl.DataFrame, int]:
+    """The rows of a piece of text, the first of which is on `line`; and the line after them."""
     if separator == " ":
         data = re.sub(rb'(?m)("[^"\n]*")|^ +| +$|( ) +', rb"\1\2", data)
     quoted = b'"' in data
@@ -186,18 +246,22 @@ def _delimited(data: bytes, path: Path, names: Collection[str]) -> pl.DataFrame:
     body = pl.read_csv(
         data,
         has_header=False,
-        skip_lines=start,
+        skip_lines=max(header_at, 0),
         separator=separator,
         schema=dict.fromkeys(columns, pl.String),
         truncate_ragged_lines=True,
         missing_columns="insert",
         extra_columns="ignore",
-    )[1:]
-    body = _placed(body, str(path), start + 2)
-    if quoted and data.count(b"\n") > body.height + start + 1:
+    )
+    body = _placed(body[1:] if header_at >= 0 else body, file, line)
+    line += body.height
+    if quoted and data.count(b"\n") > body.height + header_at + 1:
         breaks = pl.sum_horizontal(pl.col(columns).str.count_matches("\n", literal=True))
+        line += body.select(breaks.sum()).item()
         body = body.with_columns(pl.col(LINE) + breaks.cum_sum() - breaks)
-    return with_decimal_points(body, separator == ",") if quoted or separator != "," else body
+    if quoted or separator != ",":
+        body = with_decimal_points(body, separator == ",")
+    return body, line
 
 
 def _split(line: str, separator: str) -> list[str]:

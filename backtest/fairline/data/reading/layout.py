@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 from zoneinfo import available_timezones
@@ -25,6 +26,9 @@ from fairline.data.reading.sql import RowSql, evaluate, inputs
 from fairline.data.reading.tables import FRAME, own_columns, read_each, require, stack
 from fairline.errors import FairlineError, suggest
 from fairline.settings.options import Options, locate, mistake_at, relative_to
+from fairline.settings.yaml_file import read_yaml
+
+ROWS_AT_ONCE = 100_000
 
 
 def _paths_or_frame(given: Any) -> Any:
@@ -52,8 +56,6 @@ PathsOrFrame = Annotated[
 
 def with_map(given: Mapping[str, Any], file: Path) -> dict[str, Any]:
     """The settings in a map file, overridden by those `given` beside it."""
-    from fairline.settings.yaml_file import read_yaml
-
     settings = read_yaml(file)
     if isinstance(settings.get("aliases"), str):
         with relative_to(file.parent):
@@ -105,32 +107,60 @@ class Layout(Options):
 
         Each file must have the `needed` columns, and some file each of the `optional` ones.
         """
+        [table] = self.read_batches(key, needed, optional, log, fixtures, rows_at_once=math.inf)
+        return table
+
+    def read_batches(
+        self,
+        key: str,
+        needed: Collection[str],
+        optional: Collection[str],
+        log: Log,
+        fixtures: pl.DataFrame | None = None,
+        rows_at_once: float = ROWS_AT_ONCE,
+    ) -> Iterator[pl.DataFrame]:
+        """`read_rows` in batches, each of which has all the `optional` columns."""
         if self.path is FRAME:
             raise FairlineError(f"{key}.path: this run was given a data frame. Pass it again.")
         tables = read_each(self.path, self.file_columns([*needed, *optional]), log)
-        for table in tables if fixtures is None else [*tables, fixtures]:
-            require(table, [name for name in needed if name not in self.prepare])
-            require(table, [name for name in optional if name in table.columns])
-        anywhere = {name for table in tables for name in own_columns(table)}
-        table = stack(tables, log, fixtures)
-        del tables
-        for name in optional:
-            if name not in anywhere and name not in self.prepare:
-                raise FairlineError(
-                    f"{table[FILE][0]}: there is no column '{name}'. {suggest(name, anywhere)}"
-                )
+        seen: set[str] = set()
+        rows_read = rows_kept = left_out = 0
+        for batch, is_last in _batched(tables, rows_at_once):
+            coming = [fixtures] if fixtures is not None and is_last else []
+            for table in [*batch, *coming]:
+                require(table, [name for name in needed if name not in self.prepare])
+                require(table, [name for name in optional if name in table.columns])
+            seen |= {name for table in batch for name in own_columns(table)}
+            table = stack(batch, log, *coming, first_row=rows_read)
+            rows_read += sum(map(len, batch))
+            batch.clear()
+            mapped = [name for name in optional if name not in self.prepare]
+            for name in mapped if is_last else ():
+                if name not in seen:
+                    raise FairlineError(
+                        f"{table[FILE][0]}: there is no column '{name}'. {suggest(name, seen)}"
+                    )
+            expected = {*mapped, *seen & self.file_columns(())}
+            absent = dict.fromkeys(sorted(expected - set(table.columns)), pl.lit(None, pl.String))
+            kept = self._prepared(table.with_columns(**absent), key, log)
+            rows_kept, left_out = rows_kept + kept.height, left_out + table.height - kept.height
+            if self.where and is_last and not rows_kept:
+                raise FairlineError(f"{key}.where: it is true for no row. Correct the condition.")
+            del table
+            yield kept
+        if left_out:
+            log.notice("left out by `where`", f"{left_out:,} rows fail {self.where}")
+
+    def _prepared(self, table: pl.DataFrame, key: str, log: Log) -> pl.DataFrame:
+        """With the `prepare` columns, and only the rows `where` is true."""
         for name, sql in self.prepare.items():
             values = _value(table, sql, f"{key}.prepare.{name}", log)
             _record_gaps(table.filter(values.is_null()), name, inputs(sql), log)
             table = table.with_columns(values.alias(name))
-        if self.where:
-            kept = _value(table, self.where, f"{key}.where", log)
-            if kept.dtype != pl.Boolean or not kept.any():
-                raise FairlineError(f"{key}.where: it is true for no row. Correct the condition.")
-            if left_out := len(kept) - int(kept.sum()):
-                log.notice("left out by `where`", f"{left_out:,} rows fail {self.where}")
-            table = table.filter(kept)
-        return table
+        if not self.where:
+            return table
+        kept = _value(table, self.where, f"{key}.where", log)
+        return table.filter(kept) if kept.dtype == pl.Boolean else table.clear()
 
     def file_columns(self, mapped: Collection[str]) -> set[str]:
         """The names to look for in a file's header."""
@@ -156,6 +186,19 @@ class DatedLayout(Layout):
     @property
     def clock(self) -> Clock:
         return Clock(self.timezone, self.date_order, format=self.date_format)
+
+
+def _batched(
+    tables: Iterable[pl.DataFrame], rows: float
+) -> Iterator[tuple[list[pl.DataFrame], bool]]:
+    """Lists of tables with at least so many rows between them, and whether each is the last."""
+    batch: list[pl.DataFrame] = []
+    for table in tables:
+        if table.height and sum(map(len, batch)) >= rows:
+            yield batch, False
+            batch = []
+        batch.append(table)
+    yield batch, True
 
 
 def _record_gaps(empty: pl.DataFrame, name: str, read: list[str], log: Log) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import polars as pl
 
 from fairline.data.problems import FILE, LINE, ROW, Log, place
 from fairline.data.reading.cells import inferred, text
-from fairline.data.reading.files import OVERFLOW, find_files, from_frame, read_table
+from fairline.data.reading.files import OVERFLOW, PIECE_ROWS, find_files, from_frame, read_pieces
 from fairline.errors import FairlineError, suggest
 
 FIXTURE = "fixture"
@@ -19,15 +19,17 @@ IS_FIXTURE = "_fixture"
 FRAME = "(frame)"
 
 
-def read_each(given: Any, names: Collection[str], log: Log) -> list[pl.DataFrame]:
-    """The table in a frame, or those in some files, folders and globs."""
+def read_each(given: Any, names: Collection[str], log: Log) -> Iterator[pl.DataFrame]:
+    """The table in a frame, or those in some files, folders and globs. A long one is in pieces."""
     if isinstance(given, str | Path):
         given = [given]
     if isinstance(given, list | tuple):
-        return [read_table(file, names, log) for file in find_files(map(Path, given))]
+        for file in find_files(map(Path, given)):
+            yield from read_pieces(file, names, log)
+        return
     table = from_frame(given, FRAME, names)
     log.files[FRAME] = hashlib.sha256(table.hash_rows().to_numpy().tobytes()).hexdigest()
-    return [table]
+    yield from table.iter_slices(PIECE_ROWS) if table.height else [table]
 
 
 def own_columns(table: pl.DataFrame) -> list[str]:
@@ -54,13 +56,14 @@ def stack(
     fixtures: pl.DataFrame | None = None,
     *,
     keep_long_rows: bool = False,
+    first_row: int = 0,
 ) -> pl.DataFrame:
     """The rows of every table and of the fixtures, numbered in `ROW`, without the empty ones."""
     parts = [*tables] if fixtures is None else [*tables, fixtures]
-    table = pl.concat(parts, how="diagonal_relaxed").with_row_index(ROW)
+    table = pl.concat(parts, how="diagonal_relaxed").with_row_index(ROW, first_row)
     if not table.height:
         raise FairlineError(f"{next(iter(log.files))}: there are no rows under the header.")
-    table = table.with_columns((pl.col(ROW) >= sum(map(len, tables))).alias(IS_FIXTURE))
+    table = table.with_columns((pl.col(ROW) >= first_row + sum(map(len, tables))).alias(IS_FIXTURE))
     columns = own_columns(table)
     first = columns[0]
     looks_empty = text(first).is_null() | (text(first) == first)
@@ -93,7 +96,7 @@ def typed_frame(given: Any, log: Log | None = None) -> pl.DataFrame:
     `log.files` receives the hash of each file read.
     """
     log = log or Log()
-    table = stack(read_each(given, (), log), log)
+    table = stack(list(read_each(given, (), log)), log)
     for file, line, _, reason, detail in log.frame().head(1).rows():
         raise FairlineError(f"{place(file, line)}: {reason}. {detail}")
     return typed(table).select(own_columns(table))

@@ -8,13 +8,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
+
+import httpx
 
 from fairline.data.sources.base import Download, Source
 from fairline.errors import FairlineError
-
-if TYPE_CHECKING:
-    import httpx
 
 MOST_BYTES = 50 * 2**20
 TIMEOUT_SECONDS = 30
@@ -38,8 +37,6 @@ def fetch(
     A file is fetched again only if it could have grown since the day it was saved. Show the user
     `source.terms` first.
     """
-    import httpx
-
     wanted = source.downloads()
     results = []
     with httpx.Client(follow_redirects=True, timeout=TIMEOUT_SECONDS) as client:

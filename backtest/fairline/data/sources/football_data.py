@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -10,8 +11,10 @@ from typing import ClassVar, Literal
 
 import polars as pl
 
+from fairline.data.cleaning.history import report
+from fairline.data.cleaning.options import Raw
 from fairline.data.problems import FILE, LINE, ROW, Log, teams
-from fairline.data.quotes import set_aside, wide_quotes
+from fairline.data.quotes import MarketKey, QuoteTables, by_market
 from fairline.data.reading.cells import numbers, text
 from fairline.data.reading.dates import (
     Clock,
@@ -22,8 +25,9 @@ from fairline.data.reading.dates import (
     season_of,
 )
 from fairline.data.reading.files import find_files, read_table
+from fairline.data.reading.odds_columns import wide_quotes
 from fairline.data.reading.tables import IS_FIXTURE, require, stack
-from fairline.data.sources.base import SPORTS, Download, Raw, Source
+from fairline.data.sources.base import Download, Source
 from fairline.data.sources.football_data_names import (
     COUNTRY,
     EXTRA_LEAGUES,
@@ -35,6 +39,7 @@ from fairline.data.sources.football_data_names import (
     TIER,
 )
 from fairline.errors import FairlineError, suggest
+from fairline.markets.sports import SPORTS
 from fairline.settings.options import Located, OneOrMore
 
 CREDIT = "Results and odds from Football-Data (football-data.co.uk)."
@@ -96,24 +101,35 @@ class FootballData(Source):
 
     def read(self, log: Log, fixtures: Path | None) -> Raw:
         files = self._files()
-        parts: list[tuple[pl.DataFrame, pl.DataFrame]] = []
+        batches: list[pl.DataFrame] = []
+        quotes: list[tuple[MarketKey, pl.DataFrame]] = []
         for start in range(0, len(files), FILES_AT_ONCE):
             tables = [_read(f, log, results=True) for f in files[start : start + FILES_AT_ONCE]]
             coming = _read(fixtures, log, results=False) if fixtures and not start else None
-            if parts and not any(map(len, tables)):
+            if batches and not any(map(len, tables)):
                 continue
-            table = stack(tables, log, coming, keep_long_rows=True)
-            table = table.with_columns(pl.col(ROW) + (parts[-1][0][ROW][-1] + 1 if parts else 0))
-            parts.append((_rows(table, log, self.date_order), _quotes(table, log)))
-        rows, quotes = (pl.concat(part, how="diagonal") for part in zip(*parts, strict=True))
+            first_row = batches[-1][ROW][-1] + 1 if batches else 0
+            table = stack(tables, log, coming, keep_long_rows=True, first_row=first_row)
+            batches.append(_rows(table, log, self.date_order))
+            quotes += _quotes(table, log).items()
+        rows = pl.concat(batches, how="diagonal")
         if not self.keep_stale_pinnacle:
-            wanted = pl.col("league").is_in(self.leagues) if self.leagues else pl.lit(True)
-            wanted &= self.seasons.holds(pl.col("season")) | IS_FIXTURE
-            late = rows.filter(wanted, pl.col("_day") >= PINNACLE_STALE_FROM)[ROW].implode()
-            stale = (pl.col("book") == "pinnacle") & pl.col(ROW).is_in(late)
-            quotes = set_aside(quotes, stale, "Pinnacle is stale from 23 July 2025", rows, log)
+            quotes = list(self._without_stale_pinnacle(by_market(quotes), rows, log))
         before = frozenset({"tier", "competition"})
-        return Raw(rows, quotes, SPORTS["football"], CREDIT, before, frozenset(PAIRS))
+        return Raw(rows, by_market(quotes), SPORTS["football"], CREDIT, before, frozenset(PAIRS))
+
+    def _without_stale_pinnacle(
+        self, quotes: QuoteTables, rows: pl.DataFrame, log: Log
+    ) -> Iterator[tuple[MarketKey, pl.DataFrame]]:
+        wanted = pl.col("league").is_in(self.leagues) if self.leagues else pl.lit(True)
+        wanted &= self.seasons.holds(pl.col("season")) | IS_FIXTURE
+        late = rows.filter(wanted, pl.col("_day") >= PINNACLE_STALE_FROM)[ROW]
+        stale = (pl.col("book") == "pinnacle") & pl.col(ROW).is_in(late.implode())
+        for key, table in quotes.items():
+            if len(late):
+                report(table.filter(stale), key, "Pinnacle is stale from 23 July 2025", rows, log)
+                table = table.filter(~stale)
+            yield key, table
 
     def _files(self) -> list[Path]:
         """The files that may hold the config's leagues and seasons, going by their names."""
@@ -225,12 +241,12 @@ def _check_results(rows: pl.DataFrame, log: Log) -> None:
     log.add(rows.filter(lead != stated), "value", "result contradicts the score", detail)
 
 
-def _quotes(table: pl.DataFrame, log: Log) -> pl.DataFrame:
+def _quotes(table: pl.DataFrame, log: Log) -> QuoteTables:
     """Before 2005 each book had its own handicap line; since then, all share one."""
     present = set(table.columns)
-    layouts = [layout for layout in LAYOUTS if layout.columns[0] in present]
+    layouts = [layout for layout in LAYOUTS if layout.names[0] in present]
     if "AHh" in present:
-        early = [str(x.line) for x in layouts if x.market == "handicap" and not x.closing]
+        early = [str(x.line) for x in layouts if x.key.market == "handicap" and not x.closing]
         table = table.with_columns(
             pl.coalesce(*{line} & present, "AHh").alias(line) for line in early
         )
@@ -238,5 +254,6 @@ def _quotes(table: pl.DataFrame, log: Log) -> pl.DataFrame:
     if "Country" in present:
         # The extra leagues are decided at kick-off, so their fixtures' prices are their last.
         coming = table.filter(pl.col("Country").is_not_null() & IS_FIXTURE)[ROW].implode()
-        quotes = quotes.with_columns(closing=pl.col("closing") | pl.col(ROW).is_in(coming))
+        is_last = pl.col("closing") | pl.col(ROW).is_in(coming)
+        quotes = {key: own.with_columns(closing=is_last) for key, own in quotes.items()}
     return quotes

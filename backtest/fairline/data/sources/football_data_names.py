@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from fairline.data.quotes import OddsColumns
+from fairline.data.quotes import MarketKey
+from fairline.data.reading.odds_columns import OddsColumns
 
 # fmt: off
 DIVISIONS = {
@@ -52,20 +53,16 @@ def _layouts() -> Iterator[OddsColumns]:
             stem = prefix + "C" * closing
             own_line = f"{stem}AH"
             for market, ends, line in (
-                ("result", ("H", "D", "A"), 0.0),
-                ("total", (">2.5", "<2.5"), 2.5),
-                ("handicap", ("AHH", "AHA"), "AHCh" if closing else own_line),
+                ("result", {"home": "H", "draw": "D", "away": "A"}, 0.0),
+                ("total", {"over": ">2.5", "under": "<2.5"}, 2.5),
+                ("handicap", {"home": "AHH", "away": "AHA"}, "AHCh" if closing else own_line),
             ):
-                yield OddsColumns(book, market, tuple(stem + end for end in ends), line, closing)
+                columns = {selection: stem + end for selection, end in ends.items()}
+                yield OddsColumns(book, MarketKey(market), columns, line, closing)
 
 
 LAYOUTS = tuple(_layouts())
 NAMES = frozenset(
     {"Date", "HomeTeam", "AwayTeam", "AHh", *TEXTS, *OTHER_NAMES, *PAIRS.values()}
-    | {
-        name
-        for layout in LAYOUTS
-        for name in (*layout.columns, layout.line)
-        if isinstance(name, str)
-    }
+    | {name for layout in LAYOUTS for name in layout.names}
 )

@@ -8,13 +8,16 @@ from typing import ClassVar, Literal
 
 import polars as pl
 
+from fairline.data.cleaning.options import Raw
 from fairline.data.problems import FILE, LINE, ROW, Log
-from fairline.data.quotes import OddsColumns, wide_quotes
+from fairline.data.quotes import MarketKey
 from fairline.data.reading.cells import numbers, text
 from fairline.data.reading.dates import Clock, DateOrder, midnight, read_times
 from fairline.data.reading.files import find_files, read_table
+from fairline.data.reading.odds_columns import OddsColumns, wide_quotes
 from fairline.data.reading.tables import IS_FIXTURE, require, stack
-from fairline.data.sources.base import SPORTS, Download, Raw, Source
+from fairline.data.sources.base import Download, Source
+from fairline.markets.sports import SPORTS
 from fairline.settings.options import Located
 
 CREDIT = "Games and lines from nflverse and Lee Sharpe (github.com/nflverse/nfldata), CC BY 4.0."
@@ -32,23 +35,26 @@ TEXTS_BEFORE = (
 )
 LAYOUTS = tuple(
     OddsColumns(
-        "nflverse", market, columns, line, True, False, "american", sign, isinstance(line, str)
+        "nflverse",
+        MarketKey(market),
+        columns,
+        line,
+        True,
+        False,
+        "american",
+        sign,
+        isinstance(line, str),
     )
     for market, columns, line, sign in (
-        ("result", ("home_moneyline", None, "away_moneyline"), 0.0, 1),
-        ("handicap", ("home_spread_odds", "away_spread_odds"), "spread_line", -1),
-        ("total", ("over_odds", "under_odds"), "total_line", 1),
+        ("result", {"home": "home_moneyline", "away": "away_moneyline"}, 0.0, 1),
+        ("handicap", {"home": "home_spread_odds", "away": "away_spread_odds"}, "spread_line", -1),
+        ("total", {"over": "over_odds", "under": "under_odds"}, "total_line", 1),
     )
 )
 OPTIONAL = ("gametime", "location", "week", *SCORES)
 NAMES = frozenset(
     {*REQUIRED, *OPTIONAL, *NUMBERS_BEFORE, *NUMBERS_AFTER, *TEXTS_BEFORE}
-    | {
-        name
-        for layout in LAYOUTS
-        for name in (*layout.columns, layout.line)
-        if isinstance(name, str)
-    }
+    | {name for layout in LAYOUTS for name in layout.names}
 )
 
 

@@ -1,4 +1,4 @@
-"""What `fairline check` shows: coverage, and a column map for an unmapped file."""
+"""The column map that `fairline check` proposes for an unmapped file."""
 
 from __future__ import annotations
 
@@ -9,12 +9,10 @@ from pathlib import Path
 
 import polars as pl
 
-from fairline.data.matches import Matches
 from fairline.data.problems import Log
-from fairline.data.quotes import ODDS
 from fairline.data.reading.cells import OddsFormat, decimal_odds, inferred
 from fairline.data.reading.dates import Clock, read_times
-from fairline.data.reading.files import key, read_table
+from fairline.data.reading.files import key, read_pieces
 from fairline.data.reading.tables import own_columns, stack
 from fairline.errors import FairlineError
 
@@ -60,33 +58,10 @@ FAMILIES = (
 )
 
 
-def coverage(matches: Matches) -> pl.DataFrame:
-    """By league, season, book and market: `matches`, `played`, and how many have each price.
-
-    `priced` counts prices at the decision, and `closing` later ones. A season with no prices has
-    one row, with no book or market.
-    """
-    group = ["league", "season"]
-    totals = matches.table.group_by(group).agg(
-        matches=pl.len(), played=(pl.col("status") == "played").sum()
-    )
-    priced = matches.quotes.filter(pl.any_horizontal(pl.col(ODDS).is_not_null()))
-    counts = (
-        priced.select("match", "book", "market", "closing")
-        .unique()
-        .join(matches.table.select("match", *group), on="match")
-        .group_by(*group, pl.col("book", "market").cast(pl.String))
-        .agg(priced=(~pl.col("closing")).sum(), closing=pl.col("closing").sum())
-    )
-    numbers = pl.col("matches", "played", "priced", "closing").fill_null(0).cast(pl.Int64)
-    both = totals.join(counts, on=group, how="left")
-    return both.select(*group, "book", "market", numbers).sort(*group, "book", "market")
-
-
 def propose_map(path: Path | str) -> str:
     """A `data:` block for a file, guessed from its header and values, for the user to check."""
     log = Log()
-    table = stack([read_table(Path(path)).head(SAMPLE_ROWS)], log)
+    table = stack([next(read_pieces(Path(path), (), Log())).head(SAMPLE_ROWS)], log)
     names = {key(name): name for name in own_columns(table)}
     for use, signatures in KNOWN_SOURCES.items():
         if any(signature <= names.keys() for signature in signatures):

@@ -1,40 +1,32 @@
 """Seeded football leagues whose true scoring rates are known."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import Annotated, Literal, get_args
+from typing import Literal, Self
 
+import polars as pl
 from pydantic import Field, model_validator
 
-from fairline.data.problems import Log
-from fairline.data.sources.base import Raw, Source
+from fairline.data.cleaning.options import Raw
+from fairline.data.problems import FILE, LINE, ROW, Log
+from fairline.data.quotes import MarketKey, by_market
+from fairline.data.reading.tables import IS_FIXTURE
+from fairline.data.sources.base import Source
+from fairline.data.sources.simulated_books import Bookmakers, Noise, quotes
+from fairline.data.sources.simulated_leagues import seasons
 from fairline.errors import FairlineError
-from fairline.settings.options import OneOrMore
+from fairline.markets.sports import SPORTS
 
 DEFAULT_SEASONS = (2015, 2024)
 MOST_MATCHES = 2_000_000
 
-Noise = Annotated[float, Field(ge=0, le=0.5)]
-Book = Literal["pinnacle", "bet365", "average", "best", "betfair_exchange"]
-MarketName = Literal[
-    "result",
-    "total",
-    "handicap",
-    "both_teams_to_score",
-    "double_chance",
-    "draw_no_bet",
-    "correct_score",
-]
+BATCH = 20_000
 
 
-class Simulated(Source):
+class Simulated(Bookmakers, Source):
     """Made-up leagues S1, S2, ... with drifting strengths, promotion, xG and a betting market."""
 
     use: Literal["simulated"] = "simulated"
     """The kind of source."""
-    seed: int = Field(0, ge=0)
-    """The same seed gives the same matches, whatever the market's settings."""
     teams: int = Field(20, ge=4, le=100, multiple_of=2)
     """Teams in each division."""
     divisions: int = Field(1, ge=1, le=20)
@@ -43,20 +35,6 @@ class Simulated(Source):
     """Independent pools of divisions. With more than one, leagues are C1-S1, C2-S1, ..."""
     drift: Noise = 0.1
     """How far a team's log attack and log defence each wander in a season."""
-    margin: float = Field(0.025, ge=0, le=0.1)
-    """Pinnacle's overround. The other books' are fixed multiples of it."""
-    early_noise: Noise = 0.06
-    """The error in the log scoring rates behind the early prices. Zero is an efficient market."""
-    closing_noise: Noise = 0.03
-    """The same for the closing prices."""
-    book_noise: Noise | None = None
-    """Each other book's own error, beyond Pinnacle's. By default, a third of the market's."""
-    exact_odds: bool = False
-    """Whether to leave odds unrounded. Otherwise they have two decimals."""
-    books: OneOrMore[Book] = Field(default=list(get_args(Book)), min_length=1)
-    """The books that quote. The exchange also quotes lay prices."""
-    markets: OneOrMore[MarketName] = Field(default=["result", "total", "handicap"], min_length=1)
-    """The markets quoted."""
 
     @property
     def years(self) -> range:
@@ -66,15 +44,42 @@ class Simulated(Source):
         return range(first, (self.seasons.last or first + span) + 1)
 
     @model_validator(mode="after")
-    def _not_too_many(self) -> Simulated:
+    def _not_too_many(self) -> Self:
         leagues = self.countries * self.divisions
         if leagues * len(self.years) * self.teams * (self.teams - 1) > MOST_MATCHES:
             raise ValueError(f"the limit is {MOST_MATCHES:,} matches. Use fewer teams or seasons.")
         return self
 
     def read(self, log: Log, fixtures: Path | None) -> Raw:
-        from fairline.data.sources.simulation import simulate
-
         if fixtures:
             raise FairlineError("data: simulated leagues take no fixtures file. Use real data.")
-        return simulate(self)
+        shape = self.countries, self.divisions, self.teams
+        rows = pl.concat(seasons(self.seed, self.years, shape, self.drift)).with_row_index(ROW)
+        rates = rows.select("true_home_rate", "true_away_rate").to_numpy()
+        prices: list[tuple[MarketKey, pl.DataFrame]] = []
+        for start in range(0, len(rates), BATCH):
+            prices += quotes(self, rates[start : start + BATCH], start)
+        day = pl.col("kickoff").dt.date()
+        prices_taken = pl.col("kickoff") - pl.duration(days=(day.dt.weekday() + 2) % 7 % 4)
+        pool = pl.format("C{}", "_country")
+        prefix = pl.format("{}-", pool) if self.countries > 1 else pl.lit("")
+        rows = rows.with_columns(
+            pl.lit("simulated").alias(FILE),
+            pl.col(ROW).alias(LINE),
+            pl.lit(False).alias(IS_FIXTURE),
+            *(
+                pl.format("{}Team {}", prefix, pl.col(side).cast(pl.String).str.zfill(2)).alias(
+                    side
+                )
+                for side in ("home", "away")
+            ),
+            league=pl.format("{}S{}", prefix, "tier"),
+            pool=pool,
+            decided_at=prices_taken.dt.truncate("1d"),
+            _day=day,
+            _timed=True,
+        )
+        credit = "Simulated data: no real match or price."
+        return Raw(
+            rows, by_market(prices), SPORTS["football"], credit, frozenset({"tier"}), simulated=True
+        )

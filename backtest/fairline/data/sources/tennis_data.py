@@ -8,14 +8,18 @@ from typing import Literal
 
 import polars as pl
 
-from fairline.data.cleaning.identity import SIDES, read_aliases
+from fairline.data.cleaning.options import Raw
+from fairline.data.matches import SIDES
 from fairline.data.problems import FILE, LINE, ROW, Log, teams
-from fairline.data.quotes import OddsColumns, wide_quotes
+from fairline.data.quotes import MarketKey
+from fairline.data.reading.aliases import read_aliases
 from fairline.data.reading.cells import numbers, text, tidy_names
 from fairline.data.reading.dates import Clock, DateOrder, midnight, read_times
 from fairline.data.reading.files import find_files, read_table
+from fairline.data.reading.odds_columns import OddsColumns, wide_quotes
 from fairline.data.reading.tables import IS_FIXTURE, require, stack
-from fairline.data.sources.base import SPORTS, Raw, Source
+from fairline.data.sources.base import Source
+from fairline.markets.sports import SPORTS
 from fairline.settings.options import Located, OneOrMore
 
 CREDIT = "Results and odds from Tennis-Data (tennis-data.co.uk)."
@@ -96,7 +100,7 @@ class TennisData(Source):
             },
         )
         layouts = [
-            OddsColumns(book, "result", (first, None, second), closing=True)
+            OddsColumns(book, MarketKey("result"), {"home": first, "away": second}, closing=True)
             for book, (first, second) in PRICES.items()
         ]
         after = frozenset({"home_sets", "away_sets"})

@@ -2,32 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
-from typing import Any, Protocol
+from datetime import datetime
 
 import polars as pl
 
-from fairline.evidence.standings import Standings
+from fairline.evidence.standings import Ranking
 from fairline.report.parts import Notice, Part, Table, Text
 from fairline.report.ratings import standings_tables
 
 MOST_PRINTED = 32
 STALE_DAYS = 300
-
-
-class Ranking(Protocol):
-    """One model's standings in one pool."""
-
-    @property
-    def name(self) -> str: ...
-    @property
-    def pool(self) -> str: ...
-    @property
-    def standings(self) -> Standings: ...
-    @property
-    def since(self) -> date: ...
-    @property
-    def conditions(self) -> dict[str, Any]: ...
 
 
 @dataclass(frozen=True, eq=False)

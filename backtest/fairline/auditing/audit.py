@@ -1,34 +1,29 @@
 """Two searches for look-ahead: scramble the future, and doubt what looks too good."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
+from rich.console import Console
 
 from fairline.auditing.plausibility import implausible_columns, implausible_forecasts
-from fairline.data.matches import Matches
-from fairline.data.quotes import ODDS
-from fairline.data.sources.base import CORE
+from fairline.clock.decisions import first_looks
+from fairline.data.matches import CORE, Matches
+from fairline.data.quotes import as_times, selections_in
+from fairline.engine.backtest import Backtest
 from fairline.engine.config import ConfigSource, Experiment, read_config
 from fairline.engine.period import unsealed_matches
-from fairline.engine.workers import Workers
+from fairline.engine.workers import Progress, Workers, quietly
 from fairline.errors import FairlineError
 from fairline.evidence.record import Record
-from fairline.experiment import quietly, record, search_all
+from fairline.experiment import recorded
 from fairline.report import terminal
 from fairline.report.parts import Notice
-from fairline.search.choosing import Progress
-
-if TYPE_CHECKING:
-    from rich.console import Console
 
 TOLERANCE = 1e-9
-SELECTION = ["strategy", "match", "market", "line", "selection"]
+SELECTION = ["strategy", "match", "decided_at", "market", "line", "selection"]
 
 
 @dataclass(frozen=True)
@@ -68,59 +63,76 @@ def audit(
     if not (matches.table["status"] == "played").any():
         raise FairlineError("the data has no played match, so there is nothing to scramble.")
 
-    def backtest(data: Matches) -> Record:
-        return record(search_all(experiment, data, tested, Workers(jobs)), tested)
+    def results_of(data: Matches) -> Record:
+        return recorded(experiment, Backtest(data, tested), tested, Workers(jobs))
 
-    original, random = backtest(matches), np.random.default_rng(experiment.seed)
-    times = original.matches["decided_at"].unique().sort()
+    original, random = results_of(matches), np.random.default_rng(experiment.seed)
+    backtest = Backtest(matches, tested)
+    points = [backtest.with_defaults(experiment.points_of(name)) for name in experiment.strategies]
+    decides = {point.decide for own in points for point in own}
+    first_seen = np.min([first_looks(matches, decide) for decide in decides], axis=0)
+    times = pl.concat([original.prices["decided_at"], original.bets["struck_at"]]).unique().sort()
+    if times.is_empty():
+        raise FairlineError("no strategy made a forecast, so there is nothing to audit.")
     spans = np.array_split(np.arange(len(times)), min(samples, len(times)))
     decisions = [times[int(random.choice(span))] for span in spans]
     moved: dict[str, str] = {}
     compared = 0
     for done, time in enumerate(decisions):
         progress("Scrambling", done, len(decisions))
-        decided = original.matches.filter(pl.col("decided_at") <= time)
-        moved = (
-            dict(_changes(original, backtest(scrambled(matches, time, random)), decided)) | moved
-        )
-        compared += original.prices.join(decided, on="match", how="semi").height
+        undecided = as_times(first_seen) > time
+        after = results_of(scrambled(matches, time, undecided, random))
+        moved = dict(_changes(original, after, time)) | moved
+        compared += int((original.prices["decided_at"] <= time).sum())
     doubts = [*implausible_columns(matches, tested), *implausible_forecasts(matches, original)]
     return Audit(decisions, compared, [*moved.values(), *doubts])
 
 
-def scrambled(matches: Matches, time: datetime, random: np.random.Generator) -> Matches:
-    """The same fixtures, with every value that was unknown at `time` swapped for another's."""
+def scrambled(
+    matches: Matches, time: datetime, undecided: pl.Series, random: np.random.Generator
+) -> Matches:
+    """The same fixtures, with every value that was unknown at `time` swapped for another's.
+
+    `undecided` marks the matches that no strategy had looked at by then.
+    """
     table = matches.table
-    unfinished, undecided = table["known_at"] > time, table["decided_at"] > time
-    played = np.flatnonzero(table["status"] == "played")
-    donors = table[random.choice(played, table.height)]
+    unfinished, played = table["known_at"] > time, table["status"] == "played"
+    donors = table[random.choice(np.flatnonzero(played), table.height)]
     swapped = [
         donors[name].zip_with(
-            undecided if name in matches.pre_match else unfinished & (table["status"] == "played"),
-            table[name],
+            undecided if name in matches.pre_match else unfinished & played, table[name]
         )
         for name in table.columns
         if name not in CORE or name.endswith("_score")
     ]
-    quotes, match = matches.quotes, matches.quotes["match"]
-    unknown = (undecided.gather(match) | unfinished.gather(match) & quotes["closing"]).to_numpy()
-    shaken = [
-        quotes[name] + (quotes[name] - 1) * (unknown * random.uniform(-0.4, 0.4, len(unknown)))
-        for name in ODDS
-    ]
-    return replace(matches, table=table.with_columns(swapped), quotes=quotes.with_columns(shaken))
+
+    def shaken(quotes: pl.DataFrame) -> pl.DataFrame:
+        match = quotes["match"]
+        if_untimed = undecided.gather(match) | unfinished.gather(match) & quotes["closing"]
+        unknown = (quotes["quoted_at"] > time).fill_null(if_untimed).to_numpy()
+        return quotes.with_columns(
+            quotes[name] + (quotes[name] - 1) * (unknown * random.uniform(-0.4, 0.4, len(unknown)))
+            for name in selections_in(quotes)
+        )
+
+    quote_tables = {key: shaken(quotes) for key, quotes in matches.quote_tables.items()}
+    return replace(matches, table=table.with_columns(swapped), quote_tables=quote_tables)
 
 
-def _changes(before: Record, after: Record, decided: pl.DataFrame) -> Iterator[tuple[str, str]]:
-    """For each strategy that changed, the first forecast or stake that did."""
-    for table, key, value in (
-        ("bets", [*SELECTION, "side", "book"], "stake"),
-        ("prices", SELECTION, "probability"),
+def _changes(before: Record, after: Record, time: datetime) -> Iterator[tuple[str, str]]:
+    """For each strategy that changed up to `time`, the first forecast or stake that did."""
+    for table, key, value, made_at in (
+        ("bets", [*SELECTION, "side", "book"], "stake", "struck_at"),
+        ("prices", SELECTION, "probability", "decided_at"),
     ):
-        old, new = (getattr(results, table).select(*key, value) for results in (before, after))
+        old, new = (
+            getattr(results, table).filter(pl.col(made_at) <= time).select(*key, value)
+            for results in (before, after)
+        )
         both = old.join(new, on=key, how="full", coalesce=True, nulls_equal=True, suffix="_after")
         gap = (pl.col(value) - pl.col(f"{value}_after")).abs() / pl.max_horizontal(value, 1)
-        changed = both.filter(gap.fill_null(1) > TOLERANCE).join(decided, on="match")
+        teams = before.matches.select("match", "home", "away")
+        changed = both.filter(gap.fill_null(1) > TOLERANCE).join(teams, on="match")
         first = changed.sort("decided_at", *key).unique("strategy", keep="first")
         for row in first.sort("strategy").iter_rows(named=True):
             was, now = (f"{row[name] or 0:.6g}" for name in (value, f"{value}_after"))

@@ -1,20 +1,21 @@
-"""The blocks of a `table` source's column map."""
+"""The blocks of a column map."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import ConfigDict, Field, model_validator
 
-from fairline.data.quotes import OddsColumns
+from fairline.data.quotes import MarketKey
 from fairline.data.reading.cells import OddsFormat
+from fairline.data.reading.odds_columns import OddsColumns
 from fairline.errors import suggest
-from fairline.markets.kinds import MARKETS, SCORE_BASE
+from fairline.markets.kinds import MARKETS, SCORE, Market
+from fairline.settings.decide import MOST_HOURS
 from fairline.settings.options import Options, mistake_at
-
-MOST_HOURS = 24 * 366
 
 
 class Columns(Options):
@@ -87,6 +88,8 @@ class Odds(Options):
     """The market, such as result, total or handicap."""
     market_column: str | None = None
     """Or the column of markets' names, such as h2h, totals and spreads."""
+    statistic: str = SCORE
+    """What the market settles on: any `home_`, `away_` pair of columns, such as corners."""
     selection: str | None = None
     """With a row a quote: the column of selections, each a team's name or a word such as over."""
     price: str | None = None
@@ -107,65 +110,72 @@ class Odds(Options):
         if self.market not in MARKETS:
             raise mistake_at("market", f"unknown market. {suggest(self.market, MARKETS)}")
         market = MARKETS[self.market]
-        for name in self.selections.keys() - market.selections:
-            known = [*market.selections, *type(self).model_fields]
-            raise mistake_at(name, f"unknown key for {self.market}. {suggest(name, known)}")
+        possible = list(MARKETS.values()) if self.market_column else [market]
+        for name in self.named_columns:
+            if not any(one.selection_named(name) for one in possible):
+                known = [*(name for one in possible for name in one.selections), *Odds.model_fields]
+                raise mistake_at(name, f"unknown key for {self.market}. {suggest(name, known)}")
         if bool(self.book) == bool(self.book_column):
             raise mistake_at("book", "give the book's name, or `book_column`, but not both.")
-        if bool(self.selection) != bool(self.price) or (self.market_column and not self.price):
+        if bool(self.selection) != bool(self.price):
             raise mistake_at("price", "a row a quote needs both `selection` and `price`.")
-        if bool(self.price) == bool(self.selections) and (self.price or not self.line):
-            names = ", ".join(market.selections)
+        if bool(self.price) == bool(self.named_columns) and (self.price or not self.line):
+            names = ", ".join(market.selections[:3])
             raise ValueError(f"give columns for {names}, or else `selection` and `price`.")
-        lined = market.has_line or (self.market == "correct_score" and not self.price)
-        if lined != bool(self.line) and not self.market_column:
-            raise mistake_at("line", f"{self.market} {'needs a' if lined else 'has no'} line.")
+        if market.has_line != bool(self.line) and not self.market_column:
+            needs = "needs a" if market.has_line else "has no"
+            raise mistake_at("line", f"{self.market} {needs} line.")
         if self.time and self.closing:
             raise mistake_at("closing", "remove it: the close is the last `time` before kick-off.")
         return self
 
+    @model_validator(mode="before")
+    @classmethod
+    def _score_as_selection(cls, given: Any) -> Any:
+        """`{line: 2-1, score: COLUMN}` says the same as `{2-1: COLUMN}`."""
+        if isinstance(given, Mapping) and {"line", "score"} <= given.keys():
+            given = dict(given)
+            given[str(given.pop("line"))] = given["score"]
+            del given["score"]
+        return given
+
     @property
-    def selections(self) -> dict[str, str]:
+    def named_columns(self) -> dict[str, str]:
+        """The keys that name a selection, each with its column."""
         return self.__pydantic_extra__
+
+    def columns_of(self, market: Market) -> dict[str, str]:
+        """The column of each of a market's selections that has one."""
+        named = {market.selection_named(name): c for name, c in self.named_columns.items()}
+        return {selection: column for selection, column in named.items() if selection}
 
     @property
     def is_long(self) -> bool:
         """Whether a match can have several rows."""
-        return bool(self.selection or self.book_column or self.time)
+        return bool(self.selection or self.book_column or self.market_column or self.time)
 
     @property
     def line_or_column(self) -> float | str:
-        if score := re.fullmatch(r"(\d+)-(\d+)", self.line or ""):
-            return float(int(score[1]) * SCORE_BASE + int(score[2]))
         line = self.line or "0"
         return float(line) if re.fullmatch(r"[-+]?\d+(\.\d+)?", line) else line
 
     @property
     def file_columns(self) -> list[str]:
         named = (self.book_column, self.market_column, self.selection, self.price, self.time)
-        given = (*named, self.line_or_column, *self.selections.values())
+        given = (*named, self.line_or_column, *self.named_columns.values())
         return [name for name in given if isinstance(name, str)]
 
     def layout(self, usual: OddsFormat) -> OddsColumns:
         return OddsColumns(
             self.book or "",
-            self.market,
-            tuple(self.selections.get(name) for name in MARKETS[self.market].selections),
+            MarketKey(self.market, self.statistic),
+            self.columns_of(MARKETS[self.market]),
             self.line_or_column,
             self.closing,
             self.lay,
             self.format or usual,
-            keep_bare_line=not self.selections,
+            keep_bare_line=not self.named_columns,
         )
-
-
-class Decide(Options):
-    """When bets are decided."""
-
-    hours_before: float = Field(ge=0, le=MOST_HOURS)
-    """Hours before kick-off, or before the start of the day if the time is unknown."""
-    max_age_hours: float | None = Field(None, gt=0, le=MOST_HOURS)
-    """A timestamped price older than this at the decision, or at kick-off, is not used."""
 
 
 class OwnSport(Options):

@@ -1,0 +1,121 @@
+"""The market's own forecast at each decision: books' prices with the margin removed."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+from pydantic import Field
+
+from fairline.clock.decisions import Close, Decisions, Standing, at_close, offered, on_offer
+from fairline.data.matches import Matches
+from fairline.pricing.distributions import Results
+from fairline.pricing.implied import Implied
+from fairline.pricing.lines import FairLines
+from fairline.pricing.margins import Margin, remove_margin
+from fairline.pricing.shared import Repeated
+from fairline.settings.options import OneOrMore, Options
+from fairline.support.arrays import Floats, Ints, run_starts, sort_order
+from fairline.support.memo import remembered
+
+Moment = Literal["decision"] | Close
+
+SHARPEST_FIRST = ("pinnacle", "betfair_exchange", "average")
+
+
+class FairPrices(NamedTuple):
+    distribution: Implied
+    book_of: dict[str, Ints]
+    """For each market and decision, the position in `Matches.books` of the book used, or -1."""
+
+
+class BookChoice(Options):
+    """Whose prices stand for the market."""
+
+    book: OneOrMore[str] | None = Field(None, min_length=1)
+    """A book, or several to try in turn for each match. By default, the sharpest with a price."""
+    margin: Margin = "power"
+    """How to remove the margin."""
+
+    def in_turn(self, matches: Matches) -> tuple[str, ...]:
+        """By default: Pinnacle, the exchange, the average, each other book, and the best price."""
+        if self.book:
+            matches.require_books(self.book)
+            return tuple(self.book)
+        sharpest = [book for book in SHARPEST_FIRST if book in matches.books]
+        others = sorted(set(matches.books) - set(sharpest), key=lambda book: (book == "best", book))
+        return (*sharpest, *others)
+
+    def fair(self, matches: Matches, decisions: Decisions, moment: Moment) -> FairPrices:
+        """For each decision and market, the first of the books that has a whole book of prices."""
+        return _fair_prices(matches, decisions, moment, self.in_turn(matches), self.margin)
+
+    def as_they_change(self, matches: Matches, decisions: Decisions) -> Repeated:
+        """The fair prices at each decision, worked out only where one of the books has moved."""
+        moved = np.append(run_starts(decisions.match), False)
+        if moved[:-1].all():
+            return Repeated(
+                self.fair(matches, decisions, "decision").distribution, np.arange(len(decisions))
+            )
+        for market in matches.quoted_markets:
+            own = matches.quoted(market).filter(_from(self.in_turn(matches)))
+            quotes = offered(matches, market, own, decisions.max_age)
+            for time in (quotes.start, quotes.end):
+                moved[decisions.latest(quotes.match, time - 1) + 1] = True
+        fair = self.fair(matches, decisions[moved[:-1]], "decision")
+        return Repeated(fair.distribution, np.cumsum(moved[:-1]) - 1)
+
+
+def _from(books: tuple[str, ...]) -> pl.Expr:
+    return pl.col("book").is_in(books) & ~pl.col("lay")
+
+
+@remembered
+def _fair_prices(
+    matches: Matches, decisions: Decisions, moment: Moment, books: tuple[str, ...], method: Margin
+) -> FairPrices:
+    rank_of = np.array([books.index(b) if b in books else -1 for b in matches.books], np.int64)
+    results, lines, book_of = np.full((3, len(decisions)), np.nan), {}, {}
+    for name in matches.quoted_markets:
+        market = matches.market(name)
+        if market.book_total != 1 or not {*market.selections} <= {*matches.quoted(name).columns}:
+            continue
+        whole = _from(books) & pl.all_horizontal(pl.col(market.selections).is_not_null())
+        book_of[name] = used = np.full(len(decisions), -1)
+        found = []
+        for quotes, decision, quote in _candidates(matches, decisions, name, whole, moment):
+            rank = np.where(used[decision] < 0, rank_of[quotes.book[quote]], len(books))
+            first = np.full(len(decisions), len(books) - 1)
+            np.minimum.at(first, decision, rank)
+            decision, quote = (rows[rank == first[decision]] for rows in (decision, quote))
+            used[decision] = quotes.book[quote]
+            found.append(
+                (decision, quotes.line[quote], _without_margin(quotes.odds, quote, method))
+            )
+        decision, line, fair = map(np.concatenate, zip(*found, strict=True))
+        if name == "result":
+            draw = fair[:, 1] if "draw" in market.selections else np.zeros(len(fair))
+            results[:, decision] = fair[:, 0], draw, fair[:, -1]
+        elif len(decision):
+            lines[name] = FairLines(decision, line, fair[:, 0])
+            if (np.diff(decision) <= 0).any():
+                lines[name] = lines[name][sort_order(decision, line)]
+    return FairPrices(Implied(matches.sport, Results(*results), lines), book_of)
+
+
+def _candidates(
+    matches: Matches, decisions: Decisions, market: str, where: pl.Expr, moment: Moment
+) -> Iterator[Standing]:
+    """The quotes that could stand for the market. A later lot serves where an earlier has none."""
+    if moment != "decision":
+        yield at_close(matches, decisions, market, where, moment)
+    if moment in ("decision", "last"):
+        yield on_offer(matches, decisions, market, where)
+
+
+def _without_margin(odds: Floats, quote: Ints, method: Margin) -> Floats:
+    """A quote that stands at many decisions in a row has its margin removed once."""
+    is_new = run_starts(quote)
+    return remove_margin(odds.take(quote[is_new], axis=0), method).take(
+        np.cumsum(is_new) - 1, axis=0
+    )

@@ -1,0 +1,236 @@
+"""Tables with several rows a match: a row for each book, market, selection or moment.
+
+They can have millions of rows, so each batch is boiled down to its matches and its numbers.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import NamedTuple
+
+import polars as pl
+
+from fairline.data.matches import SIDES
+from fairline.data.problems import FILE, LINE, ROW, Log, teams
+from fairline.data.quotes import MarketKey
+from fairline.data.reading.cells import OddsFormat, decimal_odds, inferred, numbers, tidy_names
+from fairline.data.reading.column_map import Odds
+from fairline.data.reading.dates import Clock, read_instants
+from fairline.data.reading.files import key
+from fairline.data.reading.tables import IS_FIXTURE
+from fairline.markets.kinds import MARKETS, Market
+
+OWNER = "_owner"
+SAME_START = timedelta(hours=2)
+"""Kick-off times closer than this are revisions of one match's, not a doubleheader's."""
+BLANK = float("nan")
+"""A price that a row leaves blank, which withdraws it. One that a row does not mention is null."""
+
+# fmt: off
+SELECTION_NAMES = {
+    "1": "home", "h": "home", "x": "draw", "d": "draw", "tie": "draw", "thedraw": "draw",
+    "2": "away", "a": "away", "o": "over", "u": "under", "1x": "homeordraw", "12": "homeoraway",
+    "x2": "draworaway",
+}
+# fmt: on
+MARKET_OF = {
+    spelling: name
+    for name, market in MARKETS.items()
+    for spelling in (key(name), *market.other_names)
+}
+
+
+class Batch(NamedTuple):
+    descriptions: pl.DataFrame
+    """The first row of each way in which a match is described. Its `ROW` stands for the others."""
+    extras: pl.DataFrame
+    """`ROW`, with the lowest and then the highest value that each extra column has there."""
+    quotes: list[tuple[MarketKey, pl.DataFrame]]
+    """With `ROW` for the description, `FILE` and `LINE`, and `quoted_at` if they have times."""
+
+
+@dataclass(frozen=True)
+class LongTable:
+    """How to read the batches of one table."""
+
+    fields: Sequence[str]
+    """The columns that describe a match."""
+    sides: tuple[str, str]
+    """The columns of home and away teams."""
+    odds: Sequence[Odds]
+    odds_format: OddsFormat
+    clock: Clock
+    aliases: Mapping[str, str]
+    log: Log
+
+    def boiled_down(self, table: pl.DataFrame, extras: Mapping[str, str]) -> Batch:
+        facts = table.select(FILE, IS_FIXTURE, *self.fields).hash_rows()
+        first = table.select(pl.col(ROW).first().over(pl.lit(facts))).to_series()
+        descriptions = table.select(ROW, FILE, LINE, IS_FIXTURE, *self.fields)
+        descriptions = _copied(descriptions.filter(pl.col(ROW) == first))
+        table = table.with_columns(first)
+        by_row = table.select(ROW, **extras).group_by(ROW)
+        ends = _copied(pl.concat([by_row.min(), by_row.max()])) if extras else pl.DataFrame()
+        quotes = [part for odds in self.odds for part in self._quotes(odds, table)]
+        return Batch(descriptions, ends, quotes)
+
+    def _quotes(self, odds: Odds, table: pl.DataFrame) -> Iterator[tuple[MarketKey, pl.DataFrame]]:
+        table, log = _rows_of_entry(odds, table), self.log
+        line = odds.line_or_column
+        quotes = table.select(
+            *(ROW, FILE, LINE),
+            book=_books(table[odds.book_column])
+            if odds.book_column
+            else pl.lit(odds.book, pl.Categorical),
+            lay=odds.lay,
+            closing=odds.closing,
+            line=numbers(table, line, log, line=True) if isinstance(line, str) else line,
+            _market=_markets(table[odds.market_column])
+            if odds.market_column
+            else pl.lit(odds.market, pl.Categorical),
+        )
+        if odds.time:
+            quotes = quotes.with_columns(quoted_at=read_instants(table, odds.time, self.clock, log))
+        if odds.selection:
+            named = self._selections(table, odds.selection, quotes["_market"])
+            quotes = quotes.with_columns(_selection=named)
+        usable = pl.repeat(True, table.height, eager=True)
+        for name, column, reason in (
+            ("_market", odds.market_column, "market not known"),
+            ("book", odds.book_column, "the book is missing"),
+            ("quoted_at", odds.time, "no readable time for a price"),
+            ("_selection", odds.selection, "selection not known"),
+        ):
+            if column and quotes[name].has_nulls():
+                _count(table.filter(usable & quotes[name].is_null()), column, reason, log)
+                usable &= quotes[name].is_not_null()
+        form = odds.format or self.odds_format
+        prices = {
+            f"_odds {column}": decimal_odds(table, column, form, log).fill_null(BLANK)
+            for column in filter(None, {odds.price, *odds.named_columns.values()})
+        }
+        quotes = quotes.with_columns(**prices).filter(usable)
+        for (name,), own in quotes.partition_by("_market", as_dict=True).items():
+            yield MarketKey(name, odds.statistic), _by_selection(own, odds, MARKETS[name])
+
+    def _selections(self, table: pl.DataFrame, column: str, market: pl.Series) -> pl.Series:
+        """Each row's selection in its market, or null."""
+        cells = table.select(market, name=column, home=self.sides[0], away=self.sides[1])
+        first = cells.with_row_index().select(pl.first("index").over(pl.lit(cells.hash_rows())))
+        firsts = first.to_series().unique()
+        distinct = cells[firsts].with_columns(
+            tidy_names(cells[name][firsts]).replace(self.aliases) for name in ("name", *SIDES)
+        )
+        found = [_selection(*row) for row in distinct.rows()]
+        return first.to_series().replace_strict(firsts, found, return_dtype=pl.Categorical)
+
+
+def _copied(few: pl.DataFrame) -> pl.DataFrame:
+    """Some rows of a batch, no longer holding all of its text in memory."""
+    return few.with_columns(pl.col(pl.String) + "")
+
+
+def _rows_of_entry(odds: Odds, table: pl.DataFrame) -> pl.DataFrame:
+    """The rows that say anything of an entry's prices. A time with blanks withdraws them."""
+    own = [name for name in odds.file_columns if name != odds.time]
+    says = pl.any_horizontal(pl.col(own).is_not_null())
+    if table.select(says.all()).item():
+        return table
+    if odds.time:
+        says |= (
+            pl.col(odds.time).is_not_null()
+            & says.any().over(FILE)
+            & (not odds.book_column)
+            & (not odds.price)
+        )
+    return table.filter(says)
+
+
+def _books(cells: pl.Series) -> pl.Series:
+    return tidy_names(cells).cast(pl.Categorical)
+
+
+def _markets(cells: pl.Series) -> pl.Series:
+    cells = cells.cast(pl.String)
+    names = {name: MARKET_OF.get(key(name)) for name in cells.unique().drop_nulls()}
+    return cells.replace_strict(names, default=None, return_dtype=pl.Categorical)
+
+
+def _selection(
+    market: str | None, name: str | None, home: str | None, away: str | None
+) -> str | None:
+    """What a cell names: a team, a word such as `over`, or a team and a band of margins."""
+    if market is None or name is None:
+        return None
+    spelt = key(name).removesuffix(".0")
+    teams = {key(team): side for side, team in zip(SIDES, (home, away), strict=True) if team}
+    with_sides = [
+        side + spelt[len(team) :] for team, side in teams.items() if spelt.startswith(team)
+    ]
+    guesses = [*sorted(with_sides, key=len), SELECTION_NAMES.get(spelt, spelt)]
+    return next(filter(None, map(MARKETS[market].selection_named, guesses)), None)
+
+
+def _by_selection(quotes: pl.DataFrame, odds: Odds, market: Market) -> pl.DataFrame:
+    """One market's rows, with a column of odds for each selection and the quote's own line."""
+    line = pl.col("line") if market.has_line else pl.lit(0.0)
+    columns: dict[str, pl.Expr]
+    if odds.price:
+        selection, price = pl.col("_selection"), pl.col(f"_odds {odds.price}")
+        signs = {name: market.line_sign(name) for name in quotes["_selection"].unique()}
+        columns = {name: pl.when(selection == name).then(price) for name in signs}
+        line = line * selection.replace_strict(signs, return_dtype=pl.Float64)
+    else:
+        columns = {name: pl.col(f"_odds {c}") for name, c in odds.columns_of(market).items()}
+    return quotes.select(
+        pl.exclude("line", "_market", "_selection", "^_odds .*$"), line=line, **columns
+    )
+
+
+def _count(rows: pl.DataFrame, column: str, reason: str, log: Log) -> None:
+    """Rows left out, as one problem for each value at fault."""
+    groups = rows.group_by(FILE, _value=pl.col(column).cast(pl.String).fill_null(""))
+    detail = pl.format("'{}' in {} rows", "_value", "len")
+    log.add(groups.agg(pl.col(LINE).min(), pl.len()), "price", reason, detail)
+
+
+def merged(rows: pl.DataFrame, log: Log) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """From a row a description: a row a match, and each description's `ROW` with its `OWNER`."""
+    kickoff, timed = pl.col("kickoff"), pl.col("_timed")
+    pair: list[str | pl.Expr] = [
+        IS_FIXTURE,
+        *SIDES,
+        "_id",
+        pl.when(pl.col("_id").is_null()).then("_day").alias("_on"),
+    ]
+    later = pl.when(timed).then(kickoff).diff() > SAME_START
+    rows = rows.sort("kickoff", FILE, LINE).with_columns(
+        _nth=(later & pl.col("_id").is_null()).fill_null(False).cum_sum().over(pair)
+    )
+    rows = rows.with_columns(pl.col(ROW).first().over(*pair, "_nth").alias(OWNER))
+
+    # Of revised kick-offs, the earliest ends betting and the latest delays the result.
+    stated = kickoff.filter(timed | ~timed.any())
+    scores = pl.col("home_score", "away_score")
+    matches = rows.group_by(OWNER, maintain_order=True).agg(
+        pl.exclude("kickoff", "_day", "_timed", "_void", "_nth").drop_nulls().first(),
+        kickoff=stated.filter(stated >= stated.max() - SAME_START).min(),
+        _started=stated.max(),
+        _day=pl.col("_day").max(),
+        _timed=timed.any(),
+        _void=pl.col("_void").last(),
+        _differs=pl.any_horizontal(scores.drop_nulls().n_unique() > 1),
+    )
+    log.add(matches.filter("_differs"), "match", "its rows differ on the score", teams())
+    matches = matches.with_columns(pl.when(~pl.col("_differs")).then(scores).name.keep())
+    return matches.drop(OWNER), rows.select(ROW, OWNER)
+
+
+def steady(extras: pl.DataFrame, log: Log) -> pl.DataFrame:
+    """`ROW` with the columns that have one value for each match."""
+    values = pl.exclude(ROW).drop_nulls()
+    most = extras.group_by(ROW).agg(values.n_unique()).drop(ROW).max().row(0, named=True)
+    if varying := [name for name, count in most.items() if count > 1]:
+        log.notice("column not used", f"These vary within a match: {', '.join(varying)}.")
+    kept = extras.drop(varying).group_by(ROW).agg(values.first())
+    return kept.with_columns(inferred(column) for column in kept.drop(ROW))

@@ -1,0 +1,136 @@
+"""Forecast, then bet: the two steps that plain runs and grids share."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fairline.betting.board import Board, Valuation
+from fairline.betting.offers import usual_book
+from fairline.betting.watching import USUAL_DELAYS, Wanted, Watch
+from fairline.clock.decisions import Decisions, hours_before, in_batches, last_looks, price_changes
+from fairline.clock.schedule import with_news
+from fairline.clock.timeline import Timeline
+from fairline.data.matches import Matches
+from fairline.engine.config import Forecaster, Point
+from fairline.pricing.distributions import Distribution
+from fairline.pricing.forecast import Forecast, Notes
+from fairline.pricing.shared import Repeated
+from fairline.settings.decide import Decide
+from fairline.support.arrays import Bools
+from fairline.support.memo import remembered
+
+
+class Forecasted(NamedTuple):
+    forecast: Forecast
+    decisions: Decisions | None
+    """Its rows, where there are more than one for each match."""
+
+
+@dataclass(frozen=True, eq=False)
+class Backtest:
+    """The data and the matches to test on. It is sent to each worker once."""
+
+    matches: Matches
+    tested: Bools
+
+    @remembered
+    def board(self, statistic: str, decide: Decide) -> Board:
+        """The prices at each match's one decision, or as its window closes."""
+        matches = self.matches.scored_on(statistic)
+        return Board(matches, last_looks(matches, decide), self.tested)
+
+    def with_defaults(self, points: list[Point]) -> list[Point]:
+        """One strategy's points, with what they leave to the data filled in."""
+        decides = {point.decide for point in points}
+        filled = {own: self.matches.decide.overridden_by(own) for own in decides}
+        accounts = {point.betting: point.betting for point in points}
+        for betting in accounts:
+            if betting.book is None:
+                book = self._usual_book(points[0].statistic, filled[points[0].decide])
+                accounts[betting] = betting.model_copy(update={"book": book})
+        return [p._replace(decide=filled[p.decide], betting=accounts[p.betting]) for p in points]
+
+    @remembered
+    def _usual_book(self, statistic: str, decide: Decide) -> list[str]:
+        board = self.board(statistic, decide)
+        return usual_book(board.matches, board.decisions[self.tested])
+
+    def forecast(self, forecaster: Forecaster) -> Forecasted:
+        model, statistic, decide = forecaster
+        board = self.board(statistic, decide)
+        in_windows = self._moments(forecaster) if decide.watches and model.learns else None
+        decisions = in_windows or board.decisions
+        timeline = Timeline(board.matches, decisions, self.tested[decisions.match])
+        forecast = model.forecast(timeline)
+        notes = timeline.notes + self._notes(statistic, decide)
+        return Forecasted(replace(forecast, notes=notes), in_windows)
+
+    def _moments(self, forecaster: Forecaster) -> Decisions:
+        """Each match's last look, and all moments in the windows at which the model may move."""
+        model, statistic, decide = forecaster
+        board = self.board(statistic, decide)
+        matches, parts = board.matches, [board.decisions]
+        longest_delay = max(decide.delay_minutes, *USUAL_DELAYS)
+        for batch, watched in in_batches(matches, self.tested):
+            changes = price_changes(batch, decide, watched, longest_delay)
+            parts.append(changes if model.follows_prices else with_news(matches, changes))
+        match, at = (np.concatenate([getattr(p, name) for p in parts]) for name in ("match", "at"))
+        return Decisions.among(match, at, board.decisions.max_age)[0]
+
+    def _notes(self, statistic: str, decide: Decide) -> Notes:
+        board, notes = self.board(statistic, decide), Counter[tuple[str, str]]()
+        lacking = (board.matches.table["status"] != self.matches.table["status"]).to_numpy()
+        reason = f"played matches with no {statistic}, on which bets are void"
+        notes["match", reason] = int((lacking & self.tested).sum())
+        if decide.last_hours is not None:
+            earlier = board.decisions.at < hours_before(board.matches, decide.last_hours)
+            reason = "matches decided when their prices were taken, which is before `decide`"
+            notes["notice", reason] = int((earlier & self.tested).sum())
+        return notes
+
+
+@dataclass(frozen=True, eq=False)
+class Bettor:
+    """One forecast, ready to be bet with any account and staking rule."""
+
+    backtest: Backtest
+    forecaster: Forecaster
+    forecasted: Forecasted
+    jobs: int | None = None
+
+    @cached_property
+    def valuation(self) -> Valuation:
+        board = self.backtest.board(self.forecaster.statistic, self.forecaster.decide)
+        forecast, in_windows = self.forecasted
+        if in_windows is None:
+            return Valuation(board, forecast.distribution)
+        return Valuation(board, self._forecast_at(board.matches, board.decisions))
+
+    def bets(
+        self, point: Point, only: Bools | None = None, other_delays: Sequence[float] = ()
+    ) -> Wanted:
+        """The bets that a point wants, on all the test matches or `only` some."""
+        if not point.decide.watches:
+            return Wanted(self.valuation.plan(point.betting, point.staking, only), Counter(), None)
+        board = self.valuation.board
+        watch = Watch(
+            board.matches,
+            point.decide,
+            self._forecast_at,
+            point.betting,
+            point.staking,
+            other_delays,
+            self.jobs,
+        )
+        return watch.run(board.tested if only is None else only)
+
+    def _forecast_at(self, matches: Matches, decisions: Decisions) -> Distribution:
+        forecast, in_windows = self.forecasted
+        if in_windows is None:
+            timeline = Timeline(matches, decisions, np.ones(len(decisions), bool))
+            return self.forecaster.model.forecast(timeline).distribution
+        return Repeated(forecast.distribution, in_windows.latest(decisions.match, decisions.at))

@@ -1,0 +1,184 @@
+"""Each strategy's bets on its own bankroll, and the record of it all."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from fairline.betting.ledger import Ledger, Plan
+from fairline.betting.watching import USUAL_DELAYS
+from fairline.clock.schedule import weeks_of
+from fairline.data.matches import MATCH_COLUMNS, SIDES, Matches
+from fairline.data.quotes import as_times
+from fairline.engine.backtest import Backtest, Bettor, Forecasted
+from fairline.engine.config import Experiment, Forecaster, Point
+from fairline.engine.workers import Progress, Task, Workers, blamed_on
+from fairline.evidence.record import SKIPPED, Record
+from fairline.markets.kinds import SCORE
+from fairline.pricing.forecast import Notes
+from fairline.results.provenance import provenance
+from fairline.settings.plug_ins import PlugIn
+from fairline.support.arrays import Bools
+
+
+class Spell(NamedTuple):
+    """Some matches, and the settings with which a strategy bets on them."""
+
+    point: Point
+    matches: Bools
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What each strategy bets with. A plain one has a single spell; a grid's search gives more."""
+
+    spells: dict[str, list[Spell]] = field(default_factory=dict)
+    forecasts: dict[Forecaster, Forecasted] = field(default_factory=dict)
+    """Those that are already made."""
+    tables: dict[str, pl.DataFrame] = field(default_factory=dict)
+    """`Record.trials` and `Record.trial_weeks`, where there is a grid."""
+    resumed_trials: int = 0
+
+
+class Outcome(NamedTuple):
+    """One strategy's rows of a `Record`."""
+
+    prices: pl.DataFrame
+    bets: pl.DataFrame
+    delays: list[pl.DataFrame]
+    notes: Notes
+
+
+def record(
+    experiment: Experiment,
+    backtest: Backtest,
+    choices: Choices,
+    scored: Bools,
+    workers: Workers,
+    progress: Progress,
+    bankroll: float | None = None,
+) -> Record:
+    """Bet every strategy on the `scored` matches, which are some or all of those tested."""
+    config, names = experiment.as_dict(), list(experiment.strategies)
+    spells = {
+        name: [
+            Spell(point, own & scored)
+            for point, own in choices.spells[name]
+            if (own & scored).any()
+        ]
+        for name in names
+    }
+    forecasts = _with_all_forecasts(backtest, spells, choices.forecasts, workers, progress)
+    bettors: dict[Forecaster, Bettor] = {}
+
+    def bettor(forecaster: Forecaster) -> Bettor:
+        """Only the last is kept, which neighbouring strategies often share."""
+        if forecaster not in bettors:
+            bettors.clear()
+            bettors[forecaster] = Bettor(backtest, forecaster, forecasts[forecaster], workers.jobs)
+        return bettors[forecaster]
+
+    prices, bets, delays, skipped = [], [], [], []
+    for done, name in enumerate(names):
+        progress("Betting", done, len(names))
+        account, first = config["strategies"][name]["betting"], choices.spells[name][0].point
+        account |= {"book": first.betting.book or None, "bankroll": bankroll or account["bankroll"]}
+        with blamed_on(name):
+            outcome = _bet(spells[name], bettor, account["bankroll"])
+        strategy = pl.lit(name).alias("strategy")
+        prices.append(outcome.prices.insert_column(0, strategy.cast(pl.Enum(names))))
+        bets.append(outcome.bets.insert_column(0, strategy))
+        delays += [table.insert_column(0, strategy) for table in outcome.delays]
+        skipped += [(name, *reason, count) for reason, count in outcome.notes.items() if count]
+    statistics = [strategy.statistic for strategy in experiment.strategies.values()]
+    return Record(
+        config,
+        _manifest(experiment, backtest.matches, choices.resumed_trials),
+        match_rows(backtest.matches, scored, statistics),
+        pl.concat(prices),
+        pl.concat(bets),
+        pl.DataFrame(skipped, SKIPPED, orient="row"),
+        backtest.matches.problems,
+        delays=pl.concat(delays) if delays else None,
+        **choices.tables,
+    )
+
+
+def match_rows(matches: Matches, rows: Bools, statistics: list[str]) -> pl.DataFrame:
+    """The columns of `Record.matches`."""
+    counts = [f"{side}_{name}" for name in dict.fromkeys([SCORE, *statistics]) for side in SIDES]
+    table = matches.table.select("match", *MATCH_COLUMNS, "decided_at", "known_at", *counts)
+    return table.with_columns(week=pl.Series(weeks_of(matches)).cast(pl.Date)).filter(rows)
+
+
+def _with_all_forecasts(
+    backtest: Backtest,
+    spells: Mapping[str, list[Spell]],
+    made: dict[Forecaster, Forecasted],
+    workers: Workers,
+    progress: Progress,
+) -> dict[Forecaster, Forecasted]:
+    """Each is made once, however many strategies use it."""
+    tasks: dict[Forecaster, Task[Forecaster]] = {}
+    for name, own in spells.items():
+        for forecaster in (spell.point.forecaster for spell in own):
+            if forecaster not in made:
+                tasks.setdefault(forecaster, Task(name, forecaster.model, forecaster))
+    forecasts = dict(made)
+    for done, (task, forecast) in enumerate(
+        workers.perform(Backtest.forecast, backtest, [*tasks.values()]), 1
+    ):
+        forecasts[task.work] = forecast
+        progress("Forecasting", done, len(tasks))
+    return forecasts
+
+
+def _bet(
+    spells: list[Spell], bettor_of: Callable[[Forecaster], Bettor], bankroll: float
+) -> Outcome:
+    """One strategy's spells, on one bankroll."""
+    frames, plans, delays, notes = [], [], [], Notes()
+    for point, only in spells:
+        bettor, betting = bettor_of(point.forecaster), point.betting
+        board = bettor.valuation.board
+        frame = bettor.valuation.frame(betting.markets, betting.reference)
+        kept = only[frame["match"].to_numpy()]
+        frame = frame if kept.all() else frame.filter(kept)
+        frames.append(
+            frame.with_columns(
+                as_times(board.decisions.at[frame["match"].to_numpy()], "decided_at"),
+                statistic=pl.lit(point.statistic, pl.Categorical),
+            )
+        )
+        wanted = bettor.bets(point, only, USUAL_DELAYS)
+        plans.append(wanted.plan)
+        delays += [] if wanted.delays is None else [wanted.delays]
+        notes += bettor.valuation.gaps(betting, only) + wanted.notes
+        notes |= bettor.forecasted.forecast.notes
+    ledger = Ledger(board.matches, Plan.together(plans), bankroll)
+    bets = ledger.frame(betting.reference, board.decisions.max_age)
+    return Outcome(pl.concat(frames), bets, delays, notes + ledger.refusals())
+
+
+def _manifest(experiment: Experiment, matches: Matches, resumed_trials: int) -> dict[str, Any]:
+    points = [point for name in experiment.strategies for point in experiment.points_of(name)]
+    models = {point.model for point in points}
+    own_rules = {point.staking for point in points if isinstance(point.staking, PlugIn)}
+    notes = [
+        f"{name} uses, each season, the grid point that did best on earlier test seasons. Its "
+        "first season has none to go by, and uses the grid's first point."
+        for name in experiment.grids
+    ]
+    return {
+        "name": experiment.name,
+        "kind": "backtest",
+        **provenance([*models, *own_rules], matches.files),
+        "seed": experiment.seed,
+        "sport": matches.sport.name,
+        "draws": matches.sport.draws,
+        "simulated": matches.simulated,
+        "credit": matches.credit,
+        "notes": notes,
+        "resumed_trials": resumed_trials,
+    }
