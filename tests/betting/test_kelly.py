@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
+import fairline
 from builders import OWN_PROBABILITIES, OWN_RATES, RESULT, backtest, table
 
 FULL = {"use": "kelly", "fraction": 1, "max_match": 1, "min_edge": -9}
@@ -109,3 +110,12 @@ def test_drawdown_stakes_meet_their_bound_exactly():
         lambda f: 0.55 * (1 + f) ** -power + 0.45 * (1 - f) ** -power - 1, 1e-3, 0.1
     )
     assert fraction == pytest.approx(bound, abs=2e-5)
+
+
+def test_no_crowded_nfl_sunday_goes_without_stakes(shipped):
+    config = shipped("nfl") | {"betting": {"markets": ["result", "handicap"], "bankroll": 1e9}}
+    rules = {"kelly": {"use": "kelly", "fraction": 0.01}, "flat": {"use": "flat"}}
+    config["strategies"] = {name: {"model": "elo", "staking": one} for name, one in rules.items()}
+    bets = fairline.run(config).bets
+    kelly, flat = (set(bets.filter(strategy=name)["decided_at"]) for name in rules)
+    assert kelly == flat

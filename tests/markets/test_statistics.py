@@ -94,7 +94,19 @@ def test_kelly_keeps_every_market_apart():
     }
     for name in MARKETS:
         data = table([RATES | dict.fromkeys(MARKETS, 1.01) | {name: 30.0}], entries.values())
-        staking = {"use": "kelly", "fraction": 0.01, "max_match": 1}
-        bet = backtest(data, OWN_RATES, staking, markets=list(MARKETS)).bets.row(0, named=True)
-        assert bet["market"] == name
-        assert bet["stake"] == pytest.approx(100 * (30 * bet["probability"] - 1) / 29, rel=1e-4)
+        among, alone = (
+            backtest(data, OWN_RATES, {"use": "kelly", "max_match": 1}, markets=markets).bets
+            for markets in (list(MARKETS), name)
+        )
+        assert among["market"].to_list() == [name]
+        assert among["stake"].item() == pytest.approx(alone["stake"].item(), rel=1e-4)
+
+
+def test_kelly_shares_one_stake_among_markets_that_are_the_same_bet():
+    """With no goals at all, both win together, and are no more use than one."""
+    same = {"total": "under", "correct_score": "0-0"}
+    odds = [{"book": "bookie", "market": "correct_score", "0-0": "P"}]
+    odds += [{"book": "bookie", "market": "total", "line": 0.5, "under": "P"}]
+    staking = {"use": "kelly", "fraction": 1, "max_match": 1}
+    bets = backtest(table([RATES | {"P": 20.0}], odds), OWN_RATES, staking, markets=[*same]).bets
+    assert bets["stake"].sum() == pytest.approx(10_000 * (20 * np.exp(-2.7) - 1) / 19, rel=1e-3)

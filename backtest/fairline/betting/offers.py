@@ -11,7 +11,8 @@ from fairline.betting.account import Betting, BookTerms
 from fairline.betting.card import MARKET_CODES, Card, named, no_push_probability
 from fairline.clock.decisions import Decisions, Standing, on_offer
 from fairline.data.matches import Matches
-from fairline.data.quotes import Quotes, selections_in
+from fairline.data.quotes import selections_in
+from fairline.data.spans import Quotes
 from fairline.errors import FairlineError
 from fairline.kernels.quotes import best_prices
 from fairline.support.arrays import Bools, Floats, Ints, Rows, run_starts

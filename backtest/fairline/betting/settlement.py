@@ -18,7 +18,7 @@ from fairline.data.quotes import MINUTE
 from fairline.kernels import quotes as kernel
 from fairline.kernels.lookup import indices
 from fairline.markets.kinds import Market
-from fairline.support.arrays import Bools, Floats, Ints, Rows
+from fairline.support.arrays import NEVER, Bools, Floats, Ints, Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +74,7 @@ def settlement_of(
             moved[rows] = np.abs(closing_line - line) > 0
     book[no_result] = -1
     clv = offers.expected_return(chances_of(card, offers, close.distribution))
-    settled_at = np.where(status == "unplayed", kernel.NEVER, matches.times("known_at"))
+    settled_at = np.where(status == "unplayed", NEVER, matches.times("known_at"))
     return Settlement(
         offers.as_bet(shares),
         void,
@@ -117,10 +117,10 @@ def minutes_lasted(matches: Matches, offers: Offers) -> Floats:
     for code, rows in offers.by_market():
         market = card_of(matches).markets[code].name
         bets = offers[rows]
-        earliest = np.full(len(matches), kernel.NEVER)
+        earliest = np.full(len(matches), NEVER)
         np.minimum.at(earliest, bets.match, bets.struck_at)
         since = pl.lit(pl.Series(earliest)).gather(pl.col("match"))
-        later = pl.col("until").to_physical().fill_null(kernel.NEVER) > since
+        later = pl.col("until").to_physical().fill_null(NEVER) > since
         table = matches.quoted(market).filter(pl.col("quoted_at").is_not_null(), later)
         quotes = offered(matches, market, table, None)
         found, quote = own_quotes(quotes, bets)

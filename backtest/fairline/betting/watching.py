@@ -23,7 +23,8 @@ from fairline.betting.staking import Staking
 from fairline.clock.decisions import Decisions, in_batches, last_looks, price_changes
 from fairline.clock.schedule import weeks_of
 from fairline.data.matches import Matches
-from fairline.data.quotes import MINUTE, Quotes
+from fairline.data.quotes import MINUTE
+from fairline.data.spans import Quotes
 from fairline.pricing.distributions import Distribution
 from fairline.pricing.forecast import Notes
 from fairline.pricing.implied import markets_behind

@@ -11,11 +11,9 @@ from fairline.engine.period import unsealed_matches
 from fairline.engine.workers import Workers
 from fairline.errors import FairlineError
 from fairline.experiment import recorded
-from fairline.rankings.ratings import RatingsConfig
 from fairline.report import check_page, terminal
 from fairline.report.parts import Notice
 from fairline.settings.yaml_file import read_yaml
-from fairline.studies.study import Study
 
 TRIAL_MATCHES = 20
 
@@ -42,6 +40,9 @@ def check(config: Path) -> None:
 
 def _check_study_or_ratings(config: Path) -> None:
     """Both take moments, so the check is to run them without saving."""
+    from fairline.rankings.ratings import RatingsConfig
+    from fairline.studies.study import Study
+
     mistakes = []
     for command, settings in (("fit", Study), ("ratings", RatingsConfig)):
         try:

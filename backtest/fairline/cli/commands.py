@@ -1,10 +1,12 @@
 """The `fairline` command. Each one imports what it needs, so `--help` and mistakes are quick."""
 
+import gc
 import io
 import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -71,10 +73,30 @@ def _progress() -> Iterator[Callable[[str, int, int], None]]:
         )
 
 
-def _load_while_importing(experiment: Any) -> Any:
-    """Read the data while the rest of a run's libraries start: reading leaves Python idle."""
+@contextmanager
+def _starting_libraries() -> Iterator[None]:
+    """Libraries make objects that live until exit, and scanning those takes a quarter of a run.
+
+    No user's code may run in here. Afterwards the collector works as usual on all that is new.
+    """
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@_starting_libraries()
+def _import(*modules: str) -> None:
+    for module in modules:
+        import_module(f"fairline.{module}")
+
+
+@_starting_libraries()
+def _load_while_importing(experiment: Any, *modules: str) -> Any:
+    """Read the data while Numba and these modules start: reading leaves Python idle."""
     from concurrent.futures import ThreadPoolExecutor
-    from importlib import import_module
 
     # Each short call into Polars would otherwise wait 5 ms to get the interpreter back.
     usual_interval = sys.getswitchinterval()
@@ -82,14 +104,15 @@ def _load_while_importing(experiment: Any) -> Any:
     try:
         with ThreadPoolExecutor(1) as background:
             background.submit(fairline.remove_margin, [2.0, 2.0])
-            for module in ("fairline.experiment", "fairline.report.run_page"):
-                background.submit(import_module, module)
+            for module in modules:
+                background.submit(import_module, f"fairline.{module}")
             return experiment.data.load()
     finally:
         sys.setswitchinterval(usual_interval)
 
 
 def _experiment(config: Path) -> Any:
+    _import("engine.config")
     from fairline.engine.config import Experiment, read_config
     from fairline.settings.yaml_file import read_yaml
 
@@ -139,7 +162,7 @@ def run(
     def backtest() -> Any:
         with _naming(config), _progress() as progress:
             progress("Reading the data", 0, 1)
-            matches = _load_while_importing(experiment)
+            matches = _load_while_importing(experiment, "experiment", "report.run_page")
             from fairline.engine.workers import Workers
             from fairline.experiment import run_on
 
@@ -160,6 +183,7 @@ def check(
 
         typer.echo(propose_map(config), nl=False)
         return
+    _import("cli.check")
     from fairline.cli.check import check as check_config
 
     with _naming(config):
@@ -173,6 +197,7 @@ def audit(
     jobs: Jobs = None,
 ) -> None:
     """Look for leaks. With the future scrambled, no forecast or stake may move, or it exits 1."""
+    _import("auditing.audit")
     experiment = _experiment(config)
     with _naming(config), _progress() as progress:
         result = fairline.audit(experiment, samples=samples, jobs=jobs, progress=progress)
@@ -188,12 +213,14 @@ def compare(
     out: Out = None,
 ) -> None:
     """Compare saved runs on their common matches."""
+    _import("results.comparison", "report.comparison_page")
     _finish(lambda: fairline.compare(runs), "comparison", out)
 
 
 @app.command(**_example("report results/first"))
 def report(run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]) -> None:
     """Rebuild the report from a saved run."""
+    _import("results.run", "report.run_page")
     from fairline.results.run import rebuild_report
 
     typer.echo(f"Report: {rebuild_report(run)}")
@@ -212,6 +239,7 @@ def predict(
     jobs: Jobs = None,
 ) -> None:
     """Price and stake unplayed matches. It never places a bet."""
+    _import("forward.predictions")
     experiment = _experiment(config)
 
     def prediction() -> Any:
@@ -236,6 +264,7 @@ def settle(
     out: Out = None,
 ) -> None:
     """Settle saved predictions against new results, as a forward test."""
+    _import("forward.settlement", "report.run_page")
     _finish(
         lambda: fairline.settle(predictions, config=config, include_late=include_late), "run", out
     )
@@ -244,6 +273,7 @@ def settle(
 @app.command(**_example("fit config/studies/field-goals.yaml"))
 def fit(config: Config, out: Out = None) -> None:
     """Run one in-sample regression study, with inference and plots."""
+    _import("studies.study", "report.studies.page")
     with _naming(config):
         _finish(lambda: fairline.fit(config), "study", out)
 
@@ -260,6 +290,7 @@ def ratings(
     out: Out = None,
 ) -> None:
     """Rate and rank teams as of a date."""
+    _import("rankings.ratings", "report.ratings.page")
     with _naming(config):
         _finish(lambda: fairline.ratings(config, as_of=as_of, strategy=strategy), "ratings", out)
 

@@ -1,11 +1,15 @@
 """The settings, described from the classes that validate them: for editors, terminal and docs."""
 
+import ast
+import inspect
 import json
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
-from pydantic.json_schema import models_json_schema
+from pydantic.json_schema import GenerateJsonSchema, models_json_schema
+from pydantic_core.core_schema import ModelSchema
 
 from fairline.betting.staking import STAKING
 from fairline.data.sources.base import SOURCES
@@ -34,13 +38,39 @@ HEADINGS = ("Key", "Takes", "Default", "Meaning")
 
 
 @cache
+def _field_docstrings(block: type) -> dict[str, str]:
+    """The docstring under each of a class's own fields."""
+    [definition] = ast.parse(inspect.getsource(block)).body
+    found = {}
+    for statements in pairwise(ast.iter_child_nodes(definition)):
+        match statements:
+            case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                found[name] = inspect.cleandoc(text)
+    return found
+
+
+class _WithDocstrings(GenerateJsonSchema):
+    """Pydantic could read them as each class is made, but that would slow every start."""
+
+    def model_schema(self, schema: ModelSchema) -> Schema:
+        described, block = super().model_schema(schema), schema["cls"]
+        for base in reversed([base for base in block.__mro__ if issubclass(base, Options)]):
+            for name, text in _field_docstrings(base).items():
+                if field := block.model_fields.get(name):
+                    described["properties"].get(field.alias or name, {})["description"] = text
+        return described
+
+
+@cache
 def _definitions() -> tuple[Schema, dict[str, dict[str, Schema]]]:
     """The whole schema; and for each registry, the reference to each name's definition."""
     registries = [*REGISTRIES.values(), STUDY_DATA]
     named = {r.kind: {name: r.find(name) for name in r.classes} for r in registries}
     configs: list[type[Options]] = [Experiment, Study, RatingsConfig]
     classes = [*configs, *(kind for own in named.values() for kind in own.values())]
-    found, schema = models_json_schema([(kind, "validation") for kind in classes])
+    found, schema = models_json_schema(
+        [(kind, "validation") for kind in classes], schema_generator=_WithDocstrings
+    )
     schema["anyOf"] = [found[kind, "validation"] for kind in configs]
     return schema, {
         kind: {name: found[one, "validation"] for name, one in own.items()}

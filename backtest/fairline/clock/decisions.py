@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from fairline.data.matches import Matches
-from fairline.data.quotes import HOUR, MINUTE, Quotes, microseconds
+from fairline.data.quotes import HOUR, MINUTE, microseconds
+from fairline.data.spans import Quotes
 from fairline.errors import FairlineError
 from fairline.kernels.lookup import indices, last_up_to
-from fairline.kernels.quotes import ALWAYS, NEVER
 from fairline.settings.decide import Decide
-from fairline.support.arrays import Bools, Ints, run_starts, sort_order
+from fairline.support.arrays import ALWAYS, NEVER, Bools, Ints, run_starts, sort_order
 from fairline.support.memo import remembered
 
 QUOTES_AT_ONCE = 300_000

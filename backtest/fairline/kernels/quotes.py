@@ -7,11 +7,7 @@ its `end`. Moments come sorted by match and then by time.
 import numpy as np
 
 from fairline.kernels.jit import kernel, leaf
-from fairline.support.arrays import Bools, Floats, Ints
-
-ALWAYS = np.iinfo(np.int64).min
-NEVER = np.iinfo(np.int64).max
-"""The start of what has always stood, and the end of what goes on standing."""
+from fairline.support.arrays import NEVER, Bools, Floats, Ints
 
 
 @leaf

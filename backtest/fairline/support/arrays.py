@@ -12,6 +12,10 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
+ALWAYS = np.iinfo(np.int64).min
+NEVER = np.iinfo(np.int64).max
+"""The start of what has always stood, and the end of what goes on standing."""
+
 
 @dataclass(frozen=True, eq=False)
 class Rows:

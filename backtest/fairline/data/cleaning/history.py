@@ -11,7 +11,8 @@ from fairline.data.problems import FILE, LINE, ROW, Log
 from fairline.data.quotes import UTC_TIME, MarketKey, selections_in
 from fairline.data.reading.tables import IS_FIXTURE
 from fairline.kernels.lookup import indices
-from fairline.kernels.quotes import ALWAYS, NEVER, next_change
+from fairline.kernels.quotes import next_change
+from fairline.support.arrays import ALWAYS, NEVER
 
 START, END = "_start", "_end"
 EARLY, CLOSING = ALWAYS, ALWAYS + 1

@@ -12,11 +12,12 @@ import polars as pl
 
 from fairline.data.cleaning.history import END, START, report
 from fairline.data.problems import Log
-from fairline.data.quotes import MarketKey, Quotes, QuoteTables, Spans, selections_in
-from fairline.kernels.quotes import NEVER, while_in_line
+from fairline.data.quotes import MarketKey, QuoteTables, selections_in
+from fairline.data.spans import Quotes, Spans
+from fairline.kernels.quotes import while_in_line
 from fairline.markets.kinds import MARKETS, SCORE
 from fairline.markets.sports import Sport
-from fairline.support.arrays import Ints
+from fairline.support.arrays import NEVER, Ints
 
 LONGEST_ODDS = 10_001
 WIDEST_HANDICAP = {"goals": 15, "points": 250, "wins": 1}
