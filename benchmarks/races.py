@@ -248,7 +248,7 @@ def ledger_alone(config, matches):
 
     def keep_ledger():
         ledger = Ledger(matches, valuation.plan(betting, point.staking), betting.bankroll)
-        returns = Returns(ledger.frame(betting.reference))
+        returns = Returns(ledger.frame(betting.reference, valuation.board.decisions))
         return (
             returns.summary(),
             returns.roi().interval,

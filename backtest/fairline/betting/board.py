@@ -188,7 +188,8 @@ class Valuation:
     def gaps(self, betting: Betting, only: Bools) -> Notes:
         """Counts of the matches that had no forecast or no price."""
         gaps: Notes = Counter()
-        offers, books = self.board.offers(betting), " or ".join(betting.book or ["any book"])
+        offers, named = self.board.offers(betting), betting.book or ["any book"]
+        books = " or ".join(named) if len(named) <= 3 else f"any of the {len(named)} books"
         for market in betting.markets:
             unknown, unpriced = np.zeros_like(only), only.copy()
             unknown[self.board.lines(market).decision[np.isnan(self.chances(market)[:, 0, 0])]] = (

@@ -12,6 +12,7 @@ from fairline.betting.offers import Offers
 from fairline.betting.plug_in import OwnRules, PlugInStaking
 from fairline.betting.settlement import Settlement, minutes_lasted, second_clv
 from fairline.betting.staking import Staking
+from fairline.clock.decisions import Decisions
 from fairline.clock.fair_prices import BookChoice
 from fairline.clock.schedule import weeks_of
 from fairline.data.matches import Matches
@@ -105,14 +106,14 @@ class Ledger:
         counts = np.bincount(states, minlength=max(REFUSALS) + 1)
         return Counter({("bet", reason): int(counts[state]) for state, reason in REFUSALS.items()})
 
-    def frame(self, reference: BookChoice, max_age: int | None = None) -> pl.DataFrame:
-        """The columns of `Record.bets`, but for the strategy."""
+    def frame(self, reference: BookChoice, looks: Decisions) -> pl.DataFrame:
+        """The columns of `Record.bets`, but for the strategy. `looks` is a decision a match."""
         matches, entries = self.matches, self.entries
         rows = np.flatnonzero(entries.state == ledger.PLACED)
         offers, settlement = self.plan.offers[rows], self.plan.settlement[rows]
         won, lost = settlement.shares.T
         outcome = np.where(settlement.void, OUTCOMES.index("void"), 2 * (won - lost) + 2)
-        second = second_clv(matches, offers, settlement.clv, reference, max_age)
+        second = second_clv(matches, offers, settlement.clv, reference, looks)
         books = pl.Series([None, *matches.books], dtype=pl.String)
         bets = offers.described(card_of(matches), self.plan.chances[rows]).with_columns(
             stake=entries.risked[rows] / offers.risk_per_stake,

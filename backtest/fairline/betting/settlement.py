@@ -92,9 +92,12 @@ def as_struck(offers: Offers, max_age: int | None) -> tuple[Decisions, Offers]:
 
 
 def second_clv(
-    matches: Matches, offers: Offers, clv: Floats, reference: BookChoice, max_age: int | None
+    matches: Matches, offers: Offers, clv: Floats, reference: BookChoice, looks: Decisions
 ) -> Floats:
-    """CLV with the margin removed another way, which matters at very long and short odds."""
+    """CLV with the margin removed another way, which matters at very long and short odds.
+
+    `looks` has a decision for each match. Strategies that bet at those share the work.
+    """
     # Handicaps are set near evens, where the methods agree, and are slow to value.
     rows = np.flatnonzero(~np.isnan(clv) & (offers.market != MARKET_CODES["handicap"]))
     if not len(rows):
@@ -102,8 +105,10 @@ def second_clv(
     other = reference.model_copy(
         update={"margin": "shin" if reference.margin == "power" else "power"}
     )
-    decisions, valued = as_struck(offers[rows], max_age)
-    close = other.fair(matches.afresh(), decisions, "close").distribution
+    decisions, valued = looks, replace(offers[rows], decision=offers.match[rows])
+    if (looks.at[valued.match] != valued.struck_at).any():
+        matches, (decisions, valued) = matches.afresh(), as_struck(valued, looks.max_age)
+    close = other.fair(matches, decisions, "close").distribution
     second = clv.copy()
     second[rows] = valued.expected_return(chances_of(card_of(matches), valued, close))
     return second

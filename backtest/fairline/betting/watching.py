@@ -196,7 +196,6 @@ class Watch:
             "delay_minutes": self._delays[found.delay],
             "week": weeks[offers.match],
             "flat_profit": offers.expected_return(settlement.shares),
-            "variance": offers.gain * (1 - offers.commission_rate) ** 2,
             "clv": settlement.clv,
         }
         missed = {
@@ -207,7 +206,7 @@ class Watch:
             [pl.DataFrame(struck, nan_to_null=True), pl.DataFrame(missed)], how="diagonal"
         )
         weekly = both.group_by("delay_minutes", pl.col("week").cast(pl.Date)).agg(
-            pl.sum("flat_profit", "variance"),
+            pl.sum("flat_profit"),
             bets=pl.col("flat_profit").count(),
             missed=pl.col("flat_profit").null_count(),
             clv_bets=pl.col("clv").count(),

@@ -157,7 +157,7 @@ def _bet(
         notes += bettor.valuation.gaps(betting, only) + wanted.notes
         notes |= bettor.forecasted.forecast.notes
     ledger = Ledger(board.matches, Plan.together(plans), bankroll)
-    bets = ledger.frame(betting.reference, board.decisions.max_age)
+    bets = ledger.frame(betting.reference, board.decisions)
     return Outcome(pl.concat(frames), bets, delays, notes + ledger.refusals())
 
 

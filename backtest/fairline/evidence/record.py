@@ -62,5 +62,5 @@ class Record:
     `flat_profit` (at one unit risked a bet), `clv_bets`, `clv_sum`."""
     delays: pl.DataFrame | None = None
     """Each strategy that watches prices, run again with other delays, as weekly sums at one unit
-    risked a bet: `strategy`, `delay_minutes`, `week`, `bets`, `missed`, `flat_profit`, `variance`
-    (of that profit, at fair odds), `clv_bets`, `clv_sum`."""
+    risked a bet: `strategy`, `delay_minutes`, `week`, `bets`, `missed`, `flat_profit`, `clv_bets`,
+    `clv_sum`."""

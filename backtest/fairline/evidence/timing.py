@@ -1,6 +1,5 @@
 """What bets on timestamped prices say of when and where to bet, and of how quick one must be."""
 
-from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -40,11 +39,9 @@ def _by_delay(delays: pl.DataFrame) -> list[dict[str, Any]]:
         bets, profit, valued, clv = (
             weekly[name].cast(pl.Float64) for name in ("bets", "flat_profit", "clv_bets", "clv_sum")
         )
-        variance = float(weekly["variance"].sum())
-        roi = weekly_mean(week, (profit / bets).to_numpy(), bets.to_numpy(), variance)
         rows.append(
             {"group": delay, "bets": int(bets.sum()), "missed": int(weekly["missed"].sum())}
-            | replace(roi, least=-1.0).named("flat_roi")
+            | {"flat_roi": weekly_mean(week, (profit / bets).to_numpy(), bets.to_numpy()).value}
             | weekly_mean(week, (clv / valued).to_numpy(), valued.to_numpy()).named("clv")
         )
     return rows

@@ -248,9 +248,7 @@ class _Judge:
         plan = Plan(
             offers[order], chances[order], settlement[order], risked[order], np.zeros(count)
         )
-        frame = Ledger(self.matches, plan, AMPLE_BANKROLL).frame(
-            self.reference, self.decisions.max_age
-        )
+        frame = Ledger(self.matches, plan, AMPLE_BANKROLL).frame(self.reference, self.decisions)
         key = ["match", "market", "line", "selection", "side"]
         as_saved = saved.select(*key, "edge", "bankroll")
         return frame.drop("edge", "bankroll").join(

@@ -84,7 +84,8 @@ def _by_hours(name: str, colour: str, rows: list[dict[str, Any]]) -> list[Figure
         places, (low, high) = np.arange(len(rows)), np.array([row["clv_ci"] for row in rows]).T
         drawing.axes.vlines(places, low, high, color=colour)
         drawing.line(places, [row["clv"] for row in rows], colour, ls="", marker="o")
-        drawing.axes.set_xticks(places, [row["group"] for row in rows])
+        labels = [row["group"].replace(" to ", "-").replace(" or more", "+") for row in rows]
+        drawing.axes.set_xticks(places, labels)
         drawing.axes.margins(x=0.1)
         drawing.zero()
         drawing.percent()

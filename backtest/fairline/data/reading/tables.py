@@ -62,7 +62,7 @@ def stack(
     parts = [*tables] if fixtures is None else [*tables, fixtures]
     table = pl.concat(parts, how="diagonal_relaxed").with_row_index(ROW, first_row)
     if not table.height:
-        raise FairlineError(f"{next(iter(log.files))}: there are no rows under the header.")
+        raise FairlineError(f"{next(reversed(log.files))}: there are no rows under the header.")
     table = table.with_columns((pl.col(ROW) >= first_row + sum(map(len, tables))).alias(IS_FIXTURE))
     columns = own_columns(table)
     first = columns[0]
