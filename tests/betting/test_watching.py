@@ -1,5 +1,7 @@
 """Strategies that watch prices move."""
 
+from datetime import UTC, datetime, timedelta
+
 import numpy as np
 import polars as pl
 import pytest
@@ -196,3 +198,32 @@ def test_a_watcher_passes_the_audit_and_reports_its_timing(tmp_path):
     bets = run.bets.filter(strategy="only").height
     assert sum(row["bets"] for row in timing["by_hours_before"]) == bets
     assert "Timing" in (tmp_path / "run/report.html").read_text()
+
+
+def test_a_prediction_is_decided_when_it_is_made_and_settles_against_the_later_close(tmp_path):
+    sharp = [quote("sharp", hours, 2.0, 2.0, match=1) for hours in (50, 1)]
+    data = feed([EVENS, *sharp, quote("soft", 49, 2.2, 1.6, match=1)])
+    shift = datetime.now(UTC) + timedelta(hours=48) - data["path"]["kickoff"].max()
+    rows = data["path"].with_columns(pl.col("kickoff", "seen") + shift)
+    past = pl.col("kickoff") < datetime.now(UTC)
+    rows.filter(~past, pl.col("seen") < datetime.now(UTC)).write_csv(tmp_path / "coming.csv")
+    config = watching(data | {"path": rows.filter(past)}, {"from_hours": 72, "max_age_hours": 6})
+    folder = fairline.predict(config, tmp_path / "coming.csv").save(tmp_path / "saved")
+    bets = fairline.settle(folder, config={"data": data | {"path": rows}}).bets
+    assert bets["clv"].to_list() == pytest.approx([0.1])
+
+
+def test_an_early_decision_does_not_know_the_starting_quarterback(shipped):
+    config = shipped("nfl") | {"walk": {"test_from": 2024}, "betting": {}}
+    config["strategies"] = {
+        f"{hours} {player}": {
+            "model": {"use": "state_space", "key_player": player},
+            "decide": {"hours_before": hours},
+        }
+        for hours in (1, 48)
+        for player in ("qb_id", None)
+    }
+    loss = {
+        name: own["log_loss"] for name, own in fairline.run(config).summary["strategies"].items()
+    }
+    assert loss["48 qb_id"] == loss["48 None"] and loss["1 qb_id"] != loss["1 None"]

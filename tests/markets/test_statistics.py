@@ -110,3 +110,14 @@ def test_kelly_shares_one_stake_among_markets_that_are_the_same_bet():
     staking = {"use": "kelly", "fraction": 1, "max_match": 1}
     bets = backtest(table([RATES | {"P": 20.0}], odds), OWN_RATES, staking, markets=[*same]).bets
     assert bets["stake"].sum() == pytest.approx(10_000 * (20 * np.exp(-2.7) - 1) / 19, rel=1e-3)
+
+
+def test_state_space_stays_steady_on_a_large_count_with_prices():
+    random = np.random.default_rng(0)
+    rows = [
+        row | {"home_q1": random.poisson(27), "away_q1": random.poisson(27)}
+        for row in corner_rows(400)
+    ]
+    odds = {"book": "bookie", "statistic": "q1", "market": "result", "home": "O", "away": "U"}
+    forecasts = run_on("q1", table(rows, [odds]), "state_space", "result").forecasts
+    assert forecasts["probability"][200:].is_between(0.35, 0.65).all()

@@ -1,5 +1,6 @@
 """The `fairline` command. Each one imports what it needs, so `--help` and mistakes are quick."""
 
+import atexit
 import gc
 import io
 import logging
@@ -77,13 +78,15 @@ def _progress() -> Iterator[Callable[[str, int, int], None]]:
 def _starting_libraries() -> Iterator[None]:
     """Libraries make objects that live until exit, and scanning those takes a quarter of a run.
 
-    No user's code may run in here. Afterwards the collector works as usual on all that is new.
+    No user's code may run in here. Afterwards the collector is just as Python left it.
     """
     gc.disable()
     try:
         yield
     finally:
+        # Together, these move everything to the oldest generation without scanning it.
         gc.freeze()
+        gc.unfreeze()
         gc.enable()
 
 
@@ -346,11 +349,19 @@ class _Messages(logging.Handler):
         print(record.getMessage(), file=sys.stderr)
 
 
+def _skip_last_collection() -> None:
+    """It would scan every library's objects, and only a user's own code could need it."""
+    plug_ins = sys.modules.get("fairline.settings.plug_ins")
+    if plug_ins is None or not plug_ins.LOADED:
+        gc.freeze()
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a pipe on Windows cannot hold every team's name
     log = logging.getLogger("fairline")
     log.handlers, log.level = [_Messages()], logging.INFO
+    atexit.register(_skip_last_collection)
     try:
         app()
     except FairlineError as error:

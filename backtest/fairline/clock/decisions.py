@@ -87,6 +87,8 @@ def last_looks(matches: Matches, decide: Decide) -> Decisions:
         wished = hours_before(matches, decide.last_hours)
         # A later decision would take the old price while knowing newer results.
         at = np.minimum(wished, at) if matches.timing == "stated" else wished
+    if matches.timing == "timestamped":
+        at = np.minimum(at, matches.now)
     max_age = round(decide.max_age_hours * HOUR) if decide.max_age_hours else None
     return Decisions(np.arange(len(matches)), indices(at), max_age)
 
@@ -95,7 +97,7 @@ def first_looks(matches: Matches, decide: Decide) -> Ints:
     """For each match, the earliest time at which it could be bet on."""
     if decide.from_hours is None:
         return last_looks(matches, decide).at
-    return hours_before(matches, decide.from_hours)
+    return np.minimum(hours_before(matches, decide.from_hours), matches.now)
 
 
 def hours_before(matches: Matches, hours: float) -> Ints:

@@ -18,7 +18,7 @@ from fairline.errors import FairlineError, suggest
 from fairline.markets.kinds import MARKETS, SCORE, Market
 from fairline.markets.sports import Sport
 from fairline.settings.decide import Decide
-from fairline.support.arrays import Ints
+from fairline.support.arrays import NEVER, Ints
 from fairline.support.memo import remembered
 
 SIDES = ("home", "away")
@@ -75,6 +75,8 @@ class Matches:
     `detail`."""
     pre_match: frozenset[str] = frozenset()
     """The extra columns known at the decision. Every other one is known only after the match."""
+    team_news: frozenset[str] = frozenset()
+    """Those of `pre_match` that are known only shortly before kick-off, such as who starts."""
     files: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of each file read."""
     credit: str = ""
@@ -85,6 +87,8 @@ class Matches:
     it is our guess."""
     decide: Decide = field(default_factory=Decide)
     """The data's own `decide`, which a strategy's overrides."""
+    now: int = NEVER
+    """For a prediction: no decision on timestamped prices is later than this."""
     statistic: str = SCORE
     """What `home_score` and `away_score` count, and whose markets are bet; see `scored_on`."""
 
@@ -166,6 +170,10 @@ class Matches:
     def afresh(self) -> "Matches":
         """A copy for work that is needed once, so that what is remembered of it goes with it."""
         return replace(self)
+
+    @remembered
+    def before_team_news(self) -> "Matches":
+        return replace(self, pre_match=self.pre_match - self.team_news)
 
     def scored_on(self, statistic: str) -> "Matches":
         """The same matches with a statistic in place of the score, for models and markets alike.

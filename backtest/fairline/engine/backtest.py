@@ -23,6 +23,9 @@ from fairline.settings.decide import Decide
 from fairline.support.arrays import Bools
 from fairline.support.memo import remembered
 
+TEAM_NEWS_HOURS = 1.5
+"""How long before kick-off teams are named."""
+
 
 class Forecasted(NamedTuple):
     forecast: Forecast
@@ -41,7 +44,13 @@ class Backtest:
     def board(self, statistic: str, decide: Decide) -> Board:
         """The prices at each match's one decision, or as its window closes."""
         matches = self.matches.scored_on(statistic)
+        if self._misses_team_news(decide):
+            matches = matches.before_team_news()
         return Board(matches, last_looks(matches, decide), self.tested)
+
+    def _misses_team_news(self, decide: Decide) -> bool:
+        earliest = decide.from_hours or decide.hours_before or 0
+        return bool(self.matches.team_news) and earliest > TEAM_NEWS_HOURS
 
     def with_defaults(self, points: list[Point]) -> list[Point]:
         """One strategy's points, with what they leave to the data filled in."""
@@ -86,10 +95,13 @@ class Backtest:
         lacking = (board.matches.table["status"] != self.matches.table["status"]).to_numpy()
         reason = f"played matches with no {statistic}, on which bets are void"
         notes["match", reason] = int((lacking & self.tested).sum())
-        if decide.last_hours is not None:
+        if decide.last_hours is not None and self.matches.timing == "stated":
             earlier = board.decisions.at < hours_before(board.matches, decide.last_hours)
             reason = "matches decided when their prices were taken, which is before `decide`"
             notes["notice", reason] = int((earlier & self.tested).sum())
+        if self._misses_team_news(decide):
+            reason = "matches decided before the teams were named, so without their starters"
+            notes["notice", reason] = int(self.tested.sum())
         return notes
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
@@ -86,6 +87,7 @@ def predict(
             f"the bankroll must be above zero and at most {MOST_MONEY:g}, not {bankroll}."
         )
     matches = experiment.data.load(Path(fixtures).expanduser())
+    matches = replace(matches, now=time.time_ns() // 1000)
     unplayed = pl.col("fixture") & (pl.col("status") == "unplayed")
     ahead = matches.table.select(unplayed & in_leagues(matches, experiment.walk)).to_series()
     if not ahead.any():

@@ -20,7 +20,7 @@ from fairline.clock.decisions import Decisions, last_looks
 from fairline.clock.fair_prices import BookChoice
 from fairline.data.cleaning.options import Seasons
 from fairline.data.matches import MATCH_COLUMNS, Matches
-from fairline.data.quotes import MarketKey
+from fairline.data.quotes import MarketKey, microseconds
 from fairline.engine.config import ConfigSource, DataOnly, read_config
 from fairline.engine.recording import match_rows
 from fairline.errors import FairlineError
@@ -86,8 +86,11 @@ def settle(
         decide = scored.decide.overridden_by(
             read_config(_given(own["decide"]), Decide)
         ).as_it_stands()
-        judge = _Judge(scored, last_looks(scored, decide), accounts[name].reference)
-        judged.append(judge.forecasts(forecasts.filter(strategy=name)))
+        saved_forecasts = forecasts.filter(strategy=name)
+        judge = _Judge(
+            scored, _as_decided(scored, decide, saved_forecasts), accounts[name].reference
+        )
+        judged.append(judge.forecasts(saved_forecasts))
         settled.append(
             judge.bets(bets.filter(strategy=name)).insert_column(0, pl.lit(name).alias("strategy"))
         )
@@ -172,6 +175,16 @@ def _with_reasons(forecasts: pl.DataFrame, matches: Matches, include_late: bool)
         .then(pl.lit("already predicted earlier"))
     )
     return fixtures.with_columns(reason=reason)
+
+
+def _as_decided(matches: Matches, decide: Decide, forecasts: pl.DataFrame) -> Decisions:
+    """A prediction on timestamped prices may have been made before the strategy's own moment."""
+    looks = last_looks(matches, decide)
+    if matches.timing != "timestamped":
+        return looks
+    at = looks.at.copy()
+    np.minimum.at(at, forecasts["match"].to_numpy(), microseconds(forecasts["decided_at"]))
+    return replace(looks, at=at)
 
 
 def _given(block: dict[str, Any]) -> dict[str, Any]:

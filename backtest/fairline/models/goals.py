@@ -47,8 +47,9 @@ class GoalModel(Decay, Model):
     def forecast(self, timeline: Timeline) -> Forecast:
         if timeline.sport.scoring != "goals":
             raise FairlineError(
-                f"a goal model needs goals, and these scores are {timeline.sport.scoring}. Use "
-                "`elo`, `bradley_terry` or `state_space`, or correct data.sport."
+                f"a goal model needs goals or other small counts, and these scores are "
+                f"{timeline.sport.scoring}. Use `elo`, `bradley_terry` or `state_space`"
+                f"{', or correct data.sport' * (timeline.statistic == SCORE)}."
             )
         usual = self.ridge is None
         settings = goals_kernel.Settings(

@@ -121,6 +121,9 @@ class StateSpace(Model):
         rules = np.array(regimes, [(name, float) for name in axis.on_scores._fields])
         for name in DRIFTS:
             rules[name] *= self.drift
+        if timeline.sport.scoring == "goals":
+            # The gain is for each goal of surprise. On a larger count it would overshoot.
+            rules["score_gain"] /= max(timeline.sport.usual_rate / FOOTBALL.usual_rate, 1.0)
         outputs = timeline.walk(
             partial(kernel.run, settings, rules),
             kernel.OUTPUTS,

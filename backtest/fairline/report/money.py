@@ -121,8 +121,8 @@ def _bankrolls(lineup: Lineup) -> list[Figure]:
             growth.axes.set_yscale("log")
             growth.axes.minorticks_off()
             growth.axes.yaxis.set_major_formatter("{x:,.6g}")
-        growth.axes.axhline(paths[0][2][0], color=GREY, linewidth=0.9)
         lineup.lines(growth, paths)
+        growth.axes.axhline(paths[0][2][0], color=GREY, linewidth=0.9, zorder=1)
     with chart(
         "Drawdown",
         "How far the bankroll stood below its highest point so far. Ask whether you would have "

@@ -161,7 +161,9 @@ def _delays(summary: Summary) -> list[Part]:
         Column("clv", "CLV", RETURN),
         Column("flat_roi", "Flat ROI", RETURN),
     ]
-    return [Table(columns, rows, "The same watch with other delays")] if rows else []
+    return (
+        [Table(columns, rows, "The same watch with other delays, before staking")] if rows else []
+    )
 
 
 def data_problems(summary: Summary) -> list[Text]:

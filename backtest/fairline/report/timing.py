@@ -48,7 +48,8 @@ def _parts(strategy: Evidence, lineup: Lineup) -> list[Part]:
             [Column("group", "Minutes"), BETS, missed, CLV, FLAT_ROI],
             delays,
             "By delay",
-            "The whole watch run again, with each bet struck this long after its price was seen. A "
+            "The whole watch run again, with each bet struck this long after its price was seen. "
+            "It counts every price that passes the filters, even if it would get no stake. A "
             "delay shorter than the gap between the feed's looks costs less here than it would "
             "in life.",
         ),

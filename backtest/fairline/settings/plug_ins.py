@@ -20,6 +20,9 @@ from fairline.settings.options import Options, blocks_in, locate, mistake_at
 
 PACKAGE = str(Path(__file__).parents[1])
 
+LOADED: set[str] = set()
+"""The users' files and modules that this process has run."""
+
 
 class PlugIn(Options):
     """A user's class with its arguments, or a ready object."""
@@ -70,6 +73,7 @@ class PlugIn(Options):
         if not isinstance(self.use, str):
             return self.use
         where, _, name = self.use.rpartition(":")
+        LOADED.add(where)
         with self.blamed():
             module = import_module(where) if self._source is None else _run(where, self._source)
         if not hasattr(module, name):

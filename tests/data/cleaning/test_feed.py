@@ -64,3 +64,19 @@ def test_a_file_read_in_pieces_gives_what_it_gives_whole(tmp_path, monkeypatch):
     assert whole.quotes.height > 1000
     for name in ("table", "quotes", "problems"):
         assert_frame_equal(getattr(whole, name), getattr(pieces, name))
+
+
+@pytest.mark.parametrize(("moved", "kept"), [(-5, [1.9, 2.0]), (5, [1.05, 1.9, 2.0, 9.0])])
+def test_the_last_price_says_when_a_moved_match_starts(moved, kept):
+    data = feed([quote("a", 9, 2.0, 1.9), quote("a", 1, 9.0, 1.05)])
+    revised = pl.col("kickoff") + pl.duration(hours=moved * (pl.col("first") == 9))
+    data |= {"path": data["path"].with_columns(revised, event=1), "columns": {"id": "event"}}
+    assert sorted(fairline.load(data).quotes["odds"]) == kept
+
+
+def test_a_feed_with_no_rows_is_named(tmp_path):
+    data = apart([quote("a", 9, 2.0, 1.9)])
+    data["quotes"]["path"].clear().write_csv(tmp_path / "feed.csv")
+    data["quotes"]["path"] = str(tmp_path / "feed.csv")
+    with pytest.raises(fairline.FairlineError, match=r"feed\.csv: there are no rows"):
+        fairline.load(data)

@@ -67,6 +67,7 @@ def assemble(source: Cleaning, raw: Raw, log: Log, fixtures: Path | None) -> Mat
         sport=raw.sport,
         problems=log.frame(),
         pre_match=pre_match,
+        team_news=raw.team_news - set(source.pre_match),
         files=log.files,
         credit=" ".join(filter(None, credits)),
         simulated=raw.simulated,

@@ -62,6 +62,7 @@ class Raw:
     pre_match: frozenset[str] = frozenset()
     post_match: frozenset[str] = frozenset()
     """Columns that a config may not declare pre-match."""
+    team_news: frozenset[str] = frozenset()
     first_month: int = 7
     """The month in which a new season begins."""
     simulated: bool = False

@@ -12,7 +12,7 @@ import polars as pl
 
 from fairline.data.matches import SIDES
 from fairline.data.problems import FILE, LINE, ROW, Log, teams
-from fairline.data.quotes import MarketKey
+from fairline.data.quotes import UTC_TIME, MarketKey
 from fairline.data.reading.cells import OddsFormat, decimal_odds, inferred, numbers, tidy_names
 from fairline.data.reading.column_map import Odds
 from fairline.data.reading.dates import Clock, read_instants
@@ -21,6 +21,8 @@ from fairline.data.reading.tables import IS_FIXTURE
 from fairline.markets.kinds import MARKETS, Market
 
 OWNER = "_owner"
+LAST_SEEN = "_last_seen"
+"""The time of the last price that came with a description of a match."""
 SAME_START = timedelta(hours=2)
 """Kick-off times closer than this are revisions of one match's, not a doubleheader's."""
 BLANK = float("nan")
@@ -72,7 +74,7 @@ class LongTable:
         by_row = table.select(ROW, **extras).group_by(ROW)
         ends = _copied(pl.concat([by_row.min(), by_row.max()])) if extras else pl.DataFrame()
         quotes = [part for odds in self.odds for part in self._quotes(odds, table)]
-        return Batch(descriptions, ends, quotes)
+        return Batch(_with_last_seen(descriptions, quotes), ends, quotes)
 
     def _quotes(self, odds: Odds, table: pl.DataFrame) -> Iterator[tuple[MarketKey, pl.DataFrame]]:
         table, log = _rows_of_entry(odds, table), self.log
@@ -123,6 +125,16 @@ class LongTable:
         )
         found = [_selection(*row) for row in distinct.rows()]
         return first.to_series().replace_strict(firsts, found, return_dtype=pl.Categorical)
+
+
+def _with_last_seen(
+    descriptions: pl.DataFrame, quotes: list[tuple[MarketKey, pl.DataFrame]]
+) -> pl.DataFrame:
+    timed = [part.select(ROW, "quoted_at") for _, part in quotes if "quoted_at" in part.columns]
+    if not timed:
+        return descriptions.with_columns(pl.lit(None, UTC_TIME).alias(LAST_SEEN))
+    last = pl.concat(timed).group_by(ROW).agg(pl.max("quoted_at").alias(LAST_SEEN))
+    return descriptions.join(last, on=ROW, how="left", maintain_order="left")
 
 
 def _copied(few: pl.DataFrame) -> pl.DataFrame:
@@ -209,12 +221,15 @@ def merged(rows: pl.DataFrame, log: Log) -> tuple[pl.DataFrame, pl.DataFrame]:
     )
     rows = rows.with_columns(pl.col(ROW).first().over(*pair, "_nth").alias(OWNER))
 
-    # Of revised kick-offs, the earliest ends betting and the latest delays the result.
-    stated = kickoff.filter(timed | ~timed.any())
+    # The kick-off that stands is the last that the prices gave, or else the latest. Revisions that
+    # are near it, or later, count too: the earliest ends betting and the latest delays the result.
+    is_stated = timed | ~timed.any()
+    stated = kickoff.filter(is_stated)
+    final = stated.sort_by(pl.col(LAST_SEEN).filter(is_stated), stated).last()
     scores = pl.col("home_score", "away_score")
     matches = rows.group_by(OWNER, maintain_order=True).agg(
-        pl.exclude("kickoff", "_day", "_timed", "_void", "_nth").drop_nulls().first(),
-        kickoff=stated.filter(stated >= stated.max() - SAME_START).min(),
+        pl.exclude("kickoff", "_day", "_timed", "_void", "_nth", LAST_SEEN).drop_nulls().first(),
+        kickoff=stated.filter(stated >= final - SAME_START).min(),
         _started=stated.max(),
         _day=pl.col("_day").max(),
         _timed=timed.any(),

@@ -96,7 +96,8 @@ class MappedTable(DatedLayout):
     ) -> Mapped:
         descriptions = pl.concat((batch.descriptions for batch in batches), how="diagonal_relaxed")
         described = with_usual_names(self._rows(descriptions, {}, log), aliases)
-        rows, owners = long_table.merged(described, log)
+        last_seen = descriptions[long_table.LAST_SEEN]
+        rows, owners = long_table.merged(described.with_columns(last_seen), log)
         owner = pl.col(ROW).replace_strict(owners[ROW], owners[long_table.OWNER])
         extras = pl.concat((batch.extras for batch in batches), how="diagonal_relaxed")
         if extras.width:

@@ -113,6 +113,7 @@ class Nflverse(Source):
             CREDIT,
             pre_match=frozenset({"round", *NUMBERS_BEFORE, *TEXTS_BEFORE}),
             post_match=frozenset({"overtime"}),
+            team_news=frozenset(name for name in TEXTS_BEFORE if "_qb_" in name),
             first_month=8,
         )
 
