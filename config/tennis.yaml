@@ -3,7 +3,6 @@ name: tennis
 data:
   use: tennis_data
   path: ../datasets/tennis
-  retirements: after_one_set
 walk:
   test_from: 2022
 betting:

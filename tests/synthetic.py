@@ -108,6 +108,8 @@ def _bets(prices, matches, min_edge):
             commission_rate=0.0,
             commission=0.0,
             profit=10 * (won * odds - 1),
+            flat_profit=won * odds - 1,
+            price_edge=-0.02,
             bankroll=10_000.0,
             clv=close * odds - 1,
             second_clv=close * odds - 1,

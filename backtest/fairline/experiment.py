@@ -8,6 +8,7 @@ import polars as pl
 
 from fairline.betting.account import Betting
 from fairline.betting.card import card_of
+from fairline.data.cleaning.soundness import require_sound
 from fairline.data.matches import Matches
 from fairline.engine.backtest import Backtest, Bettor
 from fairline.engine.config import ConfigSource, Experiment, Forecaster, Walk, read_config
@@ -45,6 +46,7 @@ def run_on(
     experiment: Experiment, matches: Matches, holdout: bool, workers: Workers, progress: Progress
 ) -> Run:
     """`run`, once the experiment's data is loaded."""
+    require_sound(matches)
     tested = tested_matches(matches, experiment.walk)
     sealed, seasons = sealed_matches(matches, experiment.walk, tested)
     if holdout and not seasons:

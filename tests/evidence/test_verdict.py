@@ -26,6 +26,7 @@ def placed(won, odds, a_week=5, **columns):
     defaults |= {"selection": pl.lit("home")}
     defaults |= {"side": pl.lit("back"), "book": pl.lit("book"), "stake": 1.0, "risked": 1.0}
     defaults |= {"clv": None, "commission_rate": 0.0, "profit": pl.col("won") * pl.col("odds") - 1}
+    defaults["flat_profit"] = defaults["profit"]
     week = pl.lit(date(2020, 1, 7)) + pl.duration(weeks=number // a_week)
     bets = pl.DataFrame({"won": np.asarray(won, float), "odds": odds})
     return Returns(bets.with_columns(week=week, lost=1 - pl.col("won"), **defaults | columns))

@@ -10,6 +10,7 @@ from rich.console import Console
 
 from fairline.auditing.plausibility import implausible_columns, implausible_forecasts
 from fairline.clock.decisions import first_looks
+from fairline.data.cleaning.soundness import require_sound
 from fairline.data.matches import CORE, Matches
 from fairline.data.quotes import as_times, selections_in
 from fairline.engine.backtest import Backtest
@@ -59,6 +60,7 @@ def audit(
         raise FairlineError(f"samples must be 1 or more, not {samples}.")
     experiment = read_config(config, Experiment)
     matches = experiment.data.load()
+    require_sound(matches)
     tested = unsealed_matches(matches, experiment.walk)
     if not (matches.table["status"] == "played").any():
         raise FairlineError("the data has no played match, so there is nothing to scramble.")

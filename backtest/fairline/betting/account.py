@@ -4,11 +4,11 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, field_validator
 
-from fairline.clock.fair_prices import BookChoice
+from fairline.clock.fair_prices import BookChoice, BookName
+from fairline.markets.books import BETFAIR_EXCHANGES, is_exchange
 from fairline.markets.kinds import known_markets
 from fairline.settings.options import OneOrMore, Options
 
-EXCHANGES = ("exchange", "smarkets", "matchbook", "betdaq")
 EXCHANGE_COMMISSION = 0.02
 SMALLEST_STAKE = 0.01
 MOST_MONEY = 1e12
@@ -27,7 +27,7 @@ class Terms(Options):
     slippage: float | None = Field(None, ge=0, lt=1)
     """The fraction of the winnings lost to a worse price than quoted."""
     ladder: bool | None = None
-    """Round odds against you to Betfair's price steps. By default, only at betfair_exchange."""
+    """Round odds against you to Betfair's price steps. By default, only at Betfair's exchange."""
 
 
 class BookTerms(NamedTuple):
@@ -43,10 +43,10 @@ class BookTerms(NamedTuple):
 class Betting(Terms):
     markets: OneOrMore[str] = Field(["result"], min_length=1)
     """The markets to price and bet."""
-    book: OneOrMore[str] | None = Field(None, min_length=1)
+    book: OneOrMore[BookName] | None = Field(None, min_length=1)
     """The book, or several to take the best of after commission. By default Pinnacle or, where it
     prices under half of the matches, the first that does of Bet365, the average and the others."""
-    books: dict[str, Terms] = Field(default_factory=dict)
+    books: dict[BookName, Terms] = Field(default_factory=dict)
     """Terms for single books, which override those above."""
     sides: OneOrMore[Literal["back", "lay"]] = Field(["back"], min_length=1)
     """Laying needs lay prices in the data."""
@@ -61,13 +61,12 @@ class Betting(Terms):
         return self.model_copy(update={key: getattr(other, key) for key in other.model_fields_set})
 
     def terms_at(self, book: str, offers_lays: bool) -> BookTerms:
-        is_exchange = offers_lays or any(word in book.lower() for word in EXCHANGES)
         terms = BookTerms(
-            commission=EXCHANGE_COMMISSION * is_exchange,
+            commission=EXCHANGE_COMMISSION * (offers_lays or is_exchange(book)),
             min_stake=SMALLEST_STAKE,
             max_stake=MOST_MONEY,
             slippage=0.0,
-            ladder=book == "betfair_exchange",
+            ladder=book in BETFAIR_EXCHANGES,
         )
         for block in (self, self.books.get(book, Terms())):
             given = {

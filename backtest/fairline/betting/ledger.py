@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ from fairline.betting.candidates import Candidates
 from fairline.betting.card import card_of, named
 from fairline.betting.offers import Offers
 from fairline.betting.plug_in import OwnRules, PlugInStaking
-from fairline.betting.settlement import Settlement, minutes_lasted, second_clv
+from fairline.betting.settlement import Settlement, market_value, minutes_lasted, second_clv
 from fairline.betting.staking import Staking
 from fairline.clock.decisions import Decisions
 from fairline.clock.fair_prices import BookChoice
@@ -25,8 +26,8 @@ from fairline.support.arrays import Floats, Ints, run_starts
 
 OUTCOMES = ("loss", "half_loss", "push", "half_win", "win", "void")
 REFUSALS = {
-    ledger.TOO_SMALL: "the stake was below the book's minimum",
-    ledger.NO_FUNDS: "the bankroll had too little free cash",
+    ledger.TOO_SMALL: "the stake was below the book's minimum (still counted in flat ROI and CLV)",
+    ledger.NO_FUNDS: "the bankroll had too little free cash (still counted in flat ROI and CLV)",
 }
 
 
@@ -79,7 +80,7 @@ class Ledger:
         self.matches, self.plan = matches, plan
         offers, settlement, count = plan.offers, plan.settlement, len(plan.offers)
         order, netting = _netted(offers, settlement.settled_at)
-        slips = ledger.Slips(
+        self._slips = slips = ledger.Slips(
             indices(offers.struck_at),
             offers.min_stake * offers.risk_per_stake,
             offers.max_stake * offers.risk_per_stake,
@@ -100,20 +101,37 @@ class Ledger:
         ledger.size_linearly((self.plan.fixed, self.plan.fraction), first, last, free, risked)
         self._own_rules.size(first, last, free, risked)
 
+    @cached_property
+    def _states(self) -> Ints:
+        """A share of nothing is no stake, but the bet was still wanted."""
+        by_share = (self.plan.fraction > 0) | bool(self.plan.own_rules)
+        return np.where(
+            (self.entries.bankroll == 0) & by_share, ledger.NO_FUNDS, self.entries.state
+        )
+
+    @cached_property
+    def flat_profit(self) -> Floats:
+        """At one unit risked on every bet chosen, whether or not it could be placed; else NaN."""
+        slips, chosen = self._slips, self._states != ledger.NOT_WANTED
+        in_profit = np.bincount(slips.netting, slips.returns * chosen)[slips.netting] > 0
+        return np.where(chosen, slips.returns * (1 - slips.commission_rate * in_profit), np.nan)
+
     def refusals(self) -> Notes:
-        bust = (self.entries.bankroll == 0) & (self.plan.fraction > 0)
-        states = np.where(bust, ledger.NO_FUNDS, self.entries.state)
-        counts = np.bincount(states, minlength=max(REFUSALS) + 1)
+        counts = np.bincount(self._states, minlength=max(REFUSALS) + 1)
         return Counter({("bet", reason): int(counts[state]) for state, reason in REFUSALS.items()})
 
     def frame(self, reference: BookChoice, looks: Decisions) -> pl.DataFrame:
-        """The columns of `Record.bets`, but for the strategy. `looks` is a decision a match."""
+        """Every bet chosen, as in `Record.bets` but for the strategy. One not placed risks 0.
+
+        `looks` has a decision for each match.
+        """
         matches, entries = self.matches, self.entries
-        rows = np.flatnonzero(entries.state == ledger.PLACED)
+        rows = np.flatnonzero(self._states != ledger.NOT_WANTED)
         offers, settlement = self.plan.offers[rows], self.plan.settlement[rows]
         won, lost = settlement.shares.T
         outcome = np.where(settlement.void, OUTCOMES.index("void"), 2 * (won - lost) + 2)
         second = second_clv(matches, offers, settlement.clv, reference, looks)
+        by_price = market_value(matches, offers, reference, looks, "decision")
         books = pl.Series([None, *matches.books], dtype=pl.String)
         bets = offers.described(card_of(matches), self.plan.chances[rows]).with_columns(
             stake=entries.risked[rows] / offers.risk_per_stake,
@@ -123,8 +141,10 @@ class Ledger:
             lost=lost,
             commission=entries.commission[rows],
             profit=entries.profit[rows],
+            flat_profit=self.flat_profit[rows],
             bankroll=entries.bankroll[rows],
             clv=pl.Series(settlement.clv, nan_to_null=True),
+            price_edge=pl.Series(by_price, nan_to_null=True),
             second_clv=pl.Series(second, nan_to_null=True),
             closing_book=books.gather(settlement.closing_book + 1),
             line_moved=settlement.line_moved,

@@ -12,7 +12,7 @@ from fairline.betting.candidates import chances_of
 from fairline.betting.card import MARKET_CODES, card_of, no_push_probability
 from fairline.betting.offers import Offers, own_quotes
 from fairline.clock.decisions import Decisions, offered
-from fairline.clock.fair_prices import BookChoice
+from fairline.clock.fair_prices import BookChoice, Moment
 from fairline.data.matches import SIDES, Matches
 from fairline.data.quotes import MINUTE
 from fairline.kernels import quotes as kernel
@@ -72,7 +72,11 @@ def settlement_of(
         if market.name in close.distribution.lines:
             closing_line = close.distribution.lines[market.name].nearest(decision, line)[0]
             moved[rows] = np.abs(closing_line - line) > 0
-    book[no_result] = -1
+    for name, column in matches.void_at.items():
+        if name in matches.books:
+            at_book = offers.book == matches.books.index(name)
+            void |= at_book & (matches.table[column].to_numpy()[offers.match] > 0)
+    shares[void], book[no_result] = 0.0, -1
     clv = offers.expected_return(chances_of(card, offers, close.distribution))
     settled_at = np.where(status == "unplayed", NEVER, matches.times("known_at"))
     return Settlement(
@@ -91,13 +95,24 @@ def as_struck(offers: Offers, max_age: int | None) -> tuple[Decisions, Offers]:
     return decisions, replace(offers, decision=row)
 
 
-def second_clv(
-    matches: Matches, offers: Offers, clv: Floats, reference: BookChoice, looks: Decisions
+def market_value(
+    matches: Matches, offers: Offers, books: BookChoice, looks: Decisions, moment: Moment
 ) -> Floats:
-    """CLV with the margin removed another way, which matters at very long and short odds.
+    """The return that these books' fair prices expect of each bet, or NaN.
 
     `looks` has a decision for each match. Strategies that bet at those share the work.
     """
+    decisions, offers = looks, replace(offers, decision=offers.match)
+    if (looks.at[offers.match] != offers.struck_at).any():
+        matches, (decisions, offers) = matches.afresh(), as_struck(offers, looks.max_age)
+    fair = books.fair(matches, decisions, moment).distribution
+    return offers.expected_return(chances_of(card_of(matches), offers, fair))
+
+
+def second_clv(
+    matches: Matches, offers: Offers, clv: Floats, reference: BookChoice, looks: Decisions
+) -> Floats:
+    """CLV with the margin removed another way, which matters at very long and short odds."""
     # Handicaps are set near evens, where the methods agree, and are slow to value.
     rows = np.flatnonzero(~np.isnan(clv) & (offers.market != MARKET_CODES["handicap"]))
     if not len(rows):
@@ -105,12 +120,8 @@ def second_clv(
     other = reference.model_copy(
         update={"margin": "shin" if reference.margin == "power" else "power"}
     )
-    decisions, valued = looks, replace(offers[rows], decision=offers.match[rows])
-    if (looks.at[valued.match] != valued.struck_at).any():
-        matches, (decisions, valued) = matches.afresh(), as_struck(valued, looks.max_age)
-    close = other.fair(matches, decisions, "close").distribution
     second = clv.copy()
-    second[rows] = valued.expected_return(chances_of(card_of(matches), valued, close))
+    second[rows] = market_value(matches, offers[rows], other, looks, "close")
     return second
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 import fairline
+from fairline.data.cleaning.soundness import require_sound
 from fairline.engine.backtest import Backtest
 from fairline.engine.config import DataOnly, Experiment, read_config
 from fairline.engine.period import unsealed_matches
@@ -29,6 +30,7 @@ def check(config: Path) -> None:
 
     matches = source.load()
     terminal.show(check_page.for_terminal(matches))
+    require_sound(matches)
     verdict = "The data reads. Add `strategies` to run a backtest."
     if experiment is not None:
         tested = unsealed_matches(matches, experiment.walk)

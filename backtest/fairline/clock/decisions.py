@@ -17,6 +17,7 @@ from fairline.support.arrays import ALWAYS, NEVER, Bools, Ints, run_starts, sort
 from fairline.support.memo import remembered
 
 QUOTES_AT_ONCE = 300_000
+SOONEST_CLOSE = 15 * MINUTE
 
 _QUOTED_AT, _UNTIL = (pl.col(name).to_physical() for name in ("quoted_at", "until"))
 _CLOSING = pl.col("closing")
@@ -24,7 +25,7 @@ _CLOSING = pl.col("closing")
 Close = Literal["close", "kickoff", "last"]
 """Which closing prices count.
 
-- `close`: those quoted after the decision. A book that has said nothing since would only echo the
+- `close`: those quoted over `SOONEST_CLOSE` after the decision. An earlier one would only echo the
   price that the strategy saw.
 - `kickoff`: those, and the closing prices of a match that was decided on them.
 - `last`: any price that stood at kick-off or, failing that, at the decision.
@@ -182,7 +183,7 @@ def at_close(
     )
     if moment == "last":
         return Standing(quotes, decision, quote)
-    counts = microseconds(table["quoted_at"])[quote] > decisions.at[decision]
+    counts = microseconds(table["quoted_at"])[quote] > decisions.at[decision] + SOONEST_CLOSE
     if moment == "kickoff":
         counts |= decisions.at[decision] >= kickoff[quotes.match[quote]]
     return Standing(quotes, decision[counts], quote[counts])

@@ -1,14 +1,15 @@
 """The market's own forecast at each decision: books' prices with the margin removed."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from fairline.clock.decisions import Close, Decisions, Standing, at_close, offered, on_offer
 from fairline.data.matches import Matches
+from fairline.markets.books import BETFAIR_EXCHANGES, book_named
 from fairline.pricing.distributions import Results
 from fairline.pricing.implied import Implied
 from fairline.pricing.lines import FairLines
@@ -20,7 +21,9 @@ from fairline.support.memo import remembered
 
 Moment = Literal["decision"] | Close
 
-SHARPEST_FIRST = ("pinnacle", "betfair_exchange", "average")
+BookName = Annotated[str, AfterValidator(book_named)]
+
+SHARPEST_FIRST = ("pinnacle", *BETFAIR_EXCHANGES, "average")
 
 
 class FairPrices(NamedTuple):
@@ -32,18 +35,21 @@ class FairPrices(NamedTuple):
 class BookChoice(Options):
     """Whose prices stand for the market."""
 
-    book: OneOrMore[str] | None = Field(None, min_length=1)
+    book: OneOrMore[BookName] | None = Field(None, min_length=1)
     """A book, or several to try in turn for each match. By default, the sharpest with a price."""
     margin: Margin = "power"
     """How to remove the margin."""
 
     def in_turn(self, matches: Matches) -> tuple[str, ...]:
-        """By default: Pinnacle, the exchange, the average, each other book, and the best price."""
+        """By default: Pinnacle, the exchange, the average, the rest by margin, and the best."""
         if self.book:
             matches.require_books(self.book)
             return tuple(self.book)
         sharpest = [book for book in SHARPEST_FIRST if book in matches.books]
-        others = sorted(set(matches.books) - set(sharpest), key=lambda book: (book == "best", book))
+        others = sorted(
+            set(matches.books) - set(sharpest),
+            key=lambda book: (book == "best", round(matches.margins.get(book, np.inf), 3), book),
+        )
         return (*sharpest, *others)
 
     def fair(self, matches: Matches, decisions: Decisions, moment: Moment) -> FairPrices:

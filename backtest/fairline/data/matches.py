@@ -77,11 +77,17 @@ class Matches:
     """The extra columns known at the decision. Every other one is known only after the match."""
     team_news: frozenset[str] = frozenset()
     """Those of `pre_match` that are known only shortly before kick-off, such as who starts."""
+    void_at: dict[str, str] = field(default_factory=dict)
+    """Books with their own rule, each with the column that marks the played matches it voids."""
     files: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of each file read."""
     credit: str = ""
     """Who published the data, as a sentence."""
     simulated: bool = False
+    margins: dict[str, float] = field(default_factory=dict)
+    """Each book's usual margin. A book that can live on a thin one is sharp."""
+    screened: bool = True
+    """Whether implausible prices were set aside, and the whole is to be tested too."""
     timing: Timing = "stated"
     """How we know when prices were taken: each has its time, the publisher or the config says, or
     it is our guess."""

@@ -12,10 +12,12 @@ from fairline.betting.board import Board, Valuation
 from fairline.betting.offers import usual_book
 from fairline.betting.watching import USUAL_DELAYS, Wanted, Watch
 from fairline.clock.decisions import Decisions, hours_before, in_batches, last_looks, price_changes
+from fairline.clock.fair_prices import BookChoice
 from fairline.clock.schedule import with_news
 from fairline.clock.timeline import Timeline
 from fairline.data.matches import Matches
 from fairline.engine.config import Forecaster, Point
+from fairline.models.market import ReferencePrice
 from fairline.pricing.distributions import Distribution
 from fairline.pricing.forecast import Forecast, Notes
 from fairline.pricing.shared import Repeated
@@ -77,6 +79,12 @@ class Backtest:
         forecast = model.forecast(timeline)
         notes = timeline.notes + self._notes(statistic, decide)
         return Forecasted(replace(forecast, notes=notes), in_windows)
+
+    @remembered
+    def price_alone(self, statistic: str, decide: Decide, reference: BookChoice) -> "Bettor":
+        """A bettor with no model, who takes the reference's fair price for the truth."""
+        forecaster = Forecaster(ReferencePrice(**dict(reference)), statistic, decide)
+        return Bettor(self, forecaster, self.forecast(forecaster))
 
     def _moments(self, forecaster: Forecaster) -> Decisions:
         """Each match's last look, and all moments in the windows at which the model may move."""

@@ -1,12 +1,13 @@
 """Each strategy's bets on its own bankroll, and the record of it all."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from fairline.betting.ledger import Ledger, Plan
+from fairline.betting.staking import Flat, Staking
 from fairline.betting.watching import USUAL_DELAYS
 from fairline.clock.schedule import weeks_of
 from fairline.data.matches import MATCH_COLUMNS, SIDES, Matches
@@ -14,8 +15,9 @@ from fairline.data.quotes import as_times
 from fairline.engine.backtest import Backtest, Bettor, Forecasted
 from fairline.engine.config import Experiment, Forecaster, Point
 from fairline.engine.workers import Progress, Task, Workers, blamed_on
-from fairline.evidence.record import SKIPPED, Record
+from fairline.evidence.record import SKIPPED, Record, placed_and_not
 from fairline.markets.kinds import SCORE
+from fairline.models.market import MarketModel
 from fairline.pricing.forecast import Notes
 from fairline.results.provenance import provenance
 from fairline.settings.plug_ins import PlugIn
@@ -79,16 +81,18 @@ def record(
             bettors[forecaster] = Bettor(backtest, forecaster, forecasts[forecaster], workers.jobs)
         return bettors[forecaster]
 
-    prices, bets, delays, skipped = [], [], [], []
+    prices, bets, price_bets, delays, skipped = [], [], [], [], []
     for done, name in enumerate(names):
         progress("Betting", done, len(names))
         account, first = config["strategies"][name]["betting"], choices.spells[name][0].point
         account |= {"book": first.betting.book or None, "bankroll": bankroll or account["bankroll"]}
         with blamed_on(name):
             outcome = _bet(spells[name], bettor, account["bankroll"])
+            by_price = [*_price_bets(backtest, spells[name])]
         strategy = pl.lit(name).alias("strategy")
         prices.append(outcome.prices.insert_column(0, strategy.cast(pl.Enum(names))))
         bets.append(outcome.bets.insert_column(0, strategy))
+        price_bets += [table.insert_column(0, strategy) for table in by_price]
         delays += [table.insert_column(0, strategy) for table in outcome.delays]
         skipped += [(name, *reason, count) for reason, count in outcome.notes.items() if count]
     statistics = [strategy.statistic for strategy in experiment.strategies.values()]
@@ -97,9 +101,10 @@ def record(
         _manifest(experiment, backtest.matches, choices.resumed_trials),
         match_rows(backtest.matches, scored, statistics),
         pl.concat(prices),
-        pl.concat(bets),
-        pl.DataFrame(skipped, SKIPPED, orient="row"),
-        backtest.matches.problems,
+        **placed_and_not(pl.concat(bets)),
+        skipped=pl.DataFrame(skipped, SKIPPED, orient="row"),
+        problems=backtest.matches.problems,
+        price_bets=pl.concat(price_bets) if price_bets else None,
         delays=pl.concat(delays) if delays else None,
         **choices.tables,
     )
@@ -159,6 +164,27 @@ def _bet(
     ledger = Ledger(board.matches, Plan.together(plans), bankroll)
     bets = ledger.frame(betting.reference, board.decisions)
     return Outcome(pl.concat(frames), bets, delays, notes + ledger.refusals())
+
+
+def _price_bets(backtest: Backtest, spells: list[Spell]) -> Iterator[pl.DataFrame]:
+    """The rows of `Record.price_bets`, but for the strategy."""
+    for point, only in spells:
+        if isinstance(point.model, MarketModel):
+            continue
+        bettor = backtest.price_alone(point.statistic, point.decide, point.betting.reference)
+        matches, priced = bettor.valuation.board.matches, bettor.valuation.distribution.prices
+        markets = [name for name in point.betting.markets if priced(matches.market(name))]
+        if not markets:
+            continue
+        level = Flat(**{name: getattr(point.staking, name) for name in Staking.model_fields})
+        betting = point.betting.model_copy(update={"markets": markets})
+        plan = bettor.bets(point._replace(betting=betting, staking=level), only).plan
+        match, flat_profit = plan.offers.match, Ledger(matches, plan, betting.bankroll).flat_profit
+        yield pl.DataFrame(
+            {"match": match, "week": weeks_of(matches)[match]}
+            | {"flat_profit": flat_profit, "clv": plan.settlement.clv},
+            nan_to_null=True,
+        ).cast({"match": pl.Int32, "week": pl.Date})
 
 
 def _manifest(experiment: Experiment, matches: Matches, resumed_trials: int) -> dict[str, Any]:

@@ -41,10 +41,12 @@ class Record:
     `week`, `market`, `line`, `selection`, `side` (`back` or `lay`), `book`, `odds`, `stake` (the
     backer's), `risked` (the stake, or a lay's liability), `outcome` (`win`, `half_win`, `push`,
     `half_loss`, `loss` or `void`), `won` and `lost` (the shares of this bet that did),
-    `commission_rate`, `commission`, `profit` (after commission), `bankroll` (free cash at the
-    decision), `probability` (that this bet wins, given no push), `edge` and `clv` (the return on
+    `commission_rate`, `commission`, `profit` (after commission), `flat_profit` (the same with one
+    unit risked on every bet), `bankroll` (free cash at the decision),
+    `probability` (that this bet wins, given no push), `edge` and `clv` (the return on
     each unit risked, after commission, that the model and the fair close expect; `clv` is null
-    without a close), `second_clv` (with the margin removed another way), `closing_book`,
+    without a close), `second_clv` (with the margin removed another way), `price_edge` (what the
+    reference's price at the time expected), `closing_book`,
     `line_moved`, `statistic`, `struck_at` (the decision plus any delay) and `lasted_minutes` (from
     then until the price got worse or went, or until kick-off; null if prices have no times).
     """
@@ -53,6 +55,12 @@ class Record:
     `notice`), `reason`, `count`."""
     problems: pl.DataFrame
     """What reading the data set aside; see `Matches.problems`."""
+    unplaced: pl.DataFrame | None = None
+    """Bets that were chosen but found too little cash, or were under the book's minimum. They have
+    the columns of `bets` and no stake, and are evidence all the same."""
+    price_bets: pl.DataFrame | None = None
+    """What each strategy's books and filters choose with the reference's fair price in place of its
+    model: `strategy`, `match`, `week`, `flat_profit`, `clv`. A `market` model has no rows."""
     trials: pl.DataFrame | None = None
     """A row for each grid point: `strategy`, `trial`, a column for each varied key (`model.k`;
     null in other strategies' rows), `matches`, `log_loss`, `brier`, `rps`, `bets`, `staked`,
@@ -64,3 +72,16 @@ class Record:
     """Each strategy that watches prices, run again with other delays, as weekly sums at one unit
     risked a bet: `strategy`, `delay_minutes`, `week`, `bets`, `missed`, `flat_profit`, `clv_bets`,
     `clv_sum`."""
+
+    @property
+    def chosen(self) -> pl.DataFrame:
+        """`bets` and `unplaced` together."""
+        return self.bets if self.unplaced is None else pl.concat([self.bets, self.unplaced])
+
+
+def placed_and_not(chosen: pl.DataFrame) -> dict[str, Any]:
+    """`Record.bets` and `Record.unplaced`."""
+    unplaced = chosen.filter(pl.col("risked") == 0)
+    if unplaced.is_empty():
+        return {"bets": chosen, "unplaced": None}
+    return {"bets": chosen.filter(pl.col("risked") > 0), "unplaced": unplaced}

@@ -26,7 +26,7 @@ class Returns:
         self.week = bets["week"].to_physical().to_numpy()
         self.risked = self.column("risked")
         self.profit = self.column("profit")
-        self.level = self.profit / self.risked
+        self.level = self.column("flat_profit")
         """Profit at one unit risked a bet."""
         self.closing = self.column("clv")
 
@@ -37,8 +37,10 @@ class Returns:
         return self.bets[name].cast(pl.Float64).to_numpy()
 
     def roi(self) -> Estimate:
+        """At its own stakes. Every bet must have one."""
         variance = float(self._implied_variance(pl.col("stake")).sum())
-        return replace(weekly_mean(self.week, self.level, self.risked, variance), least=-1.0)
+        mean = weekly_mean(self.week, self.profit / self.risked, self.risked, variance)
+        return replace(mean, least=-1.0)
 
     def flat_roi(self, subset: Subset = ALL) -> Estimate:
         variance = float(self._level_variance[subset].sum())
@@ -83,7 +85,7 @@ class Returns:
 
     @cached_property
     def _level_variance(self) -> Floats:
-        return self._implied_variance(pl.col("stake") / pl.col("risked"))
+        return self._implied_variance(pl.when(_BACK).then(1.0).otherwise(1 / (pl.col("odds") - 1)))
 
     def _implied_variance(self, stake: pl.Expr) -> Floats:
         """Each bet's share of the variance of profit, if the odds were fair.

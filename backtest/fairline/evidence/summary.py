@@ -1,7 +1,7 @@
 """All the evidence on each strategy of a run, and the summary of it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import combinations
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from fairline.data.problems import counted
+from fairline.evidence.credit import credit, price_alone
 from fairline.evidence.forecasts import Forecasts, forecasts_of, paired_gap
 from fairline.evidence.inference import Estimate, weekly_difference
 from fairline.evidence.record import Record
@@ -27,6 +28,9 @@ class Evidence:
     forecasts: Forecasts | None
     """Of the result, or else of the first market that it forecast."""
     returns: Returns
+    """Of every bet that it chose, whatever its stakes or cash: the evidence for an edge."""
+    placed: Returns
+    """Of those that it placed: the money."""
     trials: pl.DataFrame | None
     summary: dict[str, Any]
 
@@ -53,14 +57,33 @@ def weigh(results: Record, name: str, tests: int) -> Evidence:
     for forecasts in forecasts_of(results, name):
         main = main or forecasts
         scores[forecasts.market] = forecasts.summary()
-    returns = Returns(results.bets.filter(own))
+    returns = placed = Returns(results.bets.filter(own))
+    if len(chosen := results.chosen.filter(own)) > len(placed):
+        returns = Returns(chosen)
+    closes = _closes(returns)
+    books = closes["closing_books"]
+    yardstick = max(books, key=books.get, default=None)
+    verdict = judge(returns.flat_roi(), returns.clv(), tests, returns.second_clv(), yardstick)
+    has_model, source = (
+        config["model"].get("use") != "market" or bool(config.get("grid", {}).get("model")),
+        None,
+    )
+    price_bets = None if results.price_bets is None else results.price_bets.filter(own)
+    if verdict.verdict == "edge":
+        source, told = credit(returns, price_bets, tests, has_model=has_model)
+        verdict = replace(verdict, reason=verdict.reason + told)
     summary = {
-        **asdict(judge(returns.flat_roi(), returns.clv(), tests, returns.second_clv())),
+        **asdict(verdict),
+        "edge_source": source,
+        "price_alone": price_alone(price_bets) if has_model and price_bets is not None else None,
         "matches": scores[main.market]["matches"] if main else _matches_priced(results, own),
         **_headline_scores(scores),
         **returns.summary(),
-        **returns.roi().named("roi"),
-        **_account(returns, float(config["betting"]["bankroll"])),
+        "bets": len(placed),
+        "bets_chosen": len(returns),
+        **placed.roi().named("roi"),
+        **closes,
+        **_account(placed, float(config["betting"]["bankroll"])),
         "statistic": config["statistic"],
         "scores": scores,
         "skipped": results.skipped.filter(own).drop("strategy").to_dicts(),
@@ -70,10 +93,10 @@ def weigh(results: Record, name: str, tests: int) -> Evidence:
         summary["timing"] = timing
     trials = None if results.trials is None else results.trials.filter(own)
     if trials is None or results.trial_weeks is None or trials.is_empty():
-        return Evidence(name, config, main, returns, None, summary)
+        return Evidence(name, config, main, returns, placed, None, summary)
     weekly = results.trial_weeks.filter(own)
     summary["search"] = summarise_search(trials, weekly, results.manifest["seed"])
-    return Evidence(name, config, main, returns, trials, summary)
+    return Evidence(name, config, main, returns, placed, trials, summary)
 
 
 def summarise(results: Record, strategies: list[Evidence]) -> dict[str, Any]:
@@ -123,16 +146,21 @@ def _headline_scores(scores: dict[str, dict[str, Any]]) -> dict[str, Any]:
     }
 
 
-def _account(returns: Returns, bankroll: float) -> dict[str, Any]:
-    balance = balances(returns, bankroll)[1]
+def _closes(returns: Returns) -> dict[str, Any]:
     closes = returns.bets.filter(pl.col("clv").is_not_null())
     books = closes["closing_book"].cast(pl.String).drop_nulls().value_counts()
+    return {
+        "closing_books": dict(sorted(books.rows())),
+        "lines_moved": int(closes["line_moved"].sum()),
+    }
+
+
+def _account(returns: Returns, bankroll: float) -> dict[str, Any]:
+    balance = balances(returns, bankroll)[1]
     return {
         "bankroll": bankroll,
         "final_bankroll": float(balance[-1]),
         "commission": float(returns.column("commission").sum()),
         "max_drawdown": float(drawdowns(balance).max()),
         "max_drawdown_amount": float((np.maximum.accumulate(balance) - balance).max()),
-        "closing_books": dict(sorted(books.rows())),
-        "lines_moved": int(closes["line_moved"].sum()),
     }

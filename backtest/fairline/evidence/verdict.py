@@ -25,10 +25,17 @@ class Verdict:
     """How many more bets an inconclusive result needs, if its edge is as measured."""
 
 
-def judge(roi: Estimate, clv: Estimate, tests: int, second_clv: float | None = None) -> Verdict:
+def judge(
+    roi: Estimate,
+    clv: Estimate,
+    tests: int,
+    second_clv: float | None = None,
+    closing_book: str | None = None,
+) -> Verdict:
     """Weigh level-stake returns and closing-line value, for one of `tests` things tried.
 
-    `second_clv` is the mean with the close's margin removed another way.
+    `second_clv` is the mean with the close's margin removed another way. More tests can only
+    take an `edge` away, so evidence is found to conflict as it would be with one.
     """
     if roi.count == 0:
         return Verdict("inconclusive", "No bets were placed, so there is no edge to measure.")
@@ -40,31 +47,30 @@ def judge(roi: Estimate, clv: Estimate, tests: int, second_clv: float | None = N
         return Verdict("inconclusive", f"A verdict takes {floor}, and this is {sample}.", needed)
 
     returned, valued = f"level stakes returned {_told(roi)}", f"CLV is {_told(clv)}"
+    close = f"{closing_book}'s closing price" if closing_book else "the closing price"
     allowing = f", even allowing for {tests:,} strategies tried" if tests > 1 else ""
     trusted = covered and _enough(clv)
     beats_close = trusted and (clv.value or 0) >= LEAST_CLV
     fragile = beats_close and second_clv is not None and second_clv < LEAST_CLV
-    if beats_close and not fragile and clv.above_zero(tests):
-        if (roi.value or 0) < 0 and roi.below(clv.value or 0):
-            reason = f"The evidence conflicts: {valued}, but {returned}, too far below it for luck."
-            return Verdict("inconclusive", reason, _rounded(roi.count))
-        return Verdict(
-            "edge", f"The bets beat the closing price{allowing}: {valued}, and {returned}."
+    has_value, beaten_by_close = beats_close and not fragile, _enough(clv) and clv.below(0)
+    if has_value and clv.above_zero() and (roi.value or 0) < 0 and roi.below(clv.value or 0):
+        reason = f"The evidence conflicts: {valued}, but {returned}, too far below it for luck."
+        return Verdict("inconclusive", reason, _rounded(roi.count))
+    if has_value and clv.above_zero(tests):
+        return Verdict("edge", f"The bets beat {close}{allowing}: {valued}, and {returned}.")
+    if roi.above_zero() and beaten_by_close:
+        reason = (
+            f"The evidence conflicts: {returned}, but {valued}, which points to luck or to a "
+            "leak that `fairline audit` may find."
         )
-    beaten_by_close = _enough(clv) and clv.below(0)
+        return Verdict("inconclusive", reason, _rounded(roi.count))
     if roi.above_zero(tests):
-        if beaten_by_close:
-            reason = (
-                f"The evidence conflicts: {returned}, but {valued}, which points to luck or to a "
-                "leak that `fairline audit` may find."
-            )
-            return Verdict("inconclusive", reason, _rounded(roi.count))
         return Verdict("edge", f"Returns are too high for luck{allowing}: {returned}.")
     if roi.below(0):
         return Verdict("no_edge", f"Losses are too large for bad luck: {returned}.")
     if trusted and beaten_by_close:
         luck = ", which looks like luck" if (roi.value or 0) > 0 else ""
-        reason = f"The bets lose to the closing price: {valued}, and {returned}{luck}."
+        reason = f"The bets lose to {close}: {valued}, and {returned}{luck}."
         return Verdict("no_edge", reason)
     if fragile and clv.above_zero(tests):
         reason = (

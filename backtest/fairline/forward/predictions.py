@@ -13,6 +13,7 @@ import polars as pl
 
 from fairline.betting.account import MOST_MONEY
 from fairline.betting.offers import books_with_lays
+from fairline.data.cleaning.soundness import require_sound
 from fairline.data.matches import Matches
 from fairline.data.problems import counted
 from fairline.engine.backtest import Backtest
@@ -30,8 +31,17 @@ from fairline.results.run import Run
 from fairline.support.folders import Location
 
 STALE_DAYS = 21
-UNSETTLED = ["outcome", "won", "lost", "commission", "profit", "settled_at", "struck_at"]
-UNCLOSED = ["clv", "second_clv", "closing_book", "line_moved", "lasted_minutes"]
+UNSETTLED = [
+    "outcome",
+    "won",
+    "lost",
+    "commission",
+    "profit",
+    "flat_profit",
+    "settled_at",
+    "struck_at",
+]
+UNCLOSED = ["clv", "price_edge", "second_clv", "closing_book", "line_moved", "lasted_minutes"]
 
 
 class Prediction(Result):
@@ -87,6 +97,7 @@ def predict(
             f"the bankroll must be above zero and at most {MOST_MONEY:g}, not {bankroll}."
         )
     matches = experiment.data.load(Path(fixtures).expanduser())
+    require_sound(matches)
     matches = replace(matches, now=time.time_ns() // 1000)
     unplayed = pl.col("fixture") & (pl.col("status") == "unplayed")
     ahead = matches.table.select(unplayed & in_leagues(matches, experiment.walk)).to_series()

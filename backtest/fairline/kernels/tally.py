@@ -10,14 +10,20 @@ BET_SUMS = ("bets", "flat_profit", "clv_bets", "clv_sum", "staked", "profit")
 
 @kernel
 def add_bets(
-    period: Ints, match: Ints, risked: Floats, profit: Floats, clv: Floats, out: Floats
+    period: Ints,
+    match: Ints,
+    flat: Floats,
+    clv: Floats,
+    risked: Floats,
+    profit: Floats,
+    out: Floats,
 ) -> None:
-    """Add each bet that was placed to the `BET_SUMS` in the row of its match's `period`."""
+    """Add each bet with a `flat` profit to the `BET_SUMS` in the row of its match's `period`."""
     for bet in range(len(match)):
-        if risked[bet] > 0:
+        if not math.isnan(flat[bet]):
             row, has_close = period[match[bet]], not math.isnan(clv[bet])
             out[row, 0] += 1
-            out[row, 1] += profit[bet] / risked[bet]
+            out[row, 1] += flat[bet]
             out[row, 2] += has_close
             out[row, 3] += clv[bet] if has_close else 0.0
             out[row, 4] += risked[bet]

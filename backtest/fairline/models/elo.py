@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from fairline.clock.timeline import Timeline
+from fairline.clock.timeline import PostMatch, Timeline
 from fairline.features.elo import EloRatings
 from fairline.models.base import Decay, Model, fitted_goals
 from fairline.models.linear import regress_scores
-from fairline.models.regression import intercept, regress, regress_result, sigmoid
+from fairline.models.regression import home_advantage, intercept, regress, regress_result, sigmoid
 from fairline.pricing.distributions import Distribution, Results
 from fairline.pricing.forecast import Forecast, by_side
 from fairline.support.arrays import Floats
@@ -30,16 +30,30 @@ class GapRegression(Decay):
     def link_gap(self, timeline: Timeline, gap: Floats, link: Link) -> Distribution:
         """Prices from any rating gap, with home advantage, that is known at every decision."""
         timeline, terms = timeline.every(self.refit_days), {"rating gap": gap}
+        by_venue = home_advantage(timeline) | terms
         if link == "result" or timeline.sport.scoring == "wins":
-            return regress_result(
-                timeline, self, intercept(timeline) | terms, ridge=1.0
-            ).distribution
+            return regress_result(timeline, self, by_venue, ridge=1.0).distribution
         if timeline.sport.scoring == "points":
-            return regress_scores(timeline, self, terms, {}, ridge=1.0)
-        terms = intercept(timeline) | terms
-        sides = (timeline.scores().map(itemgetter(side)) for side in (0, 1))
-        fits = (regress(timeline, self, "poisson", terms, goals, ridge=1.0) for goals in sides)
-        return fitted_goals(timeline, *(np.exp(fit.predictor) for fit in fits))
+            return regress_scores(timeline, self, by_venue, {}, ridge=1.0)
+        log_rates = self._log_rates(timeline, intercept(timeline) | terms, timeline.scores())
+        if (neutral := timeline.values("neutral") > 0).any():
+            # Fitted to home matches alone, the gap's own share of the difference in rates shows.
+            at_home = timeline.scores().map(lambda scores: np.where(neutral, np.nan, scores))
+            by_gap = self._log_rates(timeline.only(neutral), by_venue, at_home)
+            even = log_rates.mean(axis=0) + by_gap - by_gap.mean(axis=0)
+            log_rates = np.where(neutral & ~np.isnan(even), even, log_rates)
+        return fitted_goals(timeline, *np.exp(log_rates))
+
+    def _log_rates(
+        self, timeline: Timeline, terms: dict[str, Floats], scores: PostMatch[Floats]
+    ) -> Floats:
+        sides = (scores.map(itemgetter(side)) for side in (0, 1))
+        return np.array(
+            [
+                regress(timeline, self, "poisson", terms, goals, ridge=1.0).predictor
+                for goals in sides
+            ]
+        )
 
 
 class Elo(GapRegression, EloRatings, Model):

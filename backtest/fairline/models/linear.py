@@ -12,7 +12,7 @@ from fairline.features.elo import EloGap
 from fairline.features.form import Form
 from fairline.features.key_numbers import key_numbers
 from fairline.models.base import Decay, Model, fitted_goals
-from fairline.models.regression import intercept, regress
+from fairline.models.regression import home_advantage, intercept, regress
 from fairline.pricing.distributions import Distribution, Points
 from fairline.pricing.forecast import Forecast
 from fairline.support.arrays import Floats
@@ -27,12 +27,16 @@ def regress_scores(
     total_terms: dict[str, Floats],
     ridge: float = 0.0,
 ) -> Distribution:
-    """Poisson goals or normal points, around a fitted margin and total."""
+    """Poisson goals or normal points, around a fitted margin and total.
+
+    The margin's terms bring their own constant.
+    """
     if timeline.sport.scoring == "wins":
         raise FairlineError("these scores say only who won. Use `logistic`, or correct data.sport.")
     totals = timeline.scores().map(lambda scores: scores[0] + scores[1])
+    total_terms = intercept(timeline) | total_terms
     margin, total = (
-        regress(timeline, decay, "linear", intercept(timeline) | terms, target, ridge=ridge)
+        regress(timeline, decay, "linear", terms, target, ridge=ridge)
         for terms, target in ((margin_terms, timeline.margins()), (total_terms, totals))
     )
     if timeline.sport.scoring == "points":
@@ -58,7 +62,9 @@ class Linear(Decay, Model):
     """The penalty on each standardised coefficient."""
 
     def forecast(self, timeline: Timeline) -> Forecast:
-        margin = {"neutral venue": timeline.values("neutral")}
+        margin = intercept(timeline) | {"neutral venue": timeline.values("neutral")}
+        if all(feature.is_gap for feature in self.margin):
+            margin = home_advantage(timeline)
         margin |= feature_columns(self.margin, timeline)
         total = feature_columns(self.total, timeline)
         return Forecast.of(regress_scores(timeline, self, margin, total, self.ridge))

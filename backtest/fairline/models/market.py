@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from fairline.clock.fair_prices import BookChoice
+from fairline.clock.fair_prices import BookChoice, BookName
 from fairline.clock.timeline import Timeline
 from fairline.models.base import Model
 from fairline.pricing.forecast import Forecast
@@ -19,7 +19,7 @@ class MarketModel(BookChoice, Model):
     reads_prices = True
 
     use: Literal["market"] = "market"
-    book: OneOrMore[str] | None = Field(None, min_length=1)
+    book: OneOrMore[BookName] | None = Field(None, min_length=1)
     """A book, or several to average, leaving out the one being bet. By default, the sharpest with a
     price."""
 
@@ -30,3 +30,10 @@ class MarketModel(BookChoice, Model):
         opinions = [timeline.moving_prices(BookChoice(book=[b], margin=self.margin)) for b in books]
         codes = map(timeline.books.index, books)
         return Forecast.of(Consensus(dict(zip(codes, opinions, strict=True))))
+
+
+class ReferencePrice(MarketModel):
+    """`betting.reference` as a model, so its books are tried in turn."""
+
+    def forecast(self, timeline: Timeline) -> Forecast:
+        return Forecast.of(timeline.moving_prices(self))

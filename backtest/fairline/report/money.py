@@ -94,10 +94,15 @@ def money(lineup: Lineup) -> Section:
         DRAWDOWN,
     ]
     risk = _risk(lineup)
+    alone = [(s, s.summary["price_alone"]) for s in lineup.betting if s.summary["price_alone"]]
     parts: list[Part] = [
         lineup.table(columns, [(s, s.summary) for s in lineup.betting]),
         *_bankrolls(lineup),
     ]
+    if any(row["bets"] for _, row in alone):
+        note = "The reference's fair price picks the bets. A model earns credit only beyond this."
+        title = "The same books and filters with no model"
+        parts.insert(1, lineup.table([BETS, CLV, FLAT_ROI], alone, title, note))
     if len(lineup.betting) > 1:
         parts += level_returns(lineup)
     parts += lineup.each(lineup.featured, lambda strategy: _expectations(lineup, strategy))
@@ -107,9 +112,11 @@ def money(lineup: Lineup) -> Section:
 
 def _bankrolls(lineup: Lineup) -> list[Figure]:
     paths = []
-    for strategy in lineup.betting:
-        times, balance = balances(strategy.returns, strategy.bankroll)
+    for strategy in (one for one in lineup.betting if len(one.placed)):
+        times, balance = balances(strategy.placed, strategy.bankroll)
         paths.append((strategy, times.dt.replace_time_zone(None).to_numpy(), balance))
+    if not paths:
+        return []
     steep = max(balance.max() / balance[0] for *_, balance in paths) > 20
     with chart(
         "Bankroll",
@@ -145,8 +152,11 @@ def _expectations(lineup: Lineup, strategy: Evidence) -> list[Part]:
         f" The close is the better guide to what would happen again.{partly}" if coverage else ""
     )
     figures: list[Part] = []
-    stakings = [("own", returns.risked, ""), ("level", np.ones(len(returns)), " (units)")]
-    for stakes, risked, unit in stakings[: 2 if np.ptp(returns.risked) else 1]:
+    stakings = [
+        ("own", returns.risked, returns.profit, ""),
+        ("level", np.ones(len(returns)), returns.level, " (units)"),
+    ]
+    for stakes, risked, profit, unit in stakings[: 2 if np.ptp(returns.risked) else 1]:
         with chart(
             f"{strategy.name}: actual and expected profit, {stakes} stakes",
             f"Profit far below the model's own line means that it overrates its edge.{close}"
@@ -157,12 +167,12 @@ def _expectations(lineup: Lineup, strategy: Evidence) -> list[Part]:
         ) as drawing:
             drawing.zero()
             lines = [
-                (returns.level, lineup.colour(strategy), "Actual", "-"),
-                (returns.column("edge"), GREY, "Model expected", ":"),
-                (returns.closing, INK, "Close expected", "--"),
+                (profit, lineup.colour(strategy), "Actual", "-"),
+                (returns.column("edge") * risked, GREY, "Model expected", ":"),
+                (returns.closing * risked, INK, "Close expected", "--"),
             ]
             for values, colour, label, dashes in lines[: 3 if coverage else 2]:
-                totals = running_total(returns.week, values * risked)
+                totals = running_total(returns.week, values)
                 drawing.line(*totals, colour, label, linestyle=dashes)
         figures.append(drawing.figure)
     return figures
@@ -170,8 +180,8 @@ def _expectations(lineup: Lineup, strategy: Evidence) -> list[Part]:
 
 def _risk(lineup: Lineup) -> Table:
     rows = []
-    for strategy in lineup.betting:
-        returns, own = strategy.returns, strategy.summary
+    for strategy in (one for one in lineup.betting if len(one.placed)):
+        returns, own = strategy.placed, strategy.summary
         valued = ~np.isnan(returns.closing)
         scenarios = {"as backtested": own["roi"]}
         if valued.any():

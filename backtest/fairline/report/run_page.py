@@ -43,7 +43,7 @@ def run_page(results: Record, strategies: Sequence[Evidence], summary: dict[str,
         *search.search(lineup),
         _left_out(results, lineup, summary),
     ]
-    if lineup.betting:
+    if results.bets.height:
         sections.append(Section("Bets", [_bets(results.bets)]))
     sections.append(_setup(results, lineup))
     return Page(

@@ -14,7 +14,7 @@ from urllib.parse import quote
 import polars as pl
 
 from fairline.errors import FairlineError
-from fairline.evidence.record import Record
+from fairline.evidence.record import Record, placed_and_not
 from fairline.evidence.summary import Evidence, count_tests, paired, weigh
 from fairline.report import comparison_page
 from fairline.report.formats import settings, settings_line
@@ -149,17 +149,19 @@ def _on_common_matches(runs: dict[str, Record]) -> Record:
     keyed = [_forecast_by_all(results) for results in runs.values()]
     common = reduce(lambda a, b: a.join(b, on=_SAME_MATCH, how="semi"), keyed).sort("match")
 
-    def merged(table: str) -> pl.DataFrame:
+    def merged(table: str) -> Any:
         frames = []
         for (label, results), own in zip(runs.items(), keyed, strict=True):
             numbers = own.join(common, on=_SAME_MATCH).select("match", shared="match_right")
-            frame = getattr(results, table).join(numbers, on="match", maintain_order="left")
+            if (frame := getattr(results, table)) is None:
+                continue
+            frame = frame.join(numbers, on="match", maintain_order="left")
             frames.append(
                 frame.with_columns(LABELS.cast(pl.String))
                 .with_columns(strategy=pl.lit(f"{label}/") + pl.col("strategy"), match="shared")
                 .drop("shared")
             )
-        return pl.concat(frames, how="diagonal_relaxed")
+        return pl.concat(frames, how="diagonal_relaxed") if frames else None
 
     first = next(iter(runs.values()))
     strategies = {
@@ -172,8 +174,9 @@ def _on_common_matches(runs: dict[str, Record]) -> Record:
         config={"strategies": strategies},
         matches=first.matches.join(common, on="match", how="semi"),
         prices=merged("prices"),
-        bets=merged("bets"),
+        **placed_and_not(merged("chosen")),
         skipped=first.skipped.clear(),
+        price_bets=merged("price_bets"),
         trials=None,
         trial_weeks=None,
         delays=None,

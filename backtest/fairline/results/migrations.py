@@ -1,6 +1,7 @@
 """Folders saved in earlier formats, brought up to today's as they are read. No file is changed.
 
-Format 2 added statistics, each strategy's own `decide`, and the times of prices.
+Format 2 added statistics, each strategy's own `decide`, the times of prices, the bets that were
+chosen but not placed, and what the price alone would have bet.
 """
 
 from dataclasses import replace
@@ -41,7 +42,10 @@ def upgraded_run(run: Record) -> Record:
     if run.manifest["format_version"] > 1:
         return run
     bets = with_statistic(run.bets).with_columns(
-        struck_at="decided_at", lasted_minutes=pl.lit(None, pl.Float64)
+        struck_at="decided_at",
+        lasted_minutes=pl.lit(None, pl.Float64),
+        price_edge=pl.lit(None, pl.Float64),
+        flat_profit=pl.col("profit") / pl.col("risked"),
     )
     prices = with_statistic(run.prices).with_columns(_settled_shares(run))
     return replace(run, config=upgraded_config(run.config), prices=prices, bets=bets)

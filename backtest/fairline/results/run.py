@@ -19,7 +19,7 @@ from fairline.results.migrations import require_readable, upgraded_run
 from fairline.support.folders import Location, read_manifest, rewrite_files
 
 _TABLES = ["matches", "bets", "skipped", "problems"]
-_OPTIONAL_TABLES = ["trials", "trial_weeks", "delays"]
+_OPTIONAL_TABLES = ["unplaced", "price_bets", "trials", "trial_weeks", "delays"]
 LABELS = pl.selectors.enum() | pl.selectors.categorical()
 
 

@@ -28,7 +28,8 @@ class Checkpoints:
 
     def __init__(self, backtest: Backtest) -> None:
         self.backtest, self.folder = backtest, cache_folder() / "grids"
-        self.files: dict[Forecaster, Path | None] = {}
+        self.files: dict[tuple[Forecaster, bool], Path | None] = {}
+        """By forecast, and by whether it is being tried again on the common matches."""
 
     @cached_property
     def _shared(self) -> list[object]:
@@ -46,9 +47,10 @@ class Checkpoints:
         return [digest.hexdigest(), code, facts, library_versions()]
 
     def _file(self, trials: Trials) -> Path | None:
-        if trials.forecaster not in self.files:
-            self.files[trials.forecaster] = self._named_after(trials)
-        return self.files[trials.forecaster]
+        key = trials.forecaster, any(grid.matches is not None for grid in trials.grids.values())
+        if key not in self.files:
+            self.files[key] = self._named_after(trials)
+        return self.files[key]
 
     def _named_after(self, trials: Trials) -> Path | None:
         """None for trials with a plug-in that exists only in memory, whose state has no hash."""
@@ -65,6 +67,7 @@ class Checkpoints:
                 sorted(d.as_json() for d in grid.decides),
                 grid.ranked_market,
                 grid.ranked_at.as_json(),
+                grid.matches is None or hashlib.sha256(grid.matches.tobytes()).hexdigest(),
             ]
             for grid in trials.grids.values()
         ]
@@ -82,24 +85,25 @@ class Checkpoints:
             return None
         try:
             with np.load(file) as saved:
-                known = saved["known"]
+                known, forecast = saved["known"], saved["forecast"]
                 weeks = np.split(saved["weeks"], saved["ends"][:-1])
                 weekly = np.split(saved["weekly"], saved["ends"][:-1], axis=1)
         except (OSError, ValueError, KeyError, EOFError, BadZipFile):
             return None
-        return dict(zip(trials.points, map(Score, known, weeks, weekly), strict=True))
+        return dict(zip(trials.points, map(Score, known, weeks, weekly, forecast), strict=True))
 
     def save(self, trials: Trials, scores: dict[Trial, Score]) -> None:
         """Best effort: a cache that cannot be written costs only the resuming."""
         if (file := self._file(trials)) is None:
             return
-        known, weeks, weekly = zip(*scores.values(), strict=True)
+        known, weeks, weekly, forecast = zip(*scores.values(), strict=True)
         staging = file.with_name(f"{secrets.token_hex(8)}.npz")
         with suppress(OSError):
             self.folder.mkdir(parents=True, exist_ok=True)
             np.savez(
                 staging,
                 known=known,
+                forecast=forecast,
                 ends=np.cumsum([len(one) for one in weeks]),
                 weeks=np.hstack(weeks),
                 weekly=np.hstack(weekly),

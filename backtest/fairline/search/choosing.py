@@ -1,6 +1,6 @@
 """Every grid's trials, and its choice of a point for each season."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -56,7 +56,43 @@ def search(
     progress: Progress,
 ) -> Choices:
     """Try the `points` of these strategies, and give each season the best on earlier seasons."""
-    grids, leaders = {name: Grid.of(own) for name, own in points.items()}, {}
+    grids, checkpoints = {name: Grid.of(own) for name, own in points.items()}, Checkpoints(backtest)
+    found = _try_all(experiment, backtest, points, grids, checkpoints, workers, progress)
+    uneven = {}
+    for name, own in points.items():
+        scores = (found.scores[name, number] for number in range(len(own)))
+        shares = list({score.forecast.tobytes(): score.forecast for score in scores}.values())
+        if len(shares) > 1:
+            common = np.unpackbits(np.bitwise_and.reduce(shares), count=len(backtest.tested))
+            grids[name], uneven[name] = grids[name]._replace(matches=common > 0), own
+    if uneven:
+        again = _try_all(experiment, backtest, uneven, grids, checkpoints, workers, progress)
+        found.leaders.update(again.leaders)
+        found.scores.update(again.scores)
+        found.forecasts.update(again.forecasts)
+    checkpoints.clear()
+    spells = {name: own.spells(backtest.tested) for name, own in found.leaders.items()}
+    return Choices(spells, found.forecasts, _tables(found.leaders, found.scores), found.resumed)
+
+
+class Tried(NamedTuple):
+    leaders: dict[str, Leaders]
+    scores: dict[Trial, Score]
+    forecasts: dict[Forecaster, Forecasted]
+    """Those that some season would use."""
+    resumed: int
+
+
+def _try_all(
+    experiment: Experiment,
+    backtest: Backtest,
+    points: dict[str, list[Point]],
+    grids: dict[str, Grid],
+    checkpoints: Checkpoints,
+    workers: Workers,
+    progress: Progress,
+) -> Tried:
+    leaders = {}
     tasks: dict[Forecaster, Task[Trials]] = {}
     for name, own in points.items():
         with blamed_on(name):
@@ -73,7 +109,7 @@ def search(
         for (name, number), score in found.items():
             leaders[name].consider(number, score)
 
-    checkpoints, waiting = Checkpoints(backtest), []
+    waiting = []
     for task in tasks.values():
         if (saved := checkpoints.load(task.work)) is None:
             waiting.append(task)
@@ -92,9 +128,7 @@ def search(
         forecasts[task.work.forecaster] = forecast
         forecasts = {key: kept for key, kept in forecasts.items() if key in in_use}
         progress("Forecasting", done, len(tasks))
-    checkpoints.clear()
-    spells = {name: own.spells(backtest.tested) for name, own in leaders.items()}
-    return Choices(spells, forecasts, _tables(leaders, scores), resumed)
+    return Tried(leaders, scores, forecasts, resumed)
 
 
 def _tables(leaders: dict[str, Leaders], by_trial: dict[Trial, Score]) -> dict[str, pl.DataFrame]:

@@ -18,7 +18,7 @@ from fairline.kernels.tally import BET_SUMS, add_bets
 from fairline.markets.kinds import MARKETS
 from fairline.settings.decide import Decide
 from fairline.settings.grid import Choice
-from fairline.support.arrays import Floats, Ints
+from fairline.support.arrays import Bools, Floats, Ints
 from fairline.support.memo import remembered
 
 FORECAST_SUMS = ("matches", *SCORES)
@@ -38,6 +38,8 @@ class Grid(NamedTuple):
     ranked_at: Decide
     """Models are ranked on the first point's market and decision, since later forecasts of any
     model are better. When to decide is then a choice among ways to bet."""
+    matches: Bools | None = None
+    """Those that every point forecast, if they differ. Else an easier share would win."""
 
     @classmethod
     def of(cls, points: list[Point]) -> "Grid":
@@ -59,6 +61,8 @@ class Score(NamedTuple):
     """[sum, season]: what was known as each season began, and last, in the end."""
     weeks: Ints
     weekly: Floats
+    forecast: Ints
+    """The matches that its model forecast, as `np.packbits` holds them."""
 
     def sums(self) -> dict[str, Floats]:
         return dict(zip((*FORECAST_SUMS, *RANKED_SUMS, *BET_SUMS), self.known, strict=True))
@@ -109,36 +113,37 @@ def try_points(backtest: Backtest, trials: Trials) -> tuple[Forecasted, dict[Tri
     accuracy, scores = {}, {}
     for (name, number), point in trials.points.items():
         grid = trials.grids[name]
-        seasons = seasons_of(backtest, grid.decides)
         if name not in accuracy:
-            own = ranked = _accuracy(bettor, grid.ranked_market, seasons)
+            own = ranked = _accuracy(bettor, grid)
             if grid.ranked_at != point.decide:
                 first = trials.forecaster._replace(decide=grid.ranked_at)
-                ranked = _accuracy(
-                    Bettor(backtest, first, backtest.forecast(first)), grid.ranked_market, seasons
-                )
-            accuracy[name] = np.concatenate([own, ranked])
-        scores[name, number] = _score(bettor, point, seasons, accuracy[name])
+                ranked = _accuracy(Bettor(backtest, first, backtest.forecast(first)), grid)
+            accuracy[name] = np.concatenate([own[0], ranked[0]]), ranked[1]
+        scores[name, number] = _score(bettor, point, grid, *accuracy[name])
     return bettor.forecasted, scores
 
 
-def _accuracy(bettor: Bettor, market: str, seasons: Seasons) -> Floats:
-    """`FORECAST_SUMS`, as known at each season."""
-    board = bettor.valuation.board
+def _accuracy(bettor: Bettor, grid: Grid) -> tuple[Floats, Ints]:
+    """`FORECAST_SUMS`, as known at each season; and `Score.forecast`."""
+    board, market = bettor.valuation.board, grid.ranked_market
+    seasons, match = seasons_of(bettor.backtest, grid.decides), board.lines(market).decision
     given, outcome = map(
         no_push_probability, (bettor.valuation.chances(market), board.shares(market))
     )
-    rows = np.flatnonzero(~np.isnan(given[:, 0] + outcome[:, 0]))
+    forecast = board.tested.copy() if grid.matches is None else grid.matches.copy()
+    forecast[match[np.isnan(given[:, 0])]] = False
+    rows = np.flatnonzero(forecast[match] & ~np.isnan(outcome[:, 0]))
     losses = [score(given[rows], outcome[rows].argmax(axis=1)) for score in SCORES.values()]
-    season = seasons.knowing[board.lines(market).decision[rows]]
+    season = seasons.knowing[match[rows]]
     sums = [np.bincount(season, one, len(seasons.years) + 1) for one in (None, *losses)]
-    return np.array(sums, float).cumsum(axis=1)
+    return np.array(sums, float).cumsum(axis=1), np.packbits(forecast)
 
 
-def _score(bettor: Bettor, point: Point, seasons: Seasons, accuracy: Floats) -> Score:
-    plan = bettor.bets(point).plan
-    entries = Ledger(bettor.valuation.board.matches, plan, point.betting.bankroll).entries
-    bets = indices(plan.offers.match), entries.risked, entries.profit, plan.settlement.clv
+def _score(bettor: Bettor, point: Point, grid: Grid, accuracy: Floats, forecast: Ints) -> Score:
+    plan, seasons = bettor.bets(point, grid.matches).plan, seasons_of(bettor.backtest, grid.decides)
+    ledger = Ledger(bettor.valuation.board.matches, plan, point.betting.bankroll)
+    evidence = indices(plan.offers.match), ledger.flat_profit, plan.settlement.clv
+    bets = *evidence, ledger.entries.risked, ledger.entries.profit
     weeks, week_of = _weeks(bettor.backtest)
     by_season = np.zeros((accuracy.shape[1], len(BET_SUMS)))
     by_week = np.zeros((len(weeks), len(BET_SUMS)))
@@ -146,7 +151,7 @@ def _score(bettor: Bettor, point: Point, seasons: Seasons, accuracy: Floats) -> 
     add_bets(week_of, *bets, by_week)
     active = np.flatnonzero(by_week[:, 0])
     known = np.concatenate([accuracy, by_season.cumsum(axis=0).T])
-    return Score(known, weeks[active], by_week[active, : len(WEEKLY)].T)
+    return Score(known, weeks[active], by_week[active, : len(WEEKLY)].T, forecast)
 
 
 @remembered

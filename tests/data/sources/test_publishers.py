@@ -3,6 +3,7 @@ from datetime import UTC, date, datetime, time
 import polars as pl
 import pytest
 
+import fairline
 from builders import quotes_used
 from fairline.errors import FairlineError
 
@@ -205,3 +206,16 @@ def test_retirements_and_walkovers(write, load, rule, void):
     matches = load("tennis_data", path=write("2024.csv", TENNIS, *rows), retirements=rule).table
     voided = matches.filter(pl.col("status") == "void", pl.col("home_score").is_null())
     assert voided["kickoff"].dt.day().to_list() == void
+
+
+def test_bet365_voids_a_retirement_that_stands_at_pinnacle(tmp_path):
+    (tmp_path / "2024.csv").write_text(
+        "Date,Winner,Loser,W1,L1,Comment,PSW,PSL,B365W,B365L\n"
+        "2024-03-01,A,B,6,3,Retired,1.5,2.7,1.5,2.6\n"
+    )
+    strategy = {"model": "market", "staking": {"use": "flat", "min_edge": -1}}
+    config = {"data": {"use": "tennis_data", "path": tmp_path}, "walk": {"test_from": 2024}}
+    config["strategies"] = {b: strategy | {"betting": {"book": b}} for b in ("pinnacle", "bet365")}
+    bets = fairline.run(config).bets
+    assert sorted(bets.filter(book="pinnacle")["outcome"]) == ["loss", "win"]
+    assert bets.filter(book="bet365").select("outcome", "profit").rows() == [("void", 0)] * 2

@@ -15,7 +15,7 @@ import polars as pl
 
 from fairline.data.cleaning import identity
 from fairline.data.cleaning.options import Cleaning, Raw
-from fairline.data.cleaning.prices import cleaned_quotes
+from fairline.data.cleaning.prices import cleaned_quotes, usual_margins
 from fairline.data.matches import CORE, KNOWN_AFTER, KNOWN_BEFORE, SIDES, Matches, Timing
 from fairline.data.problems import FILE, LINE, Log, teams
 from fairline.data.quotes import by_market
@@ -67,10 +67,13 @@ def assemble(source: Cleaning, raw: Raw, log: Log, fixtures: Path | None) -> Mat
         sport=raw.sport,
         problems=log.frame(),
         pre_match=pre_match,
+        void_at=raw.void_at,
         team_news=raw.team_news - set(source.pre_match),
         files=log.files,
         credit=" ".join(filter(None, credits)),
         simulated=raw.simulated,
+        margins=usual_margins(quotes),
+        screened=source.screen,
         timing=timing,
         decide=raw.decide,
     )

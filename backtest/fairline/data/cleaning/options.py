@@ -63,6 +63,7 @@ class Raw:
     post_match: frozenset[str] = frozenset()
     """Columns that a config may not declare pre-match."""
     team_news: frozenset[str] = frozenset()
+    void_at: dict[str, str] = field(default_factory=dict)
     first_month: int = 7
     """The month in which a new season begins."""
     simulated: bool = False

@@ -9,8 +9,10 @@ from fairline.data.cleaning import history
 from fairline.data.cleaning.options import Cleaning
 from fairline.data.cleaning.screen import Screen
 from fairline.data.problems import ROW, Log
-from fairline.data.quotes import HOUR, QuoteTables, by_market
+from fairline.data.quotes import HOUR, QuoteTables, by_market, selections_in
 from fairline.errors import FairlineError
+from fairline.markets.books import book_named
+from fairline.markets.kinds import MARKETS
 from fairline.markets.sports import Sport
 from fairline.support.threads import in_threads
 
@@ -29,7 +31,8 @@ def cleaned_quotes(
     match = pl.col(ROW).replace_strict(rows[ROW], rows["match"], default=None)
     for key in raw:
         raw[key] = raw[key].with_columns(match=match).drop_nulls("match")
-    books = tuple(sorted({book for table in raw.values() for book in table["book"].unique()}))
+    names = {book: book_named(book) for table in raw.values() for book in table["book"].unique()}
+    books = tuple(sorted(set(names.values())))
     timed = [table for table in raw.values() if "quoted_at" in table.columns]
     has_times = bool(timed)
     after_kickoff = pl.col("quoted_at").to_physical() >= history.of_match(rows, "kickoff")
@@ -37,7 +40,7 @@ def cleaned_quotes(
         log.notice("in-play prices", f"{in_play:,} rows from kick-off or later are not used.")
     del timed
     screen = Screen(rows, books, sport, log, outliers=options.screen)
-    typed = pl.col("book").cast(pl.Enum(books)), pl.col("line") + 0.0
+    typed = _as_books(names, books), pl.col("line") + 0.0
 
     def cleaned(batch: QuoteTables) -> QuoteTables:
         spanned = {
@@ -58,6 +61,25 @@ def cleaned_quotes(
     if options.prices == "closing" and not tables:
         raise FairlineError("data.prices: these matches have no closing prices. Use `early`.")
     return tables, books
+
+
+def usual_margins(tables: QuoteTables) -> dict[str, float]:
+    """For each book, the median margin of its last prices, in the first market that it prices."""
+    margins: dict[str, float] = {}
+    for key, table in tables.items():
+        names = selections_in(table)
+        if MARKETS[key.market].book_total == 1 and len(names) > 1:
+            last = table.lazy().filter(~pl.col("lay"), pl.col("until").is_null())
+            implied = pl.sum_horizontal((1 / pl.col(name) for name in names), ignore_nulls=False)
+            medians = last.group_by("book").agg(implied.median() - 1).drop_nulls().collect()
+            margins = dict(medians.rows()) | margins
+    return margins
+
+
+def _as_books(names: dict[str, str], books: tuple[str, ...]) -> pl.Expr:
+    """The `book` column, with each spelling in `names` turned into its book."""
+    spelling = pl.col("book").cast(pl.Enum(list(names))).to_physical()
+    return pl.lit(pl.Series("book", list(names.values()), pl.Enum(books))).gather(spelling)
 
 
 def _batches(tables: QuoteTables, matches: int) -> Iterator[QuoteTables]:

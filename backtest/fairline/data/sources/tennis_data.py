@@ -48,6 +48,7 @@ NAMES = frozenset({"Date", *OPTIONAL, *(name for pair in PAIRS for name in pair)
 BEFORE = frozenset(
     {*TEXTS, "best_of", *(f"{side}_{name}" for side in SIDES for name in ("rank", "rank_points"))}
 )
+COMMENT = text("Comment").str.to_lowercase().fill_null("completed")
 
 
 class TennisData(Source):
@@ -59,8 +60,9 @@ class TennisData(Source):
     """A folder, a file or a glob, or a list of them."""
     date_order: DateOrder | None = None
     """How to read 1/2/2024 in a file that a spreadsheet saved again, if its dates do not show."""
-    retirements: Literal["after_one_set", "void", "stand"] = "after_one_set"
-    """When bets stand on an unfinished match. A walkover is always void."""
+    retirements: Literal["by_book", "after_one_set", "void", "stand"] = "by_book"
+    """When bets stand on an unfinished match. By book, they are void at bet365 and stand after one
+    set elsewhere. A walkover is always void."""
 
     def read(self, log: Log, fixtures: Path | None) -> Raw:
         tables = [_read(file, log) for file in find_files(self.path, DOWNLOAD)]
@@ -91,6 +93,7 @@ class TennisData(Source):
             _day=day,
             _timed=False,
             _void=self._void(table, log),
+            retired=~COMMENT.str.starts_with("complet"),
             best_of=numbers(table, "Best of", log),
             **{name: text(column) for name, column in TEXTS.items()},
             **{
@@ -103,22 +106,24 @@ class TennisData(Source):
             OddsColumns(book, MarketKey("result"), {"home": first, "away": second}, closing=True)
             for book, (first, second) in PRICES.items()
         ]
-        after = frozenset({"home_sets", "away_sets"})
+        after = frozenset({"home_sets", "away_sets", "retired"})
+        void_at = {"bet365": "retired"} if self.retirements == "by_book" else {}
         quotes = wide_quotes(table, layouts, log)
-        return Raw(rows, quotes, SPORTS["tennis"], CREDIT, BEFORE, after, first_month=1)
+        return Raw(
+            rows, quotes, SPORTS["tennis"], CREDIT, BEFORE, after, first_month=1, void_at=void_at
+        )
 
     def _void(self, table: pl.DataFrame, log: Log) -> pl.Series:
         games = [numbers(table, column, log) for column in ("W1", "L1")]
         most, lead = pl.max_horizontal(games), pl.lit((games[0] - games[1]).abs())
         one_set = (((most == 6) & (lead >= 2)) | (most >= 7)).fill_null(False)
-        stands = {"after_one_set": one_set, "void": pl.lit(False), "stand": pl.lit(True)}
-        comment = text("Comment").str.to_lowercase().fill_null("completed")
-        unknown = table.filter(~comment.str.contains("^(complet|walk|retir|award|disq)"))
+        stands = {"void": pl.lit(False), "stand": pl.lit(True)}.get(self.retirements, one_set)
+        unknown = table.filter(~COMMENT.str.contains("^(complet|walk|retir|award|disq)"))
         named = unknown.rename({"Winner": "home", "Loser": "away"})
         detail = pl.format("{}: '{}' is read as a retirement", teams(), "Comment")
         log.add(named, "value", "unknown comment", detail)
-        unfinished = ~comment.str.starts_with("complet") & ~stands[self.retirements]
-        return table.select(comment.str.starts_with("walk") | unfinished).to_series()
+        unfinished = ~COMMENT.str.starts_with("complet") & ~stands
+        return table.select(COMMENT.str.starts_with("walk") | unfinished).to_series()
 
 
 def _read(file: Path, log: Log) -> pl.DataFrame:
