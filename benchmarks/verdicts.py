@@ -6,12 +6,14 @@ Run `python benchmarks/verdicts.py`. It exits with status 1 if a figure misses i
 import argparse
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 from scipy.stats import skellam
 
 import fairline
+import placebos
 from fairline.results.run import Run
 
 PLANTED_BETS = 3000
@@ -89,8 +91,14 @@ def searched(seed):
     return claims_edge(run), found["roi_p_value"] < 0.05, found["overfitting_probability"], best
 
 
-def figures(leagues, searches):
+def figures(leagues, searches, data):
     """Each figure's name, its value and the range that it must lie in, if any."""
+    if (data / "football-data").is_dir():
+        sources = placebos.edge_sources(data.resolve())
+        count = sources.total()
+        by_model = (sources["model"] + sources["unknown"]) / count
+        yield f"{count} placebos on real data: edges credited to the model", by_model, (0, 0.025)
+        yield "  edges credited to the price", sources["price"] / count, None
     for name, margin in (("2.5% margin", 0.025), ("no margin", 0)):
         edge, by_returns, covered = np.mean([efficient(s, margin) for s in range(leagues)], axis=0)
         yield f"Efficient market, {name}: runs that claim an edge", edge, (0, 0.05)
@@ -100,7 +108,7 @@ def figures(leagues, searches):
         [planted(seed) for seed in range(leagues)], dtype=float
     ).T
     yield "Planted edge: its true size", truth.mean(), (0.045, 0.055)
-    yield "  runs that find it", edge.mean(), (0.8, 1)
+    yield "  runs that find it", edge.mean(), (0.95, 1)
     yield "  the same without closing prices", by_returns.mean(), None
     yield "  ROI intervals that hold the truth", covered.mean(), (0.92, 0.98)
     held = (low <= clv.mean()) & (clv.mean() <= high)
@@ -116,6 +124,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--leagues", type=int, default=200)
     parser.add_argument("--searches", type=int, default=100)
+    parser.add_argument("--data", type=Path, default=Path(__file__).parents[1] / "datasets")
     missed = False
     for name, value, target in figures(**vars(parser.parse_args())):
         met = target is None or target[0] <= value <= target[1]

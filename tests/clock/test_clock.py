@@ -35,7 +35,7 @@ def test_saturdays_scores_and_closing_prices_do_not_move_fridays_bets(tmp_path):
     rows = season_rows()
     later = pl.col("day") >= FRIDAY.date()
     changed = rows.with_columns(
-        pl.when(later).then(pl.col("FTHG").reverse()).otherwise("FTHG").alias("FTHG"),
+        pl.when(later).then(5 - pl.col("FTHG").clip(0, 5)).otherwise("FTHG").alias("FTHG"),
         pl.when(later).then("PSCA").otherwise("PSCH").alias("PSCH"),
         pl.when(later).then("PSCH").otherwise("PSCA").alias("PSCA"),
     )

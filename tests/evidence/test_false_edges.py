@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import ndtr
 
 import fairline
 from builders import RESULT, START, backtest, simulated, table
@@ -55,7 +56,7 @@ def test_trying_more_strategies_can_only_take_an_edge_away(roi, clv):
     assert among == alone or (alone, among) == ("edge", "inconclusive")
 
 
-def test_grid_points_are_ranked_on_the_matches_that_all_of_them_forecast():
+def test_grid_points_are_ranked_on_the_matches_that_all_of_them_forecast(tmp_path):
     rows = []
     for day in range(1200):
         is_easy = day % 2 == 0
@@ -67,6 +68,7 @@ def test_grid_points_are_ranked_on_the_matches_that_all_of_them_forecast():
     models = [{"use": "column", "home": f"{c}h", "draw": f"{c}d", "away": f"{c}a"} for c in "qp"]
     config = {"data": table(rows, pre_match=["qh", "qd", "qa"]), "walk": {"test_from": START}}
     run = fairline.run(config | {"strategies": {"s": {"model": "elo", "grid": {"model": models}}}})
+    assert "What each season used" in (run.save(tmp_path / "run") / "report.html").read_text()
     assert run.trials["matches"].to_list() == [600, 600]
     assert [len(seasons) > 1 for seasons in run.trials["chosen_in"]] == [False, True]
 
@@ -140,3 +142,22 @@ def test_the_close_is_the_thinnest_books_and_not_an_echo_of_the_decision(minutes
     quotes = [quote(b, h, o, o) for b, o in odds.items() for h in (30, 24 - minutes / 60)]
     run = watch(feed(quotes), {"hours_before": 24}, model="fat", min_edge=-1)
     assert run.bets["closing_book"].to_list() == [book] * 2
+
+
+def test_a_moved_line_is_valued_with_the_leagues_own_spread():
+    margins = np.random.default_rng(0).normal(10.5, 34, 600).round()
+    rows = [
+        {"home_score": 200 + margin, "away_score": 200, "open": -7.5, "close": -10.5, "P": 1.91}
+        for margin in margins
+    ]
+    spread = {"book": "b", "market": "handicap", "home": "P", "away": "P"}
+    odds = [spread | {"line": "open"}, spread | {"line": "close", "closing": True}]
+    data = table(rows, odds, sport={"scoring": "points", "draws": False})
+    clv = backtest(data, "market", markets="handicap").bets.filter(selection="home")["clv"]
+    assert clv[300:].mean() == pytest.approx(1.91 * ndtr(3 / 34) - 1, abs=0.02)
+
+
+def test_the_nfls_three_pushes_as_often_as_it_did(shipped):
+    config = shipped("nfl") | {"strategies": {"m": {"model": "market"}}}
+    three = fairline.run(config).forecasts.filter(market="handicap", line=-3)
+    assert three["refunded"].mean() == pytest.approx(three["outcome"].is_null().mean(), abs=0.02)

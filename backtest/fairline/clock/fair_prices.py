@@ -9,6 +9,8 @@ from pydantic import AfterValidator, Field
 
 from fairline.clock.decisions import Close, Decisions, Standing, at_close, offered, on_offer
 from fairline.data.matches import Matches
+from fairline.data.scales import Scales
+from fairline.kernels.lookup import last_up_to
 from fairline.markets.books import BETFAIR_EXCHANGES, book_named
 from fairline.pricing.distributions import Results
 from fairline.pricing.implied import Implied
@@ -72,6 +74,16 @@ class BookChoice(Options):
         return Repeated(fair.distribution, np.cumsum(moved[:-1]) - 1)
 
 
+def scales_at(matches: Matches, decisions: Decisions) -> Scales | None:
+    """In a points sport: each decision's league's scales, from the results known by then."""
+    if (learnt := matches.scales) is None:
+        return None
+    # A pairing, whose match is one past the last, takes the last match's league.
+    league = matches.table["league"].cast(learnt.leagues).to_physical().to_numpy()
+    own = league.take(decisions.match, mode="clip")
+    return learnt.scales[last_up_to(learnt.league, learnt.known_at, own, decisions.at)]
+
+
 def _from(books: tuple[str, ...]) -> pl.Expr:
     return pl.col("book").is_in(books) & ~pl.col("lay")
 
@@ -106,7 +118,9 @@ def _fair_prices(
             lines[name] = FairLines(decision, line, fair[:, 0])
             if (np.diff(decision) <= 0).any():
                 lines[name] = lines[name][sort_order(decision, line)]
-    return FairPrices(Implied(matches.sport, Results(*results), lines), book_of)
+    return FairPrices(
+        Implied(matches.sport, Results(*results), lines, scales_at(matches, decisions)), book_of
+    )
 
 
 def _candidates(

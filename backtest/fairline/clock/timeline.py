@@ -5,7 +5,7 @@ A timeline gives out what is known at each decision as plain arrays. All else co
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from fairline.clock.decisions import Decisions, last_looks
-from fairline.clock.fair_prices import BookChoice, FairPrices, Moment
+from fairline.clock.fair_prices import BookChoice, FairPrices, Moment, scales_at
 from fairline.clock.schedule import fixtures_of, of_decisions, schedule_of
 from fairline.data.matches import SIDES, Matches
 from fairline.errors import FairlineError, suggest
@@ -21,8 +21,10 @@ from fairline.kernels.jit import uncompiled
 from fairline.kernels.walk import EXTRA, FAILED, walk
 from fairline.markets.kinds import SCORE, Market
 from fairline.markets.sports import Sport
+from fairline.pricing.distributions import Results
 from fairline.pricing.forecast import Notes
 from fairline.pricing.implied import Implied
+from fairline.pricing.lines import FairLines
 from fairline.pricing.shared import Repeated
 from fairline.support.arrays import Bools, Floats, Ints
 
@@ -122,6 +124,10 @@ class Timeline:
     def prices(self, books: BookChoice) -> Implied:
         """The fair prices at each decision."""
         return books.fair(self._matches, self._decisions, "decision").distribution
+
+    def implied(self, results: Results, lines: Mapping[str, FairLines]) -> Implied:
+        """A model's own probabilities, filled in as a book's would be."""
+        return Implied(self.sport, results, lines, scales_at(self._matches, self._decisions))
 
     def moving_prices(self, books: BookChoice) -> Repeated:
         """`prices`, in the form that is quickest where a match has many decisions."""

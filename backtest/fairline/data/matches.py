@@ -14,6 +14,7 @@ from fairline.data.quotes import (
     microseconds,
     selections_in,
 )
+from fairline.data.scales import LearntScales
 from fairline.errors import FairlineError, suggest
 from fairline.markets.kinds import MARKETS, SCORE, Market
 from fairline.markets.sports import Sport
@@ -86,6 +87,8 @@ class Matches:
     simulated: bool = False
     margins: dict[str, float] = field(default_factory=dict)
     """Each book's usual margin. A book that can live on a thin one is sharp."""
+    scales: LearntScales | None = None
+    """In a points sport. Without them, the sport's own deviations hold."""
     screened: bool = True
     """Whether implausible prices were set aside, and the whole is to be tested too."""
     timing: Timing = "stated"
@@ -211,7 +214,7 @@ class Matches:
         results = self.quote_tables.get(MarketKey("result", statistic))
         draws = results is None or "draw" in results.columns
         sport = self.sport.counting(earliest.select("home_score", "away_score").to_numpy().T, draws)
-        return replace(self, table=table, sport=sport, statistic=statistic)
+        return replace(self, table=table, sport=sport, statistic=statistic, scales=None)
 
     def _no_quotes(self) -> pl.DataFrame:
         kinds = (

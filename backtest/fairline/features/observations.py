@@ -1,5 +1,6 @@
 """What each match says, once it is over, about its two sides: scores, chances and last prices."""
 
+from dataclasses import replace
 from typing import Literal, get_args
 
 import numpy as np
@@ -12,7 +13,6 @@ from fairline.data.matches import Matches
 from fairline.data.quotes import selections_in
 from fairline.errors import FairlineError
 from fairline.markets.kinds import SCORE
-from fairline.pricing.implied import Implied
 from fairline.pricing.lines import FairLines
 from fairline.support.arrays import Floats, sort_order
 from fairline.support.memo import remembered
@@ -66,7 +66,7 @@ def _last_prices(matches: Matches, decisions: Decisions) -> Floats:
     lines = {market: last.lines[market] for market in LINES if market in last.lines}
     if matches.sport.scoring == "points":
         lines = {market: _with_bare_lines(matches, decisions, market, lines) for market in LINES}
-        return np.array([*Implied(matches.sport, last.results, lines).scores.details.values()])
+        return np.array([*replace(last, lines=lines).scores.details.values()])
     has_gap = ~np.isnan(last.results.home)
     if "handicap" in lines:
         # An early handicap would only blur what a closing price for the result says.
@@ -76,7 +76,7 @@ def _last_prices(matches: Matches, decisions: Decisions) -> Floats:
         has_gap[lines["handicap"].decision] = True
     if not has_gap.any():
         return np.full((2, len(decisions)), np.nan)
-    rates = Implied(matches.sport, last.results, lines).scores.details
+    rates = replace(last, lines=lines).scores.details
     return np.where(has_gap, [*rates.values()], np.nan)
 
 

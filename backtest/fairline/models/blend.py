@@ -71,7 +71,7 @@ def _answered(timeline: Timeline, price: Implied, answer: Callable[[Question], F
         )
         if len(rows := np.flatnonzero(~np.isnan(chance))):
             lines[market.name] = FairLines(rows, line[rows], chance[rows])
-    return Implied(sport, Results(home * (1 - draw), draw, (1 - home) * (1 - draw)), lines)
+    return timeline.implied(Results(home * (1 - draw), draw, (1 - home) * (1 - draw)), lines)
 
 
 def _refit(

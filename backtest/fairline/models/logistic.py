@@ -21,7 +21,6 @@ from fairline.models.regression import (
 )
 from fairline.pricing.distributions import Results
 from fairline.pricing.forecast import Forecast
-from fairline.pricing.implied import Implied
 from fairline.pricing.lines import FairLines
 from fairline.settings.options import Options
 from fairline.support.arrays import Floats
@@ -59,7 +58,7 @@ class Event(Options):
         line = np.full(len(rows), self.line if self.target == "total" else 0.0)
         no_results = Results(*np.full((3, len(timeline)), np.nan))
         lines = {str(self.target): FairLines(rows, line, probability[rows])}
-        return Forecast.of(Implied(timeline.sport, no_results, lines))
+        return Forecast.of(timeline.implied(no_results, lines))
 
 
 class Logistic(Decay, Event, Model):

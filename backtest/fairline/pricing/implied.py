@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
+from fairline.data.scales import Scales
 from fairline.kernels import score_grids
 from fairline.markets.kinds import MARKETS, Fact, Market
 from fairline.markets.sports import Sport
@@ -48,6 +49,8 @@ class Implied(Distribution):
     results: Results
     lines: Mapping[str, FairLines]
     """By two-way market."""
+    scales: Scales | None = None
+    """For points, at each decision. By default the sport's, with no key numbers."""
 
     def __len__(self) -> int:
         return len(self.results)
@@ -143,13 +146,17 @@ class Implied(Distribution):
         return Goals(home_rate, away_rate, rho=rates[:, 2].clip(-1, 1))
 
     def _fit_points(self) -> Points:
-        margin_sd, total_sd = self.sport.margin_sd, self.sport.total_sd
+        scales, each = self.scales, np.ones(len(self))
+        if scales is None:
+            no_keys = np.empty((len(self), 0))
+            scales = Scales(self.sport.margin_sd * each, self.sport.total_sd * each, no_keys)
+        margin_sd, total_sd = scales.margin_sd, scales.total_sd
 
-        def centre(market: str, sd: float, line_sign: int = 1) -> Floats:
+        def centre(market: str, sd: Floats, line_sign: int = 1) -> Floats:
             line, probability = self.main_line(market)
             return line_sign * line + sd * ndtri(probability)
 
-        side_sd = math.hypot(margin_sd, total_sd) / 2
+        side_sd = np.hypot(margin_sd, total_sd) / 2
         home, away = centre("home_total", side_sd), centre("away_total", side_sd)
         wins = (self.results.home + self.results.draw / 2).clip(1e-6, 1 - 1e-6)
         margin = _first_known(
@@ -158,7 +165,7 @@ class Implied(Distribution):
         total = _first_known(
             centre("total", total_sd), home + away, 2 * home - margin, 2 * away + margin
         )
-        return Points(margin, margin_sd, total, total_sd)
+        return Points(margin, margin_sd, total, total_sd, scales.key_numbers)
 
 
 def _first_known(values: Floats, *fallbacks: Floats) -> Floats:

@@ -21,6 +21,7 @@ _RESULTS = [
     Column("clv", "CLV", RETURN, "clv_ci"),
     Column("flat_roi", "ROI, level stakes", RETURN, "flat_roi_ci"),
 ]
+BLOCKS = ("model", "staking", "betting", "decide")
 
 
 def search(lineup: Lineup) -> list[Section]:
@@ -33,7 +34,8 @@ def _search(strategy: Evidence) -> list[Part]:
     if trials is None:
         return []
     found = strategy.summary["search"]
-    keys = [key for key in trials.columns if "." in key and trials[key].is_not_null().any()]
+    varied = (key for key in trials.columns if key.partition(".")[0] in BLOCKS)
+    keys = [key for key in varied if trials[key].is_not_null().any()]
 
     def described(trial: dict[str, Any]) -> dict[str, Any]:
         return {**trial, "settings": ", ".join(f"{key} {_level(trial[key])}" for key in keys)}

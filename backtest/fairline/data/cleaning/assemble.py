@@ -9,11 +9,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
 from fairline.data.cleaning import identity
+from fairline.data.cleaning.learning_scales import learnt_scales
 from fairline.data.cleaning.options import Cleaning, Raw
 from fairline.data.cleaning.prices import cleaned_quotes, usual_margins
 from fairline.data.matches import CORE, KNOWN_AFTER, KNOWN_BEFORE, SIDES, Matches, Timing
@@ -82,7 +84,8 @@ def assemble(source: Cleaning, raw: Raw, log: Log, fixtures: Path | None) -> Mat
             matches.require_statistic(key.statistic)
         except FairlineError as error:
             raise FairlineError(f"data.odds: {error}") from None
-    return matches
+    in_points = matches.sport.scoring == "points"
+    return replace(matches, scales=learnt_scales(matches)) if in_points else matches
 
 
 def _with_defaults(raw: Raw) -> pl.DataFrame:

@@ -1,0 +1,98 @@
+"""Models with no skill, on real data. None of their edges should be credited to the model."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+import fairline
+from fairline.clock.fair_prices import BookChoice
+from fairline.models.base import Model
+from fairline.pricing.forecast import Forecast
+from fairline.pricing.lines import FairLines
+from fairline.settings.yaml_file import read_yaml
+
+CONFIG = Path(__file__).parents[1] / "config"
+LEAGUES = ["E0", "E1", "E3", "SC0", "D2", "I2", "SP1", "F2"]
+NOISE = (0.02, 0.1, None)
+"""In log odds, around the fair price. None shuffles the fair prices among the matches."""
+
+
+class Placebo(Model):
+    use: str = "placebo"
+    noise: float | None
+    seed: int
+
+    def forecast(self, timeline):
+        random, fair = np.random.default_rng(self.seed), timeline.prices(BookChoice())
+
+        def spoilt(chances):
+            if self.noise is None:
+                return random.permutation(chances, axis=1)
+            shaken = chances * np.exp(random.normal(0, self.noise, chances.shape))
+            return shaken / shaken.sum(axis=0)
+
+        results = np.array([fair.results.home, fair.results.draw, fair.results.away])
+        lines = {
+            market: FairLines(own.decision, own.line, spoilt(np.array([p, 1 - p]))[0])
+            for market, own in fair.lines.items()
+            for p in [own.probability]
+        }
+        return Forecast.of(timeline.implied(fairline.Results(*spoilt(results)), lines))
+
+
+@dataclass
+class Ground:
+    data: dict
+    test_from: int
+    books: tuple = (None,)
+    markets: tuple = ("result", "total", "handicap")
+
+
+def grounds(folder):
+    football = {"use": "football_data", "path": folder / "football-data", "seasons": {"from": 2015}}
+    for league in LEAGUES:
+        yield Ground(football | {"leagues": league}, 2019, ("pinnacle", "bet365", "best"))
+    yield Ground({"use": "nflverse", "path": folder / "nfl/games.csv"}, 2010)
+    tennis = {"use": "tennis_data", "path": folder / "tennis"}
+    yield Ground(tennis, 2000, ("pinnacle", "bet365", "best"), ("result",))
+    maps = CONFIG.parent / "datasets/maps"
+    exchange = {"path": folder / "betfair/A-League_*_Match_Odds.csv"}
+    yield Ground(
+        {"use": "table", "map": maps / "betfair-a-league.yaml"} | exchange,
+        2000,
+        markets=("result",),
+    )
+    feed = read_yaml(CONFIG / "line-shopping.yaml")["data"]
+    moved = {
+        "path": folder / "odds-api/nfl_2025_changes.csv.gz",
+        "map": maps / "odds-api-changes.yaml",
+    }
+    moved["aliases"] = maps.parent / "aliases/nfl.yaml"
+    feed |= {"path": folder / "nfl/games_1999-2025_complete.csv", "quotes": moved}
+    yield Ground(feed, 2025, ("draftkings", ["bovada", "fanduel", "betmgm", "betrivers", "betus"]))
+
+
+def edge_sources(folder):
+    """Each placebo is a run of its own, so no verdict allows for the others."""
+    found = Counter()
+    for ground in grounds(folder):
+        matches = fairline.load(ground.data)
+        decide = {"hours_before": 24} if matches.timing == "timestamped" else {}
+        for book, market, noise in product(ground.books, ground.markets, NOISE):
+            for min_edge in (0, 0.03)[: 1 + (noise == NOISE[1])]:
+                strategy = {
+                    "model": Placebo(noise=noise, seed=found.total()),
+                    "decide": decide,
+                    "staking": {"use": "flat", "min_edge": min_edge},
+                    "betting": {"book": book, "markets": market},
+                }
+                config = {"data": matches, "walk": {"test_from": ground.test_from}}
+                run = fairline.run(config | {"strategies": {"s": strategy}}, jobs=1)
+                own = run.summary["strategies"]["s"]
+                found[
+                    own["edge_source"] or ("unknown" if own["verdict"] == "edge" else "none")
+                ] += 1
+    return found
