@@ -46,7 +46,7 @@ def run_on(
     experiment: Experiment, matches: Matches, holdout: bool, workers: Workers, progress: Progress
 ) -> Run:
     """`run`, once the experiment's data is loaded."""
-    require_sound(matches)
+    doubts = require_sound(matches)
     tested = tested_matches(matches, experiment.walk)
     sealed, seasons = sealed_matches(matches, experiment.walk, tested)
     if holdout and not seasons:
@@ -54,6 +54,8 @@ def run_on(
     scored, named = sealed if holdout else tested & ~sealed, ", ".join(map(str, seasons))
     backtest = Backtest(matches, tested if holdout else scored)
     results = recorded(experiment, backtest, scored, workers, progress)
+    results.manifest["doubts"] = doubts
+    results.manifest["notes"][:0] = doubts
     if holdout:
         note = f"This run scores the hold-out ({named}). Once it informs a choice, it is spent."
         results.manifest["notes"].insert(0, note)

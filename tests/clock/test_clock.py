@@ -39,10 +39,12 @@ def test_saturdays_scores_and_closing_prices_do_not_move_fridays_bets(tmp_path):
         pl.when(later).then("PSCA").otherwise("PSCH").alias("PSCH"),
         pl.when(later).then("PSCH").otherwise("PSCA").alias("PSCA"),
     )
-    one, other = (
-        fairline.run(football_config(write_rows(frame, tmp_path / name), STRATEGIES))
+    configs = [
+        football_config(write_rows(frame, tmp_path / name), STRATEGIES)
         for name, frame in (("one", rows), ("other", changed))
-    )
+    ]
+    # The changed season is too absurd to pass the tests of the data.
+    one, other = (fairline.run(c | {"data": c["data"] | {"screen": False}}) for c in configs)
     for same in zip(decided(one, FRIDAY), decided(other, FRIDAY), strict=True):
         assert same[0]["kickoff"].max() >= FRIDAY + timedelta(2)
         assert_frame_equal(*same, check_exact=True)

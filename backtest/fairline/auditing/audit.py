@@ -60,7 +60,7 @@ def audit(
         raise FairlineError(f"samples must be 1 or more, not {samples}.")
     experiment = read_config(config, Experiment)
     matches = experiment.data.load()
-    require_sound(matches)
+    in_data = [f"The data is at fault. {doubt}" for doubt in require_sound(matches)]
     tested = unsealed_matches(matches, experiment.walk)
     if not (matches.table["status"] == "played").any():
         raise FairlineError("the data has no played match, so there is nothing to scramble.")
@@ -87,7 +87,7 @@ def audit(
         moved = dict(_changes(original, after, time)) | moved
         compared += int((original.prices["decided_at"] <= time).sum())
     doubts = [*implausible_columns(matches, tested), *implausible_forecasts(matches, original)]
-    return Audit(decisions, compared, [*moved.values(), *doubts])
+    return Audit(decisions, compared, [*moved.values(), *(in_data or doubts)])
 
 
 def scrambled(

@@ -30,7 +30,7 @@ def check(config: Path) -> None:
 
     matches = source.load()
     terminal.show(check_page.for_terminal(matches))
-    require_sound(matches)
+    terminal.show([Notice(doubt, "bad", "Doubt:") for doubt in require_sound(matches)])
     verdict = "The data reads. Add `strategies` to run a backtest."
     if experiment is not None:
         tested = unsealed_matches(matches, experiment.walk)

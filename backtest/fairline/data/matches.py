@@ -89,6 +89,8 @@ class Matches:
     """Each book's usual margin. A book that can live on a thin one is sharp."""
     scales: LearntScales | None = None
     """In a points sport. Without them, the sport's own deviations hold."""
+    doubts: tuple[str, ...] = ()
+    """Reasons, as sentences, why no edge can be claimed on this data."""
     screened: bool = True
     """Whether implausible prices were set aside, and the whole is to be tested too."""
     timing: Timing = "stated"

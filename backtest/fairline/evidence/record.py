@@ -19,7 +19,8 @@ class Record:
     `statistic`, `decide` and a whole `betting` block (with `bankroll`), and perhaps a `grid`."""
     manifest: dict[str, Any]
     """`name`, `kind` (`backtest` or `forward_test`), `created_at`, `seed`, `versions`, `data` and
-    `plug_ins` (hashes by file), `sport`, `draws`, `simulated`, `credit`, and `notes` (sentences
+    `plug_ins` (hashes by file), `sport`, `draws`, `simulated`, `credit`, perhaps `doubts` (why
+    the data allows no edge), and `notes` (sentences
     that the reader must see, such as a sealed hold-out)."""
     matches: pl.DataFrame
     """The test matches: `match`, `league`, `season`, `kickoff`, `home`, `away`, `decided_at` (the

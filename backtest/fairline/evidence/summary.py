@@ -18,7 +18,7 @@ from fairline.evidence.risk import balances, drawdowns
 from fairline.evidence.scores import SCORES
 from fairline.evidence.search import summarise_search
 from fairline.evidence.timing import summarise_timing
-from fairline.evidence.verdict import judge
+from fairline.evidence.verdict import Verdict, judge
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +69,8 @@ def weigh(results: Record, name: str, tests: int) -> Evidence:
         None,
     )
     price_bets = None if results.price_bets is None else results.price_bets.filter(own)
+    if verdict.verdict == "edge" and (doubts := results.manifest.get("doubts")):
+        verdict = Verdict("inconclusive", f"No edge is claimed on doubtful data. {doubts[0]}")
     if verdict.verdict == "edge":
         source, told = credit(returns, price_bets, tests, has_model=has_model)
         verdict = replace(verdict, reason=verdict.reason + told)

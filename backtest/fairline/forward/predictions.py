@@ -97,7 +97,7 @@ def predict(
             f"the bankroll must be above zero and at most {MOST_MONEY:g}, not {bankroll}."
         )
     matches = experiment.data.load(Path(fixtures).expanduser())
-    require_sound(matches)
+    doubts = require_sound(matches)
     matches = replace(matches, now=time.time_ns() // 1000)
     unplayed = pl.col("fixture") & (pl.col("status") == "unplayed")
     ahead = matches.table.select(unplayed & in_leagues(matches, experiment.walk)).to_series()
@@ -127,7 +127,7 @@ def predict(
         bankroll,
     )
     results.manifest["kind"] = "prediction"
-    results.manifest["notes"] = _warnings(matches, results)
+    results.manifest["notes"] = doubts + _warnings(matches, results)
     forecasts = Run(results).forecasts.drop("outcome", "settled", "closing_probability", "match")
     points = {name: own[-1].point for name, own in spells.items()}
     return Prediction(results, _with_min_odds(forecasts, points, matches))

@@ -164,6 +164,7 @@ def _on_common_matches(runs: dict[str, Record]) -> Record:
         return pl.concat(frames, how="diagonal_relaxed") if frames else None
 
     first = next(iter(runs.values()))
+    doubts = [doubt for results in runs.values() for doubt in results.manifest.get("doubts", [])]
     strategies = {
         f"{label}/{name}": config
         for label, results in runs.items()
@@ -172,6 +173,7 @@ def _on_common_matches(runs: dict[str, Record]) -> Record:
     return replace(
         first,
         config={"strategies": strategies},
+        manifest=first.manifest | {"doubts": doubts},
         matches=first.matches.join(common, on="match", how="semi"),
         prices=merged("prices"),
         **placed_and_not(merged("chosen")),

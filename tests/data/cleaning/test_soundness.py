@@ -52,7 +52,6 @@ def config(frame, odds):
         ([-pl.col("spread").abs()], [SPREAD], "favourite's spread"),
         (swapped("home_score", "away_score", HOME_LOST), [MONEYLINE], "winner always listed first"),
         (swapped("H", "A"), [MONEYLINE], "swapped"),
-        (swapped("H", "A", pl.col("kickoff") > "2020-01"), [MONEYLINE], r"in all 20\d\d returns"),
         ([pl.col("total") / 2], [TOTAL], "count the same thing"),
         ([pl.when(pl.int_range(2000) % 3 == 0).then("home")], [SPREAD], "67% of its rows"),
     ],
@@ -67,4 +66,50 @@ def test_damaged_data_stops_a_run_and_an_audit(damage, odds, words):
 @pytest.mark.parametrize("folder", ["football-data", "football-data-extra"])
 def test_every_football_data_file_is_sound(real_data, folder):
     matches = fairline.load({"use": "football_data", "path": real_data / "soccer" / folder})
-    assert require_sound(matches) is None and len(matches) > 10_000
+    assert require_sound(matches) == [] and len(matches) > 10_000
+
+
+def test_one_damaged_season_earns_no_edge_and_is_named():
+    damaged = clean(4000).with_columns(swapped("H", "A", pl.col("kickoff") > "2025-09"))
+    settings = config(damaged, [MONEYLINE]) | {"walk": {"test_from": date(2025, 9, 1)}}
+    settings["strategies"]["s"] = {"model": "market", "staking": {"use": "flat", "min_edge": -1}}
+    settings["strategies"]["s"]["staking"]["min_odds"] = 2
+    own = fairline.run(settings).summary["strategies"]["s"]
+    assert own["flat_roi_ci"][0] > 0 and own["verdict"] == "inconclusive"
+    assert "the underdog blindly in the result market at b in all 202" in own["reason"]
+
+
+def rounds(lag):
+    """Weekly games whose close knows last week's results, and whose opener does unless `lag`."""
+    random, rows, form = np.random.default_rng(0), [], np.zeros(20)
+    for week in range(60):
+        news = np.zeros(20)
+        for home, away in random.permutation(20).reshape(-1, 2):
+            opener, surprise = random.normal(0, 5), round(random.normal(0, 13))
+            close = opener + 0.05 * lag * (form[home] - form[away]) + random.normal()
+            news[[home, away]] = surprise, -surprise
+            lines = {"spread": -round(opener), "close": -round(close), "usual": 1.91}
+            rows.append(
+                {
+                    "kickoff": date(2020, 9, 6) + timedelta(7 * week),
+                    "home": str(home),
+                    "away": str(away),
+                }
+                | {"home_score": 70 + round(close) + surprise, "away_score": 70, **lines}
+            )
+        form = news
+    return config(pl.DataFrame(rows), [SPREAD, SPREAD | {"line": "close", "closing": True}])["data"]
+
+
+@pytest.mark.parametrize(("lag", "days"), [(False, 3), (True, 7)])
+def test_openers_from_before_the_last_round_are_bet_before_it(lag, days):
+    last = fairline.load(rounds(lag)).table.row(-1, named=True)
+    assert last["kickoff"] - last["decided_at"] == timedelta(days)
+
+
+@pytest.mark.parametrize(
+    ("lag", "hours", "doubts"), [(True, 24, 1), (True, 192, 0), (False, 24, 0)]
+)
+def test_a_decide_that_the_prices_contradict_is_doubted(lag, hours, doubts):
+    matches = fairline.load(rounds(lag) | {"decide": {"hours_before": hours}})
+    assert len(require_sound(matches)) == doubts

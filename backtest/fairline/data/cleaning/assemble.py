@@ -17,6 +17,7 @@ import polars as pl
 from fairline.data.cleaning import identity
 from fairline.data.cleaning.learning_scales import learnt_scales
 from fairline.data.cleaning.options import Cleaning, Raw
+from fairline.data.cleaning.price_age import with_age_checked
 from fairline.data.cleaning.prices import cleaned_quotes, usual_margins
 from fairline.data.matches import CORE, KNOWN_AFTER, KNOWN_BEFORE, SIDES, Matches, Timing
 from fairline.data.problems import FILE, LINE, Log, teams
@@ -84,6 +85,9 @@ def assemble(source: Cleaning, raw: Raw, log: Log, fixtures: Path | None) -> Mat
             matches.require_statistic(key.statistic)
         except FairlineError as error:
             raise FairlineError(f"data.odds: {error}") from None
+    # A publisher knows when its prices were taken; a table's owner may not.
+    if timing == "assumed" or (timing == "stated" and raw.decide.last_hours is not None):
+        matches = with_age_checked(matches, log)
     in_points = matches.sport.scoring == "points"
     return replace(matches, scales=learnt_scales(matches)) if in_points else matches
 

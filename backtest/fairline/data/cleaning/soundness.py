@@ -43,12 +43,22 @@ class BlindBet(NamedTuple):
     profit: Floats
 
 
-def require_sound(matches: Matches) -> None:
-    """Stop if the data cannot be true, naming the likely cause."""
-    if not matches.screened:
-        return
-    for fault in (*_losses(matches), *_absurd_returns(matches)):
+class BlindWin(NamedTuple):
+    in_all_seasons: bool
+    errors: float
+    described: str
+
+
+def require_sound(matches: Matches) -> list[str]:
+    """Stop if the data as a whole cannot be true, naming the likely cause.
+
+    Return the lesser doubts, such as one league's one season, which only rule out an `edge`.
+    """
+    wins = [*_absurd_returns(matches)] if matches.screened else []
+    losses = _losses(matches) if matches.screened else ()
+    for fault in (*losses, *(win.described for win in wins if win.in_all_seasons)):
         raise FairlineError(f"The data cannot be trusted. {fault} {REMEDY}")
+    return [*matches.doubts, *(f"{win.described} {REMEDY}" for win in wins)]
 
 
 def _losses(matches: Matches) -> Iterator[str]:
@@ -68,16 +78,16 @@ def _losses(matches: Matches) -> Iterator[str]:
             )
 
 
-def _absurd_returns(matches: Matches) -> Iterator[str]:
+def _absurd_returns(matches: Matches) -> Iterator[BlindWin]:
     """For each market in which a blind bet wins absurdly, the clearest case."""
     for key in matches.quote_tables:
         is_whole_book = MARKETS[key.market].book_total == 1
         if is_whole_book and key.statistic in matches.statistics:
-            yield from [fault for _, fault in sorted(_blind_wins(matches, key))][-1:]
+            yield from sorted(_blind_wins(matches, key))[-1:]
 
 
-def _blind_wins(matches: Matches, key: MarketKey) -> Iterator[tuple[float, str]]:
-    """At each book, over all the matches and in each league's season; with how sure each is."""
+def _blind_wins(matches: Matches, key: MarketKey) -> Iterator[BlindWin]:
+    """At each book, over all the matches and in each league's season."""
     table, season_of = matches.table, _seasons(matches)
     quotes = matches.quote_tables[key].filter(
         ~pl.col("lay"), pl.col("closing") | pl.col("quoted_at").is_null()
@@ -118,7 +128,7 @@ def _blind_wins(matches: Matches, key: MarketKey) -> Iterator[tuple[float, str]]
             fault = (
                 f"Backing {bet.name} blindly in the {key} market {where} returns {returned} bets."
             )
-            yield errors[own, season], f"{fault} {cause}"
+            yield BlindWin(not season, errors[own, season], f"{fault} {cause}")
 
 
 @remembered
