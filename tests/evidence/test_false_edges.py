@@ -161,3 +161,19 @@ def test_the_nfls_three_pushes_as_often_as_it_did(shipped):
     config = shipped("nfl") | {"strategies": {"m": {"model": "market"}}}
     three = fairline.run(config).forecasts.filter(market="handicap", line=-3)
     assert three["refunded"].mean() == pytest.approx(three["outcome"].is_null().mean(), abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("soft_at", "sharp_at", "decide", "bets"),
+    [
+        (60, 30, {"hours_before": 10}, 1),
+        (70, 20, {"hours_before": 10}, 0),
+        (70, 20, {"from_hours": 30}, 0),
+        (70, 20, {"hours_before": 10, "max_age_hours": 99}, 1),
+        (20, 70, {"hours_before": 10}, 1),
+        (900, 900, {"hours_before": 10}, 0),
+    ],
+)
+def test_a_price_left_behind_is_not_bet(soft_at, sharp_at, decide, bets):
+    quotes = [quote("soft", soft_at, 2.4, 1.6), quote("sharp", sharp_at, 2.0, 2.0)]
+    assert watch(feed(quotes), decide).bets.height == bets

@@ -9,7 +9,7 @@ import polars as pl
 
 from fairline.betting.account import Betting, BookTerms
 from fairline.betting.card import MARKET_CODES, Card, named, no_push_probability
-from fairline.clock.decisions import Decisions, Standing, on_offer
+from fairline.clock.decisions import Decisions, Standing, on_offer, still_alive
 from fairline.data.matches import Matches
 from fairline.data.quotes import selections_in
 from fairline.data.spans import Quotes
@@ -173,6 +173,7 @@ class Account:
     def on_offer(self, matches: Matches, decisions: Decisions, market: str) -> Standing:
         """The account's quotes, at the odds that it would get."""
         standing = on_offer(matches, decisions, market, self.usable)
+        standing = still_alive(matches, decisions, market, standing)
         book, lay, odds = standing.quotes.book, standing.quotes.lay[:, None], standing.quotes.odds
         if (slippage := self.terms["slippage"][book, None]).any():
             odds = odds + (odds - 1) * np.where(lay, slippage / (1 - slippage), -slippage)

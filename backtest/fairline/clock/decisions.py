@@ -1,14 +1,14 @@
 """The moments at which a strategy may bet, and the quotes that it could see at each."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from fairline.data.matches import Matches
-from fairline.data.quotes import HOUR, MINUTE, microseconds
+from fairline.data.quotes import DAY, HOUR, MINUTE, microseconds
 from fairline.data.spans import Quotes
 from fairline.errors import FairlineError
 from fairline.kernels.lookup import indices, last_up_to
@@ -18,6 +18,8 @@ from fairline.support.memo import remembered
 
 QUOTES_AT_ONCE = 300_000
 SOONEST_CLOSE = 15 * MINUTE
+LEFT_BEHIND, LONGEST_UNSEEN = 36 * HOUR, 7 * DAY
+"""A price this much older than another book's, or this old at all, is taken to be dead."""
 
 _QUOTED_AT, _UNTIL = (pl.col(name).to_physical() for name in ("quoted_at", "until"))
 _CLOSING = pl.col("closing")
@@ -160,6 +162,26 @@ def on_offer(matches: Matches, decisions: Decisions, market: str, where: pl.Expr
             _of_match(latest) >= _QUOTED_AT, _UNTIL.fill_null(NEVER) > _of_match(earliest)
         )
     return _standing(offered(matches, market, quotes, decisions.max_age), decisions)
+
+
+def still_alive(matches: Matches, decisions: Decisions, market: str, found: Standing) -> Standing:
+    """Without the timestamped prices that could hardly still be bet, unless `max_age` decides.
+
+    A feed of changes cannot tell a steady price from one that it has lost sight of. A dead price
+    looks like value, whereas passing over a live one flatters nothing.
+    """
+    quotes, decision, quote = found
+    if matches.timing != "timestamped" or decisions.max_age is not None or not len(quotes):
+        return found
+    every = matches.quoted(market)
+    match, start = every["match"].to_numpy(), microseconds(every["quoted_at"], ALWAYS)
+    newer = last_up_to(match, start, quotes.match, quotes.start + LEFT_BEHIND) + 1
+    overtaken = np.where(
+        np.append(match, -1)[newer] == quotes.match, np.append(start, 0)[newer], NEVER
+    )
+    end = np.minimum.reduce([quotes.end, overtaken, quotes.start + LONGEST_UNSEEN])
+    alive = decisions.at[decision] < end[quote]
+    return Standing(replace(quotes, end=end), decision[alive], quote[alive])
 
 
 def offered(matches: Matches, market: str, quotes: pl.DataFrame, max_age: int | None) -> Quotes:

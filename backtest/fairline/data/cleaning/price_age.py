@@ -13,9 +13,12 @@ import polars as pl
 from fairline.data.matches import SIDES, Matches
 from fairline.data.problems import Log
 
-MOST_CORRELATION = 0.1
-"""Prices that knew the last results give about 0.04, and openers that did not, 0.16 or more."""
-LEAST_ERRORS = 3.5
+TOO_OLD = {"assumed": (0.07, 1.65), "stated": (0.1, 3.5)}
+"""The correlation, and how many standard errors it must be, by who set the decision.
+
+Prices that knew the last results give about 0.04, and openers that did not, 0.09 or more. Our own
+guess gives way readily, as deciding earlier flatters nothing. The user's word takes clear evidence.
+"""
 FEWEST_MATCHES = 100
 LONGEST_ROUND = pl.duration(days=21)
 
@@ -32,7 +35,7 @@ def with_age_checked(matches: Matches, log: Log) -> Matches:
     """If the prices are older than the decision: decide earlier or, if the user set it, doubt."""
     meetings = _meetings(matches.table)
     found = {name: _following(matches, name, meetings) for name in matches.quoted_markets}
-    if not (old := [name for name, correlation in found.items() if correlation > MOST_CORRELATION]):
+    if not (old := [name for name, correlation in found.items() if correlation]):
         return matches
     evidence = (
         f"The early {old[0]} prices were taken before the teams' last results: their move to the "
@@ -64,7 +67,7 @@ def _meetings(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _following(matches: Matches, market: str, meetings: pl.DataFrame) -> float:
-    """The correlation of the move with the last surprises that models see; 0 unless it is clear."""
+    """The correlation of the move with the last surprises that models see; 0 unless too high."""
     quotes = matches.quoted(market)
     if market not in MEASURES or not {*MEASURES[market][0].meta.root_names()} <= {*quotes.columns}:
         return 0.0
@@ -97,4 +100,5 @@ def _following(matches: Matches, market: str, meetings: pl.DataFrame) -> float:
     if pairs.height < FEWEST_MATCHES:
         return 0.0
     correlation = pairs.select(pl.corr("news", "move").fill_nan(0)).item() or 0.0
-    return correlation if correlation * math.sqrt(pairs.height) > LEAST_ERRORS else 0.0
+    most, errors = TOO_OLD[matches.timing]
+    return correlation if correlation > max(most, errors / math.sqrt(pairs.height)) else 0.0

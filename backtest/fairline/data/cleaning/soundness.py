@@ -18,8 +18,8 @@ from fairline.support.memo import remembered
 FEWEST_LOST = 20
 MOST_LOST = 0.2
 """Of rows or of prices. What is left may not be a fair sample."""
-DELIBERATE = "stale|max_age"
-"""Prices set aside for these reasons say nothing against the rest."""
+HARMLESS = "stale|max_age|missing or impossible line"
+"""Prices set aside for these reasons say nothing against the rest. A line is often blank."""
 
 FEWEST_BETS = 30
 ABSURD_RETURN = 0.05
@@ -63,7 +63,7 @@ def require_sound(matches: Matches) -> list[str]:
 
 def _losses(matches: Matches) -> Iterator[str]:
     quotes = sum(table.height for table in matches.quote_tables.values())
-    problems = matches.problems.filter(~pl.col("reason").str.contains(DELIBERATE))
+    problems = matches.problems.filter(~pl.col("reason").str.contains(HARMLESS))
     for kind, kept in (("row", len(matches)), ("price", quotes)):
         lost = problems.filter(kind=kind)
         if kind == "row" and matches.timing == "timestamped":
