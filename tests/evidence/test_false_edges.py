@@ -177,3 +177,12 @@ def test_the_nfls_three_pushes_as_often_as_it_did(shipped):
 def test_a_price_left_behind_is_not_bet(soft_at, sharp_at, decide, bets):
     quotes = [quote("soft", soft_at, 2.4, 1.6), quote("sharp", sharp_at, 2.0, 2.0)]
     assert watch(feed(quotes), decide).bets.height == bets
+
+
+@pytest.mark.parametrize(
+    ("clv", "against_price", "verdict"),
+    [(0.012, 0, "edge"), (0.012, 1, "inconclusive"), (0.012, 0.2, "edge"), (0.04, 1, "edge")],
+)
+def test_clv_won_against_the_price_must_clear_what_goes_unrealised(clv, against_price, verdict):
+    roi, valued = Estimate(0, 0.03, 2000, 200), Estimate(clv, 0.002, 2000, 200)
+    assert judge(roi, valued, 1, against_price=against_price).verdict == verdict

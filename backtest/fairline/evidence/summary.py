@@ -60,20 +60,9 @@ def weigh(results: Record, name: str, tests: int) -> Evidence:
     returns = placed = Returns(results.bets.filter(own))
     if len(chosen := results.chosen.filter(own)) > len(placed):
         returns = Returns(chosen)
-    closes = _closes(returns)
-    books = closes["closing_books"]
-    yardstick = max(books, key=books.get, default=None)
-    verdict = judge(returns.flat_roi(), returns.clv(), tests, returns.second_clv(), yardstick)
-    has_model, source = (
-        config["model"].get("use") != "market" or bool(config.get("grid", {}).get("model")),
-        None,
-    )
     price_bets = None if results.price_bets is None else results.price_bets.filter(own)
-    if verdict.verdict == "edge" and (doubts := results.manifest.get("doubts")):
-        verdict = Verdict("inconclusive", f"No edge is claimed on doubtful data. {doubts[0]}")
-    if verdict.verdict == "edge":
-        source, told = credit(returns, price_bets, tests, has_model=has_model)
-        verdict = replace(verdict, reason=verdict.reason + told)
+    has_model = config["model"].get("use") != "market" or "model" in config.get("grid", {})
+    verdict, source = _verdict(returns, price_bets, results.manifest, tests, has_model=has_model)
     summary = {
         **asdict(verdict),
         "edge_source": source,
@@ -84,7 +73,7 @@ def weigh(results: Record, name: str, tests: int) -> Evidence:
         "bets": len(placed),
         "bets_chosen": len(returns),
         **placed.roi().named("roi"),
-        **closes,
+        **_closes(returns),
         **_account(placed, float(config["betting"]["bankroll"])),
         "statistic": config["statistic"],
         "scores": scores,
@@ -99,6 +88,33 @@ def weigh(results: Record, name: str, tests: int) -> Evidence:
     weekly = results.trial_weeks.filter(own)
     summary["search"] = summarise_search(trials, weekly, results.manifest["seed"])
     return Evidence(name, config, main, returns, placed, trials, summary)
+
+
+def _verdict(
+    returns: Returns,
+    price_bets: pl.DataFrame | None,
+    manifest: dict[str, Any],
+    tests: int,
+    *,
+    has_model: bool,
+) -> tuple[Verdict, str | None]:
+    """The verdict, and the source of any edge."""
+    books = _closes(returns)["closing_books"]
+    against_price = (returns.column("price_edge") < 0).sum() / max(len(returns), 1)
+    verdict = judge(
+        returns.flat_roi(),
+        returns.clv(),
+        tests,
+        returns.second_clv(),
+        max(books, key=books.get, default=None),
+        against_price * has_model,
+    )
+    if verdict.verdict != "edge":
+        return verdict, None
+    if doubts := manifest.get("doubts"):
+        return Verdict("inconclusive", f"No edge is claimed on doubtful data. {doubts[0]}"), None
+    source, told = credit(returns, price_bets, tests, has_model=has_model)
+    return replace(verdict, reason=verdict.reason + told), source
 
 
 def summarise(results: Record, strategies: list[Evidence]) -> dict[str, Any]:

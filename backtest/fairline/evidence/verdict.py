@@ -1,7 +1,7 @@
 """Whether there is an edge. The rule is set out in docs/metrics.md."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 from typing import Literal
 
@@ -12,6 +12,8 @@ FEWEST_WEEKS = 12
 LEAST_COVERAGE = 0.7
 LEAST_CLV = 0.001
 """Rounding in the odds can give this much, however steadily."""
+UNREALISED_CLV = 0.02
+"""On real data, bets that a model makes against the price return this much less than their CLV."""
 POWER = 0.8
 PLAUSIBLE_EDGES = (0.005, 0.05)
 """Bets needed are worked out for the measured edge, brought within these."""
@@ -31,10 +33,12 @@ def judge(
     tests: int,
     second_clv: float | None = None,
     closing_book: str | None = None,
+    against_price: float = 0.0,
 ) -> Verdict:
     """Weigh level-stake returns and closing-line value, for one of `tests` things tried.
 
-    `second_clv` is the mean with the close's margin removed another way. More tests can only
+    `second_clv` is the mean with the close's margin removed another way. `against_price` is the
+    share of the bets that a model chose though the price expected them to lose. More tests can only
     take an `edge` away, so evidence is found to conflict as it would be with one.
     """
     if roi.count == 0:
@@ -56,7 +60,8 @@ def judge(
     if has_value and clv.above_zero() and (roi.value or 0) < 0 and roi.below(clv.value or 0):
         reason = f"The evidence conflicts: {valued}, but {returned}, too far below it for luck."
         return Verdict("inconclusive", reason, _rounded(roi.count))
-    if has_value and clv.above_zero(tests):
+    shortfall = UNREALISED_CLV * against_price
+    if has_value and replace(clv, value=(clv.value or 0) - shortfall).above_zero(tests):
         return Verdict("edge", f"The bets beat {close}{allowing}: {valued}, and {returned}.")
     if roi.above_zero() and beaten_by_close:
         reason = (
@@ -72,6 +77,12 @@ def judge(
         luck = ", which looks like luck" if (roi.value or 0) > 0 else ""
         reason = f"The bets lose to {close}: {valued}, and {returned}{luck}."
         return Verdict("no_edge", reason)
+    if has_value and clv.above_zero(tests):
+        reason = (
+            f"Bets that a model makes against the price have earned less than their CLV, so this "
+            f"one's must be clearly over {shortfall:.1%}: {valued}, and {returned}."
+        )
+        return Verdict("inconclusive", reason, _bets_needed(roi, None, tests))
     if fragile and clv.above_zero(tests):
         reason = (
             f"The evidence rests on how the close's margin is removed: {valued} one way and "
