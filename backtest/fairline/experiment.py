@@ -8,6 +8,7 @@ import polars as pl
 
 from fairline.betting.account import Betting
 from fairline.betting.card import card_of
+from fairline.data.cleaning.price_age import a_round_earlier
 from fairline.data.cleaning.soundness import require_sound
 from fairline.data.matches import Matches
 from fairline.engine.backtest import Backtest, Bettor
@@ -17,6 +18,7 @@ from fairline.engine.recording import Choices, Spell, record
 from fairline.engine.workers import Progress, Workers, blamed_on, quietly
 from fairline.errors import FairlineError
 from fairline.evidence.record import Record
+from fairline.evidence.summary import gather
 from fairline.markets.kinds import SCORE
 from fairline.models.base import MODELS
 from fairline.results.run import Run
@@ -56,12 +58,30 @@ def run_on(
     results = recorded(experiment, backtest, scored, workers, progress)
     results.manifest["doubts"] = doubts
     results.manifest["notes"][:0] = doubts
+    if matches.timing == "assumed":
+        results.manifest["needs_late_results"] = _needing_late_results(
+            experiment, backtest, scored, workers, results
+        )
     if holdout:
         note = f"This run scores the hold-out ({named}). Once it informs a choice, it is spent."
         results.manifest["notes"].insert(0, note)
     elif seasons:
         results.manifest["notes"].insert(0, f"The hold-out ({named}) is sealed and not scored.")
     return Run(results)
+
+
+def _needing_late_results(
+    experiment: Experiment, backtest: Backtest, scored: Bools, workers: Workers, results: Record
+) -> list[str]:
+    """The strategies whose edge goes if the prices were a round older than we have guessed."""
+    if not (claims := _with_edge(results)):
+        return []
+    earlier = replace(backtest, matches=a_round_earlier(backtest.matches))
+    return sorted(claims - _with_edge(recorded(experiment, earlier, scored, workers)))
+
+
+def _with_edge(results: Record) -> set[str]:
+    return {own.name for own in gather(results) if own.summary["verdict"] == "edge"}
 
 
 def recorded(

@@ -20,7 +20,8 @@ class Record:
     manifest: dict[str, Any]
     """`name`, `kind` (`backtest` or `forward_test`), `created_at`, `seed`, `versions`, `data` and
     `plug_ins` (hashes by file), `sport`, `draws`, `simulated`, `credit`, perhaps `doubts` (why
-    the data allows no edge), and `notes` (sentences
+    the data allows no edge) and `needs_late_results` (strategies whose edge rests on our guess at
+    the time of the prices), and `notes` (sentences
     that the reader must see, such as a sealed hold-out)."""
     matches: pl.DataFrame
     """The test matches: `match`, `league`, `season`, `kickoff`, `home`, `away`, `decided_at` (the

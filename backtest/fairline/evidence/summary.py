@@ -20,6 +20,11 @@ from fairline.evidence.search import summarise_search
 from fairline.evidence.timing import summarise_timing
 from fairline.evidence.verdict import Verdict, judge
 
+NEEDS_LATE_RESULTS = (
+    "The prices have no time, and the edge goes if they were taken before the teams' last matches. "
+    "If you know that they were not, set `data.decide`."
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
@@ -62,7 +67,9 @@ def weigh(results: Record, name: str, tests: int) -> Evidence:
         returns = Returns(chosen)
     price_bets = None if results.price_bets is None else results.price_bets.filter(own)
     has_model = config["model"].get("use") != "market" or "model" in config.get("grid", {})
-    verdict, source = _verdict(returns, price_bets, results.manifest, tests, has_model=has_model)
+    doubts = [*results.manifest.get("doubts", [])]
+    doubts += [NEEDS_LATE_RESULTS] * (name in results.manifest.get("needs_late_results", []))
+    verdict, source = _verdict(returns, price_bets, doubts, tests, has_model=has_model)
     summary = {
         **asdict(verdict),
         "edge_source": source,
@@ -93,7 +100,7 @@ def weigh(results: Record, name: str, tests: int) -> Evidence:
 def _verdict(
     returns: Returns,
     price_bets: pl.DataFrame | None,
-    manifest: dict[str, Any],
+    doubts: list[str],
     tests: int,
     *,
     has_model: bool,
@@ -111,7 +118,7 @@ def _verdict(
     )
     if verdict.verdict != "edge":
         return verdict, None
-    if doubts := manifest.get("doubts"):
+    if doubts:
         return Verdict("inconclusive", f"No edge is claimed on doubtful data. {doubts[0]}"), None
     source, told = credit(returns, price_bets, tests, has_model=has_model)
     return replace(verdict, reason=verdict.reason + told), source

@@ -165,6 +165,11 @@ def _on_common_matches(runs: dict[str, Record]) -> Record:
 
     first = next(iter(runs.values()))
     doubts = [doubt for results in runs.values() for doubt in results.manifest.get("doubts", [])]
+    late = [
+        f"{label}/{name}"
+        for label, results in runs.items()
+        for name in results.manifest.get("needs_late_results", [])
+    ]
     strategies = {
         f"{label}/{name}": config
         for label, results in runs.items()
@@ -173,7 +178,7 @@ def _on_common_matches(runs: dict[str, Record]) -> Record:
     return replace(
         first,
         config={"strategies": strategies},
-        manifest=first.manifest | {"doubts": doubts},
+        manifest=first.manifest | {"doubts": doubts, "needs_late_results": late},
         matches=first.matches.join(common, on="match", how="semi"),
         prices=merged("prices"),
         **placed_and_not(merged("chosen")),

@@ -79,14 +79,14 @@ def test_one_damaged_season_earns_no_edge_and_is_named():
     assert "the underdog blindly in the result market at b in all 202" in own["reason"]
 
 
-def rounds(lag):
+def rounds(lag, weight=0.05):
     """Weekly games whose close knows last week's results, and whose opener does unless `lag`."""
     random, rows, form = np.random.default_rng(0), [], np.zeros(20)
     for week in range(60):
         news = np.zeros(20)
         for home, away in random.permutation(20).reshape(-1, 2):
             opener, surprise = random.normal(0, 5), round(random.normal(0, 13))
-            close = opener + 0.05 * lag * (form[home] - form[away]) + random.normal()
+            close = opener + weight * lag * (form[home] - form[away]) + random.normal()
             news[[home, away]] = surprise, -surprise
             lines = {"spread": -round(opener), "close": -round(close), "usual": 1.91}
             rows.append(
@@ -95,7 +95,7 @@ def rounds(lag):
                     "home": str(home),
                     "away": str(away),
                 }
-                | {"home_score": 70 + round(close) + surprise, "away_score": 70, **lines}
+                | {"home_score": 100 + round(close) + surprise, "away_score": 100, **lines}
             )
         form = news
     return config(pl.DataFrame(rows), [SPREAD, SPREAD | {"line": "close", "closing": True}])["data"]
@@ -113,3 +113,29 @@ def test_openers_from_before_the_last_round_are_bet_before_it(lag, days):
 def test_a_decide_that_the_prices_contradict_is_doubted(lag, hours, doubts):
     matches = fairline.load(rounds(lag) | {"decide": {"hours_before": hours}})
     assert len(require_sound(matches)) == doubts
+
+
+class FollowsLastResults:
+    """Backs the side that beat its opening line by more last week, if it has seen last week."""
+
+    def predict(self, history, fixtures):
+        last = history.filter(pl.col("kickoff") >= fixtures["kickoff"].min() - timedelta(7))
+        covered = last["home_score"] - last["away_score"] + last["market_handicap_line"]
+        form = dict(zip([*last["home"], *last["away"]], [*covered, *-covered], strict=True))
+        gap = [
+            form.get(home, 0) - form.get(away, 0) for home, away in fixtures["home", "away"].rows()
+        ]
+        return fairline.Points(
+            0.4 * np.array(gap) - fixtures["market_handicap_line"].to_numpy(), 13
+        )
+
+
+@pytest.mark.parametrize(
+    ("decide", "verdict"), [(None, "inconclusive"), ({"hours_before": 1}, "edge")]
+)
+def test_an_edge_must_survive_a_round_less_of_results_unless_the_time_is_known(decide, verdict):
+    data = rounds(True, weight=0.4) | {"odds": [SPREAD], "decide": decide}
+    strategy = {"model": FollowsLastResults(), "betting": {"markets": "handicap"}}
+    run = fairline.run({"data": data, "walk": {"test_from": 2020}, "strategies": {"s": strategy}})
+    own = run.summary["strategies"]["s"]
+    assert own["flat_roi_ci"][0] > 0 and own["verdict"] == verdict

@@ -45,12 +45,17 @@ def with_age_checked(matches: Matches, log: Log) -> Matches:
         doubt = f"{evidence} Make `data.decide` earlier, or leave it out."
         return replace(matches, doubts=(*matches.doubts, doubt))
     log.notice("decided a round earlier", f"{evidence} Bets are decided before those matches.")
-    before = meetings.group_by("match").agg(pl.min("last_kickoff"))
+    return replace(a_round_earlier(matches), problems=log.frame())
+
+
+def a_round_earlier(matches: Matches) -> Matches:
+    """With early prices bet before either team's last match."""
+    before = _meetings(matches.table).group_by("match").agg(pl.min("last_kickoff"))
     table = matches.table.join(before, "match", "left", maintain_order="left")
     is_early = pl.col("decided_at") < pl.col("kickoff")
     earlier = pl.min_horizontal("decided_at", pl.when(is_early).then("last_kickoff"))
     table = table.with_columns(decided_at=earlier).drop("last_kickoff")
-    return replace(matches, table=table, timing="stated", problems=log.frame())
+    return replace(matches, table=table, timing="stated")
 
 
 def _meetings(table: pl.DataFrame) -> pl.DataFrame:
