@@ -52,7 +52,10 @@ def a_round_earlier(matches: Matches) -> Matches:
     """With early prices bet before either team's last match."""
     before = _meetings(matches.table).group_by("match").agg(pl.min("last_kickoff"))
     table = matches.table.join(before, "match", "left", maintain_order="left")
-    is_early = pl.col("decided_at") < pl.col("kickoff")
+    # Of prices with no time, only closing ones that are bet have been given one.
+    tables = matches.quote_tables.values()
+    at_close = {match for quotes in tables for match in quotes.drop_nulls("quoted_at")["match"]}
+    is_early = ~pl.col("match").is_in(at_close)
     earlier = pl.min_horizontal("decided_at", pl.when(is_early).then("last_kickoff"))
     table = table.with_columns(decided_at=earlier).drop("last_kickoff")
     return replace(matches, table=table, timing="stated")
