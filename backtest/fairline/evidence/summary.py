@@ -20,6 +20,12 @@ from fairline.evidence.search import summarise_search
 from fairline.evidence.timing import summarise_timing
 from fairline.evidence.verdict import Verdict, judge
 
+WIDEST_MOVE = 0.1
+"""In probability, from the bet to the close. A wider one is often a mistaken price."""
+WILD_MOVES = (
+    "It rests on {:,} bets whose price moved over 10 points by the close. Check those rows for "
+    "swapped or shifted odds."
+)
 NEEDS_LATE_RESULTS = (
     "The prices have no time, and the edge goes if they were taken before the teams' last matches. "
     "If you know that they were not, set `data.decide`."
@@ -106,9 +112,23 @@ def _verdict(
     has_model: bool,
 ) -> tuple[Verdict, str | None]:
     """The verdict, and the source of any edge."""
+    verdict = _judged(returns, tests, has_model=has_model)
+    if verdict.verdict != "edge":
+        return verdict, None
+    moved = (pl.col("clv") - pl.col("price_edge")).abs() / pl.col("odds") > WIDEST_MOVE
+    if len(steady := returns.bets.filter(~moved.fill_null(False))) < len(returns):
+        is_firm = _judged(Returns(steady), tests, has_model=has_model).verdict == "edge"
+        doubts = doubts if is_firm else [WILD_MOVES.format(len(returns) - len(steady)), *doubts]
+    if doubts:
+        return Verdict("inconclusive", f"No edge is claimed on doubtful data. {doubts[0]}"), None
+    source, told = credit(returns, price_bets, tests, has_model=has_model)
+    return replace(verdict, reason=verdict.reason + told), source
+
+
+def _judged(returns: Returns, tests: int, *, has_model: bool) -> Verdict:
     books = _closes(returns)["closing_books"]
     against_price = (returns.column("price_edge") < 0).sum() / max(len(returns), 1)
-    verdict = judge(
+    return judge(
         returns.flat_roi(),
         returns.clv(),
         tests,
@@ -116,12 +136,6 @@ def _verdict(
         max(books, key=books.get, default=None),
         against_price * has_model,
     )
-    if verdict.verdict != "edge":
-        return verdict, None
-    if doubts:
-        return Verdict("inconclusive", f"No edge is claimed on doubtful data. {doubts[0]}"), None
-    source, told = credit(returns, price_bets, tests, has_model=has_model)
-    return replace(verdict, reason=verdict.reason + told), source
 
 
 def summarise(results: Record, strategies: list[Evidence]) -> dict[str, Any]:

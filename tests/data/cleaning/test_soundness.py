@@ -139,3 +139,38 @@ def test_an_edge_must_survive_a_round_less_of_results_unless_the_time_is_known(d
     run = fairline.run({"data": data, "walk": {"test_from": 2020}, "strategies": {"s": strategy}})
     own = run.summary["strategies"]["s"]
     assert own["flat_roi_ci"][0] > 0 and own["verdict"] == verdict
+
+
+def test_copies_a_day_later_and_a_close_that_knows_less_are_doubted():
+    copies = clean().with_columns(
+        pl.col("kickoff").str.to_date().dt.offset_by("1d").cast(pl.String)
+    )
+    *_, doubt = require_sound(fairline.load(config(pl.concat([clean(), copies]), [SPREAD])["data"]))
+    assert "repeat the teams and score" in doubt
+    vague = MONEYLINE | {"home": "usual", "away": "usual"}
+    for early, close, doubts in ((vague, MONEYLINE, 0), (MONEYLINE, vague, 1)):
+        frame = clean().filter(pl.col("H").is_between(1.5, 2.7))
+        matches = fairline.load(config(frame, [early, close | {"closing": True}])["data"])
+        assert ["swapped" in doubt for doubt in require_sound(matches)] == [True] * doubts
+
+
+def test_zero_for_no_price_is_no_fault():
+    odds = [MONEYLINE, {"book": "other", "market": "result", "home": "none", "away": "none"}]
+    assert require_sound(fairline.load(config(clean().with_columns(none=0), odds)["data"])) == []
+
+
+def test_an_edge_from_a_few_swapped_early_prices_is_not_claimed():
+    frame = clean().with_columns(
+        CH="H", CA="A", pd=0.0, ph=pl.col("A") / (pl.col("H") + pl.col("A"))
+    )
+    frame = frame.with_columns(*swapped("H", "A", pl.int_range(2000) % 8 == 0), pa=1 - pl.col("ph"))
+    settings = config(frame, [MONEYLINE, MONEYLINE | {"home": "CH", "away": "CA", "closing": True}])
+    settings["data"] |= {"pre_match": ["ph", "pd", "pa"], "screen": False}
+    settings["strategies"]["s"]["model"] = {
+        "use": "column",
+        "home": "ph",
+        "draw": "pd",
+        "away": "pa",
+    }
+    own = fairline.run(settings | {"walk": {"test_from": 2000}}).summary["strategies"]["s"]
+    assert own["verdict"] == "inconclusive" and "moved over 10 points" in own["reason"]

@@ -20,6 +20,9 @@ MOST_LOST = 0.2
 """Of rows or of prices. What is left may not be a fair sample."""
 HARMLESS = "stale|max_age|missing or impossible line"
 """Prices set aside for these reasons say nothing against the rest. A line is often blank."""
+ZERO_FOR_NO_PRICE = pl.col("detail").str.ends_with(" 0.0")
+MOST_REPEATED = 0.05
+FEWEST_CLOSES, WORSE_ERRORS = 300, 2.0
 
 FEWEST_BETS = 30
 ABSURD_RETURN = 0.05
@@ -58,12 +61,15 @@ def require_sound(matches: Matches) -> list[str]:
     losses = _losses(matches) if matches.screened else ()
     for fault in (*losses, *(win.described for win in wins if win.in_all_seasons)):
         raise FairlineError(f"The data cannot be trusted. {fault} {REMEDY}")
-    return [*matches.doubts, *(f"{win.described} {REMEDY}" for win in wins)]
+    lesser = [win.described for win in wins]
+    if matches.screened and not matches.simulated:
+        lesser += [*_repeats(matches), *_closes_that_know_less(matches)]
+    return [*matches.doubts, *(f"{doubt} {REMEDY}" for doubt in lesser)]
 
 
 def _losses(matches: Matches) -> Iterator[str]:
     quotes = sum(table.height for table in matches.quote_tables.values())
-    problems = matches.problems.filter(~pl.col("reason").str.contains(HARMLESS))
+    problems = matches.problems.filter(~pl.col("reason").str.contains(HARMLESS), ~ZERO_FOR_NO_PRICE)
     for kind, kept in (("row", len(matches)), ("price", quotes)):
         lost = problems.filter(kind=kind)
         if kind == "row" and matches.timing == "timestamped":
@@ -76,6 +82,36 @@ def _losses(matches: Matches) -> Iterator[str]:
                 f"for '{reason!s}' ({first['detail']}: {first['file']}, line {first['line']}). "
                 "Correct them or the column map; `fairline check` lists them."
             )
+
+
+def _repeats(matches: Matches) -> Iterator[str]:
+    """A model that has seen the first copy of a match knows the second's result."""
+    pair, score = ("pool", "home", "away"), pl.struct("home_score", "away_score")
+    one_ago, two_ago = (pl.col("kickoff").diff(n).over(pair).dt.total_days() for n in (1, 2))
+    again = (one_ago <= 1) & (score == score.shift().over(pair)) & (two_ago > 7).fill_null(True)
+    found = matches.table.filter(status="played").filter(again)
+    if found.height >= max(FEWEST_LOST, MOST_REPEATED * len(matches)):
+        first = found.row(0, named=True)
+        yield (
+            f"{found.height:,} matches repeat the teams and score of a day before, such as "
+            f"{first['home']} v {first['away']} on {first['kickoff']:%Y-%m-%d}. Remove the copies."
+        )
+
+
+def _closes_that_know_less(matches: Matches) -> Iterator[str]:
+    quotes = matches.quoted("result").filter(~pl.col("lay"), pl.col("quoted_at").is_null())
+    if not {"home", "away"} <= {*quotes.columns}:
+        return
+    lead = (matches.table["home_score"] - matches.table["away_score"]).gather(quotes["match"])
+    winner, loser = (pl.when(pl.lit(lead) * s > 0).then("home").otherwise("away") for s in (1, -1))
+    losses = quotes.select("match", "book", "closing", loss=(winner / loser).log1p()).filter(
+        lead != 0
+    )
+    both = losses.filter("closing").join(losses.filter(~pl.col("closing")), ["match", "book"])
+    worse = both.group_by("match").agg(by=(pl.col("loss") - pl.col("loss_right")).mean())["by"]
+    by = worse.drop_nulls().to_numpy()
+    if len(by) >= FEWEST_CLOSES and by.mean() > WORSE_ERRORS * by.std() / math.sqrt(len(by)):
+        yield "The closing prices foretell the results worse than the early ones. Are they swapped?"
 
 
 def _absurd_returns(matches: Matches) -> Iterator[BlindWin]:
