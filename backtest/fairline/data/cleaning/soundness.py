@@ -86,10 +86,18 @@ def _losses(matches: Matches) -> Iterator[str]:
 
 def _repeats(matches: Matches) -> Iterator[str]:
     """A model that has seen the first copy of a match knows the second's result."""
-    pair, score = ("pool", "home", "away"), pl.struct("home_score", "away_score")
-    one_ago, two_ago = (pl.col("kickoff").diff(n).over(pair).dt.total_days() for n in (1, 2))
-    again = (one_ago <= 1) & (score == score.shift().over(pair)) & (two_ago > 7).fill_null(True)
-    found = matches.table.filter(status="played").filter(again)
+    pair, scores = ("pool", "home", "away"), ("home_score", "away_score")
+
+    def met(meetings_ago: int, days: int, *same: str) -> pl.Expr:
+        alike = (pl.col(name) == pl.col(name).shift(meetings_ago) for name in same)
+        lately = pl.col("kickoff").diff(meetings_ago).dt.total_days() <= days
+        return pl.all_horizontal(lately, *alike).fill_null(False)
+
+    played = matches.table.select(*pair, *scores, "kickoff").drop_nulls(scores)
+    # Teams that meet day after day are playing a series.
+    found = played.sort(pair, maintain_order=True).filter(
+        met(1, 1, *pair, *scores), ~met(2, 7, *pair)
+    )
     if found.height >= max(FEWEST_LOST, MOST_REPEATED * len(matches)):
         first = found.row(0, named=True)
         yield (
