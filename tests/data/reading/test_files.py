@@ -32,7 +32,7 @@ SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
         SEMICOLONS.encode(),
         f"sep=;\n{SEMICOLONS}".encode(),
         f"Results, 2024\n\n{CLEAN},,,\n\n".encode(),
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
     ],
 )
 def test_ordinary_variants_read_alike(tmp_path, data):
