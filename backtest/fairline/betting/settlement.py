@@ -14,7 +14,7 @@ from fairline.betting.offers import Offers, own_quotes
 from fairline.clock.decisions import Decisions, offered
 from fairline.clock.fair_prices import BookChoice, Moment
 from fairline.data.matches import SIDES, Matches
-from fairline.data.quotes import MINUTE
+from fairline.data.quotes import MINUTE, for_each_quote
 from fairline.kernels import quotes as kernel
 from fairline.kernels.lookup import indices
 from fairline.markets.kinds import Market
@@ -135,8 +135,7 @@ def minutes_lasted(matches: Matches, offers: Offers) -> Floats:
         bets = offers[rows]
         earliest = np.full(len(matches), NEVER)
         np.minimum.at(earliest, bets.match, bets.struck_at)
-        since = pl.lit(pl.Series(earliest)).gather(pl.col("match"))
-        later = pl.col("until").to_physical().fill_null(NEVER) > since
+        later = pl.col("until").to_physical().fill_null(NEVER) > for_each_quote(earliest)
         table = matches.quoted(market).filter(pl.col("quoted_at").is_not_null(), later)
         quotes = offered(matches, market, table, None)
         found, quote = own_quotes(quotes, bets)

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from fairline.data.matches import Matches
-from fairline.data.quotes import DAY, HOUR, MINUTE, microseconds
+from fairline.data.quotes import DAY, HOUR, MINUTE, for_each_quote, microseconds
 from fairline.data.spans import Quotes
 from fairline.errors import FairlineError
 from fairline.kernels.lookup import indices, last_up_to
@@ -159,7 +159,7 @@ def on_offer(matches: Matches, decisions: Decisions, market: str, where: pl.Expr
         np.minimum.at(earliest, decisions.match, decisions.at)
         np.maximum.at(latest, decisions.match, decisions.at)
         quotes = quotes.filter(
-            _of_match(latest) >= _QUOTED_AT, _UNTIL.fill_null(NEVER) > _of_match(earliest)
+            for_each_quote(latest) >= _QUOTED_AT, _UNTIL.fill_null(NEVER) > for_each_quote(earliest)
         )
     return _standing(offered(matches, market, quotes, decisions.max_age), decisions)
 
@@ -197,7 +197,7 @@ def at_close(
     """The closing quotes of each decision's match. No decision may use these."""
     kickoff, kept = matches.times("kickoff"), _CLOSING
     if decisions.max_age is not None:
-        kept &= (_of_match(kickoff) - decisions.max_age <= _QUOTED_AT).fill_null(True)
+        kept &= (for_each_quote(kickoff) - decisions.max_age <= _QUOTED_AT).fill_null(True)
     table = matches.quoted(market).filter(where, kept)
     always = np.full(table.height, ALWAYS), np.full(table.height, NEVER)
     quotes, decision, quote = _standing(
@@ -213,7 +213,3 @@ def at_close(
 
 def _standing(quotes: Quotes, decisions: Decisions) -> Standing:
     return Standing(quotes, *quotes.standing(decisions.match, decisions.at))
-
-
-def _of_match(values: Ints) -> pl.Expr:
-    return pl.lit(pl.Series(values)).gather(pl.col("match"))

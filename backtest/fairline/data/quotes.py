@@ -54,5 +54,10 @@ def microseconds(times: pl.Series, missing: int = NEVER) -> Ints:
     return times.to_physical().fill_null(missing).to_numpy()
 
 
+def for_each_quote(by_match: Ints | pl.Series) -> pl.Expr:
+    """In a table of quotes: each one's match's value."""
+    return pl.lit(pl.Series(by_match)).gather(pl.col("match"))
+
+
 def as_times(microseconds: Ints, name: str = "") -> pl.Series:
     return pl.Series(name, microseconds, pl.Int64).cast(UTC_TIME)

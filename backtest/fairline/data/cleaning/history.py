@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from fairline.data.problems import FILE, LINE, ROW, Log
-from fairline.data.quotes import UTC_TIME, MarketKey, selections_in
+from fairline.data.quotes import UTC_TIME, MarketKey, for_each_quote, selections_in
 from fairline.data.reading.tables import IS_FIXTURE
 from fairline.kernels.lookup import indices
 from fairline.kernels.quotes import next_change
@@ -24,7 +24,7 @@ _CLOSING = pl.col("closing")
 
 def of_match(rows: pl.DataFrame, column: str) -> pl.Expr:
     """A column of the matches, for each quote."""
-    return pl.lit(rows[column].to_physical()).gather(pl.col("match"))
+    return for_each_quote(rows[column].to_physical())
 
 
 def with_spans(
