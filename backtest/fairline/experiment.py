@@ -17,8 +17,8 @@ from fairline.engine.period import sealed_matches, tested_matches
 from fairline.engine.recording import Choices, Spell, record
 from fairline.engine.workers import Progress, Workers, blamed_on, quietly
 from fairline.errors import FairlineError
+from fairline.evidence.claims import with_edge
 from fairline.evidence.record import Record
-from fairline.evidence.summary import gather
 from fairline.markets.kinds import SCORE
 from fairline.models.base import MODELS
 from fairline.results.run import Run
@@ -74,14 +74,10 @@ def _needing_late_results(
     experiment: Experiment, backtest: Backtest, scored: Bools, workers: Workers, results: Record
 ) -> list[str]:
     """The strategies whose edge goes if the prices were a round older than we have guessed."""
-    if not (claims := _with_edge(results)):
+    if not (claims := with_edge(results)):
         return []
     earlier = replace(backtest, matches=a_round_earlier(backtest.matches))
-    return sorted(claims - _with_edge(recorded(experiment, earlier, scored, workers)))
-
-
-def _with_edge(results: Record) -> set[str]:
-    return {own.name for own in gather(results) if own.summary["verdict"] == "edge"}
+    return sorted(claims - with_edge(recorded(experiment, earlier, scored, workers)))
 
 
 def recorded(

@@ -10,6 +10,7 @@ from fairline.markets.kinds import known_markets
 from fairline.settings.options import OneOrMore, Options
 
 EXCHANGE_COMMISSION = 0.02
+COMMISSIONS = {"betfair_ex_au": 0.05}
 SMALLEST_STAKE = 0.01
 MOST_MONEY = 1e12
 """Stakes stop here, or a model that cannot lose would compound past the largest float."""
@@ -62,7 +63,9 @@ class Betting(Terms):
 
     def terms_at(self, book: str, offers_lays: bool) -> BookTerms:
         terms = BookTerms(
-            commission=EXCHANGE_COMMISSION * (offers_lays or is_exchange(book)),
+            commission=COMMISSIONS.get(
+                book, EXCHANGE_COMMISSION * (offers_lays or is_exchange(book))
+            ),
             min_stake=SMALLEST_STAKE,
             max_stake=MOST_MONEY,
             slippage=0.0,

@@ -84,7 +84,7 @@ class Board:
     def judged_by(self, market: str, reference: BookChoice) -> pl.DataFrame:
         """Beside `labels`: the outcome, and the market's chances at the decision and the close."""
         early, close = (
-            reference.fair(self.matches, self.decisions, moment).distribution.chances(
+            reference.judging(self.matches, self.decisions, moment).distribution.chances(
                 self.lines(market)
             )
             for moment in ("decision", "close")

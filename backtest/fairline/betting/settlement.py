@@ -13,11 +13,11 @@ from fairline.betting.card import MARKET_CODES, card_of, no_push_probability
 from fairline.betting.offers import Offers, own_quotes
 from fairline.clock.decisions import Decisions, offered
 from fairline.clock.fair_prices import BookChoice, Moment
-from fairline.data.matches import SIDES, Matches
+from fairline.data.matches import GUESSED, SIDES, Matches
 from fairline.data.quotes import MINUTE, for_each_quote
 from fairline.kernels import quotes as kernel
 from fairline.kernels.lookup import indices
-from fairline.markets.kinds import Market
+from fairline.markets.kinds import SCORE, Market
 from fairline.support.arrays import NEVER, Bools, Floats, Ints, Rows
 
 
@@ -35,11 +35,20 @@ class Settlement(Rows):
 def settle(matches: Matches, market: Market, match: Ints, selection: Ints, line: Floats) -> Floats:
     """The [won, lost] shares of backing each selection; zeros if the match has no result."""
     home, away = (matches.table[f"{side}_score"].to_numpy()[match] for side in SIDES)
+    home = np.where(cannot_settle(matches, market)[match], np.nan, home)
     shares = np.zeros((len(match), 2))
     for position, name in enumerate(market.selections):
         at = np.flatnonzero((selection == position) & ~np.isnan(home))
         shares[at] = np.column_stack(market.payoff(name, line[at], home[at], away[at]))
     return shares
+
+
+def cannot_settle(matches: Matches, market: Market) -> Bools:
+    """Matches known only to have been level, in a market that needs the score itself."""
+    needs_score = matches.statistic == SCORE and market.fact not in ("result", "margin")
+    if needs_score and GUESSED in matches.table.columns:
+        return matches.table[GUESSED].fill_null(False).to_numpy()
+    return np.zeros(len(matches), bool)
 
 
 def judgement(shares: Floats, closing_chances: Floats) -> pl.DataFrame:
@@ -55,7 +64,7 @@ def judgement(shares: Floats, closing_chances: Floats) -> pl.DataFrame:
 def settlement_of(
     matches: Matches, decisions: Decisions, offers: Offers, reference: BookChoice
 ) -> Settlement:
-    card, close = card_of(matches), reference.fair(matches, decisions, "close")
+    card, close = card_of(matches), reference.judging(matches, decisions, "close")
     status = matches.table["status"]
     no_result = (status != "played").to_numpy()[offers.match]
     shares, void = np.zeros((len(offers), 2)), no_result.copy()
@@ -63,6 +72,7 @@ def settlement_of(
     for code, rows in offers.by_market():
         market, decision, line = card.markets[code], offers.decision[rows], offers.line[rows]
         shares[rows] = settle(matches, market, offers.match[rows], offers.selection[rows], line)
+        void[rows] |= cannot_settle(matches, market)[offers.match[rows]]
         if market.voids_ties:
             void[rows] |= ~shares[rows].any(axis=1)
         for name in ["result"] * (market.fact == "result") + [market.name]:
@@ -105,7 +115,7 @@ def market_value(
     decisions, offers = looks, replace(offers, decision=offers.match)
     if (looks.at[offers.match] != offers.struck_at).any():
         matches, (decisions, offers) = matches.afresh(), as_struck(offers, looks.max_age)
-    fair = books.fair(matches, decisions, moment).distribution
+    fair = books.judging(matches, decisions, moment).distribution
     return offers.expected_return(chances_of(card_of(matches), offers, fair))
 
 

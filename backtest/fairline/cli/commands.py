@@ -182,7 +182,7 @@ def check(
 ) -> None:
     """Validate a config and its data. Shows coverage and every problem found."""
     if config.suffix.lower() not in (".yaml", ".yml"):
-        from fairline.data.sources.proposal import propose_map
+        from fairline.data.proposing.proposal import propose_map
 
         typer.echo(propose_map(config), nl=False)
         return

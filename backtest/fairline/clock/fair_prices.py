@@ -8,7 +8,7 @@ import polars as pl
 from pydantic import AfterValidator, Field
 
 from fairline.clock.decisions import Close, Decisions, Standing, at_close, offered, on_offer
-from fairline.data.matches import Matches
+from fairline.data.matches import SIDES, Matches, winner_loss
 from fairline.data.scales import Scales
 from fairline.kernels.lookup import last_up_to
 from fairline.markets.books import BETFAIR_EXCHANGES, book_named
@@ -26,6 +26,8 @@ Moment = Literal["decision"] | Close
 BookName = Annotated[str, AfterValidator(book_named)]
 
 SHARPEST_FIRST = ("pinnacle", *BETFAIR_EXCHANGES, "average")
+CLEARLY = 2.0
+"""Standard errors."""
 
 
 class FairPrices(NamedTuple):
@@ -42,21 +44,32 @@ class BookChoice(Options):
     margin: Margin = "power"
     """How to remove the margin."""
 
-    def in_turn(self, matches: Matches) -> tuple[str, ...]:
-        """By default: Pinnacle, the exchange, the average, the rest by margin, and the best."""
+    def in_turn(self, matches: Matches, *, in_hindsight: bool = False) -> tuple[str, ...]:
+        """By default: Pinnacle, the exchange, the average, the rest by margin, and the best.
+
+        With none of the first three, hindsight also ranks the rest by how well their closes
+        foretold the results. That is only for judging bets.
+        """
         if self.book:
             matches.require_books(self.book)
             return tuple(self.book)
         sharpest = [book for book in SHARPEST_FIRST if book in matches.books]
-        others = sorted(
-            set(matches.books) - set(sharpest),
-            key=lambda book: (book == "best", round(matches.margins.get(book, np.inf), 3), book),
-        )
-        return (*sharpest, *others)
+        errors = _closing_errors(matches) if in_hindsight and not sharpest else {}
+
+        def rank(book: str) -> tuple[object, ...]:
+            error, margin = errors.get(book, 0.0), round(matches.margins.get(book, np.inf), 3)
+            return book == "best", np.sign(error) * (abs(error) > CLEARLY), margin, error, book
+
+        return (*sharpest, *sorted(set(matches.books) - set(sharpest), key=rank))
 
     def fair(self, matches: Matches, decisions: Decisions, moment: Moment) -> FairPrices:
         """For each decision and market, the first of the books that has a whole book of prices."""
         return _fair_prices(matches, decisions, moment, self.in_turn(matches), self.margin)
+
+    def judging(self, matches: Matches, decisions: Decisions, moment: Moment) -> FairPrices:
+        """`fair` for the evidence, which no decision sees."""
+        books = self.in_turn(matches, in_hindsight=moment == "close")
+        return _fair_prices(matches, decisions, moment, books, self.margin)
 
     def as_they_change(self, matches: Matches, decisions: Decisions) -> Repeated:
         """The fair prices at each decision, worked out only where one of the books has moved."""
@@ -82,6 +95,18 @@ def scales_at(matches: Matches, decisions: Decisions) -> Scales | None:
     league = matches.table["league"].cast(learnt.leagues).to_physical().to_numpy()
     own = league.take(decisions.match, mode="clip")
     return learnt.scales[last_up_to(learnt.league, learnt.known_at, own, decisions.at)]
+
+
+@remembered
+def _closing_errors(matches: Matches) -> dict[str, float]:
+    """In standard errors: how much worse than the other books' each one's closes picked winners."""
+    closes = matches.quoted("result").filter("closing", ~pl.col("lay"))
+    if len(matches.books) < 2 or not {*SIDES} <= {*closes.columns}:
+        return {}
+    losses = closes.select("match", "book", loss=winner_loss(matches)).drop_nulls()
+    excess = losses.with_columns(pl.col("loss") - pl.mean("loss").over("match"))
+    errors = (pl.mean("loss") / pl.std("loss") * pl.len().sqrt()).round(6).fill_nan(0).fill_null(0)
+    return dict(excess.group_by("book").agg(errors).rows())
 
 
 def _from(books: tuple[str, ...]) -> pl.Expr:

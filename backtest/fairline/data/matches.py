@@ -11,6 +11,7 @@ from fairline.data.quotes import (
     UTC_TIME,
     MarketKey,
     QuoteTables,
+    for_each_quote,
     microseconds,
     selections_in,
 )
@@ -31,6 +32,8 @@ MATCH_COLUMNS = ("league", "season", "kickoff", "home", "away")
 
 FINAL_SCORE = "final_score"
 """What the real score is called once another statistic stands in for it."""
+GUESSED = "score_is_guessed"
+"""A column that marks matches known to have been level, but not at what score."""
 MATCHES_FOR_SCALE = 300
 
 Timing = Literal["timestamped", "stated", "assumed"]
@@ -229,3 +232,10 @@ class Matches:
             pl.Boolean,
         )
         return pl.DataFrame(schema=dict(zip(QUOTE_COLUMNS, kinds, strict=True)))
+
+
+def winner_loss(matches: Matches) -> pl.Expr:
+    """In a table of result quotes: the log loss on who won, of the two sides; null for a draw."""
+    lead = for_each_quote(matches.table["home_score"] - matches.table["away_score"])
+    ratio = pl.col("home") / pl.col("away")
+    return pl.when(lead > 0).then(ratio).when(lead < 0).then(1 / ratio).log1p()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 import polars as pl
@@ -31,6 +32,8 @@ def refuse_first(rows: pl.DataFrame, column: str, message: str) -> None:
 class Log:
     files: dict[str, str] = field(default_factory=dict)
     parts: list[pl.DataFrame] = field(default_factory=list)
+    sheets: dict[Path, dict[str, pl.DataFrame]] = field(default_factory=dict)
+    """Workbooks that were opened for their headers, and are too slow to open twice."""
 
     def add(self, rows: pl.DataFrame, kind: Kind, reason: str, detail: pl.Expr) -> None:
         """One problem for each of `rows`, which carry their file and line."""

@@ -7,16 +7,27 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from fairline.betting.board import Board, Valuation
 from fairline.betting.offers import usual_book
 from fairline.betting.watching import USUAL_DELAYS, Wanted, Watch
-from fairline.clock.decisions import Decisions, hours_before, in_batches, last_looks, price_changes
+from fairline.clock.decisions import (
+    Decisions,
+    first_looks,
+    hours_before,
+    in_batches,
+    last_looks,
+    price_changes,
+)
 from fairline.clock.fair_prices import BookChoice
 from fairline.clock.schedule import with_news
 from fairline.clock.timeline import Timeline
 from fairline.data.matches import Matches
+from fairline.data.quotes import MINUTE, MarketKey
 from fairline.engine.config import Forecaster, Point
+from fairline.errors import FairlineError
+from fairline.markets.kinds import REGULATION_SCORE, SCORE
 from fairline.models.market import ReferencePrice
 from fairline.pricing.distributions import Distribution
 from fairline.pricing.forecast import Forecast, Notes
@@ -25,7 +36,7 @@ from fairline.settings.decide import Decide
 from fairline.support.arrays import Bools
 from fairline.support.memo import remembered
 
-TEAM_NEWS_HOURS = 1.5
+TEAM_NEWS = 90 * MINUTE
 """How long before kick-off teams are named."""
 
 
@@ -51,11 +62,18 @@ class Backtest:
         return Board(matches, last_looks(matches, decide), self.tested)
 
     def _misses_team_news(self, decide: Decide) -> bool:
-        earliest = decide.from_hours or decide.hours_before or 0
-        return bool(self.matches.team_news) and earliest > TEAM_NEWS_HOURS
+        """A price with no time, and not a closing one, may be from before teams were named."""
+        if not self.matches.team_news:
+            return False
+        notice = (self.matches.times("kickoff") - first_looks(self.matches, decide)).max()
+        is_early = pl.col("quoted_at").is_null() & ~pl.col("closing")
+        tables = self.matches.quote_tables.values()
+        return notice > TEAM_NEWS or any(quotes.select(is_early.any()).item() for quotes in tables)
 
     def with_defaults(self, points: list[Point]) -> list[Point]:
         """One strategy's points, with what they leave to the data filled in."""
+        if self._is_three_way(points):
+            points = [point._replace(statistic=REGULATION_SCORE) for point in points]
         decides = {point.decide for point in points}
         filled = {own: self.matches.decide.overridden_by(own) for own in decides}
         accounts = {point.betting: point.betting for point in points}
@@ -64,6 +82,23 @@ class Backtest:
                 book = self._usual_book(points[0].statistic, filled[points[0].decide])
                 accounts[betting] = betting.model_copy(update={"book": book})
         return [p._replace(decide=filled[p.decide], betting=accounts[p.betting]) for p in points]
+
+    def _is_three_way(self, points: list[Point]) -> bool:
+        """Whether they bet the result, in a sport with overtime, at books that price the draw."""
+        tables, betting = self.matches.quote_tables, points[0].betting
+        three_way = tables.get(MarketKey("result", REGULATION_SCORE))
+        if three_way is None or points[0].statistic != SCORE or "result" not in betting.markets:
+            return False
+        moneylines = set(self.matches.quoted("result")["book"].unique())
+        named = set(betting.book or moneylines)
+        if named & moneylines or (moneylines and not named & set(three_way["book"].unique())):
+            return False
+        if betting.markets != ["result"]:
+            raise FairlineError(
+                "the result prices are three-way, for regulation time, and the other markets "
+                "include overtime. Bet the result in a strategy of its own."
+            )
+        return True
 
     @remembered
     def _usual_book(self, statistic: str, decide: Decide) -> list[str]:

@@ -41,8 +41,13 @@ def in_period(matches: Matches, walk: Walk) -> Bools:
 
 def tested_matches(matches: Matches, walk: Walk) -> Bools:
     tested = in_period(matches, walk)
+    table = matches.table
+    if (table["status"] == "unplayed").all():
+        raise FairlineError(
+            "data: no match has a result. If the file has prices alone, make a file of results "
+            "the `path`, and put this one under `quotes`."
+        )
     if not tested.any():
-        table = matches.table
         first, last = table["kickoff"][0], table["kickoff"][-1]
         raise FairlineError(
             f"walk.test_from: the test period ({walk.test_from or 'the start'} to "

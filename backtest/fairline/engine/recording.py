@@ -86,6 +86,7 @@ def record(
         progress("Betting", done, len(names))
         account, first = config["strategies"][name]["betting"], choices.spells[name][0].point
         account |= {"book": first.betting.book or None, "bankroll": bankroll or account["bankroll"]}
+        config["strategies"][name]["statistic"] = first.statistic
         with blamed_on(name):
             outcome = _bet(spells[name], bettor, account["bankroll"])
             by_price = [*_price_bets(backtest, spells[name])]
@@ -95,7 +96,7 @@ def record(
         price_bets += [table.insert_column(0, strategy) for table in by_price]
         delays += [table.insert_column(0, strategy) for table in outcome.delays]
         skipped += [(name, *reason, count) for reason, count in outcome.notes.items() if count]
-    statistics = [strategy.statistic for strategy in experiment.strategies.values()]
+    statistics = [strategy["statistic"] for strategy in config["strategies"].values()]
     return Record(
         config,
         _manifest(experiment, backtest.matches, choices.resumed_trials),

@@ -80,6 +80,11 @@ class Record:
         """`bets` and `unplaced` together."""
         return self.bets if self.unplaced is None else pl.concat([self.bets, self.unplaced])
 
+    def own(self, table: str, strategy: str) -> Any:
+        """One strategy's rows of a table; None if the run has no such table."""
+        rows = getattr(self, table)
+        return None if rows is None else rows.filter(pl.col("strategy").cast(pl.String) == strategy)
+
 
 def placed_and_not(chosen: pl.DataFrame) -> dict[str, Any]:
     """`Record.bets` and `Record.unplaced`."""

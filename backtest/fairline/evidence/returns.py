@@ -50,6 +50,11 @@ class Returns:
     def clv(self, subset: Subset = ALL) -> Estimate:
         return weekly_mean(self.week[subset], self.closing[subset])
 
+    def closing_books(self) -> dict[str, int]:
+        """How many bets each book's close values."""
+        books = self.bets.drop_nulls("clv")["closing_book"].cast(pl.String).drop_nulls()
+        return dict(sorted(books.value_counts().rows()))
+
     def second_clv(self) -> float | None:
         """The mean CLV with the margin removed another way."""
         return weekly_mean(self.week, self.column("second_clv")).value

@@ -61,12 +61,14 @@ def _pair(timeline: Timeline, name: str) -> PostMatch[Floats] | None:
 
 @remembered
 def _last_prices(matches: Matches, decisions: Decisions) -> Floats:
-    """Two rows: the goal rates, or the margin and total, that each match's last prices imply."""
+    """Two rows: the goal rates, margin and total, or chances that each match's last prices imply."""
     last = BookChoice().fair(matches, decisions, "last").distribution
     lines = {market: last.lines[market] for market in LINES if market in last.lines}
     if matches.sport.scoring == "points":
         lines = {market: _with_bare_lines(matches, decisions, market, lines) for market in LINES}
         return np.array([*replace(last, lines=lines).scores.details.values()])
+    if matches.sport.scoring == "wins":
+        return np.array([last.results.home, last.results.away])
     has_gap = ~np.isnan(last.results.home)
     if "handicap" in lines:
         # An early handicap would only blur what a closing price for the result says.

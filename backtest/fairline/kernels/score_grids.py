@@ -8,7 +8,7 @@ from fairline.kernels.jit import kernel, leaf
 from fairline.kernels.vectors import dot, fill, invert, scale, zeros
 from fairline.support.arrays import Floats, Ints
 
-HOME_RATE, AWAY_RATE, RHO, SHARED, DISPERSION, GAP_SD, LEVEL_SD = range(7)
+HOME_RATE, AWAY_RATE, RHO, SHARED, DISPERSION, GAP_SD, LEVEL_SD, OVERTIME = range(8)
 
 PRICE_ERROR = 0.005
 USUAL_RHO, RHO_SD = -0.06, 0.05
@@ -26,11 +26,22 @@ def _counts(rate: float, dispersion: float, out: Floats) -> None:
 
 @leaf
 def _add_grid(
-    home_rate: float, away_rate: float, rho: float, dispersion: float, work: Floats, grid: Floats
+    home_rate: float,
+    away_rate: float,
+    rho: float,
+    dispersion: float,
+    overtime: float,
+    work: Floats,
+    grid: Floats,
 ) -> None:
+    """Add the chances of each score before any overtime, whose goals the rates include."""
     size, home, away = work.shape[1], work[0], work[1]
     _counts(home_rate, dispersion, home)
     _counts(away_rate, dispersion, away)
+    if overtime:
+        extra = overtime * dot(home, away) / 2
+        _counts(max(home_rate - extra, home_rate / 2), dispersion, home)
+        _counts(max(away_rate - extra, away_rate / 2), dispersion, away)
     for x in range(size):
         for y in range(size):
             grid[x, y] += home[x] * away[y]
@@ -42,6 +53,17 @@ def _add_grid(
     grid[1, 1] = max(grid[1, 1] - moved, 0.0)
     grid[0, 1] = max(grid[0, 1] + moved, 0.0)
     grid[1, 0] = max(grid[1, 0] + moved, 0.0)
+
+
+@leaf
+def _play_overtime(share: float, grid: Floats) -> None:
+    """One more goal settles this share of level scores, and is as likely at either end."""
+    for level in range(len(grid) - 1 if share else 0):
+        each_way = share * grid[level, level] / 2
+        grid[level + 1, level] += each_way
+        grid[level, level + 1] += each_way
+    for level in range(len(grid) if share else 0):
+        grid[level, level] *= 1 - share
 
 
 @leaf
@@ -70,9 +92,11 @@ def fill_grids(goals: Floats, grids: Floats) -> None:
                 lean, lift = (point % 2 - 0.5) * gap, (2 * (point // 2) - 1) * level
                 home_rate *= math.exp(lift + lean) / (math.cosh(gap / 2) * math.cosh(level))
                 away_rate *= math.exp(lift - lean) / (math.cosh(gap / 2) * math.cosh(level))
-            _add_grid(home_rate, away_rate, goals[row, RHO], goals[row, DISPERSION], work, grid)
+            rho, dispersion = goals[row, RHO], goals[row, DISPERSION]
+            _add_grid(home_rate, away_rate, rho, dispersion, goals[row, OVERTIME], work, grid)
         if goals[row, SHARED]:
             _add_shared_goals(goals[row, SHARED], work[0], grid)
+        _play_overtime(goals[row, OVERTIME], grid)
         total = 0.0
         for cell in range(len(cells)):
             total += cells[cell]
@@ -125,7 +149,13 @@ def expect(
 
 @kernel
 def imply_rates(
-    targets: Floats, lines: Ints, payoffs: Floats, usual_log_rate: float, out: Floats
+    targets: Floats,
+    lines: Ints,
+    payoffs: Floats,
+    usual_log_rate: float,
+    dispersion: float,
+    overtime: float,
+    out: Floats,
 ) -> None:
     """Fit each row's rates and rho to its prices by Gauss-Newton, under a weak prior.
 
@@ -146,7 +176,9 @@ def imply_rates(
                 home = math.exp(theta[0] + 1e-6 * (nudged == 0))
                 away = math.exp(theta[1] + 1e-6 * (nudged == 1))
                 fill(cells, 0.0)
-                _add_grid(home, away, theta[2] + 1e-6 * (nudged == 2), 0.0, work, grid)
+                rho = theta[2] + 1e-6 * (nudged == 2)
+                _add_grid(home, away, rho, dispersion, overtime, work, grid)
+                _play_overtime(overtime, grid)
                 for price in range(prices):
                     if not math.isnan(targets[row, price]):
                         win = dot(cells, payoffs[lines[row, price], 0])

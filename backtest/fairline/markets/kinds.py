@@ -22,6 +22,8 @@ Fact = Literal["result", "margin", "total", "home_score", "away_score", "score"]
 
 SCORE = "score"
 """The statistic that markets settle on unless they name another."""
+REGULATION_SCORE = "regulation_score"
+"""The score before any overtime, on which three-way prices settle."""
 
 
 @dataclass(frozen=True)
@@ -72,10 +74,20 @@ class Market:
         """With the selections on offer in this sport, given those that the data quotes."""
         return self
 
+    def turned(self, selection: str) -> str:
+        """What a selection is called once the two sides have changed places."""
+        return turned_name(selection)
+
     @property
     def voids_ties(self) -> bool:
         """Whether a level score makes the bet void, as opposed to a push."""
         return False
+
+
+def turned_name(name: str) -> str:
+    """A name that starts with one side, such as home_total, for the other side."""
+    side, joint, rest = name.partition("_")
+    return {"home": "away", "away": "home"}.get(side, side) + joint + rest
 
 
 def _bare(name: str) -> str:
@@ -110,6 +122,9 @@ class DoubleChance(Market):
     def lead(self, selection: str, line: Any, home: Any, away: Any) -> Any:
         losing_sign = {"home_or_draw": -1, "home_or_away": 0, "draw_or_away": 1}[selection]
         return _wins_if(np.sign(home - away) != losing_sign)
+
+    def turned(self, selection: str) -> str:
+        return self.selections[-1 - self.selections.index(selection)]
 
 
 class DrawNoBet(Market):
@@ -171,6 +186,9 @@ class CorrectScore(Market):
     def as_offered(self, sport: Sport, quoted: Iterable[str] = ()) -> Self:
         return replace(self, selections=tuple(sorted(quoted, key=self._scores)) or self.selections)
 
+    def turned(self, selection: str) -> str:
+        return "-".join(selection.split("-")[::-1])
+
     @staticmethod
     def _scores(selection: str) -> tuple[int, int]:
         home, away = selection.split("-")
@@ -219,7 +237,10 @@ MARKETS: dict[str, Market] = {
             "result",
             "result",
             ("home", "draw", "away"),
-            ("h2h", "1x2", "moneyline", "ml", "matchodds", "matchwinner", "fulltimeresult"),
+            (
+                *("h2h", "h2h3way", "headtohead", "1x2", "moneyline", "ml", "matchodds"),
+                *("matchwinner", "winner", "fulltimeresult", "matchresult"),
+            ),
         ),
         Total(
             "total",
@@ -231,7 +252,7 @@ MARKETS: dict[str, Market] = {
             "handicap",
             "margin",
             _SIDES,
-            ("spread", "spreads", "asianhandicap", "ah", "alternatespreads"),
+            ("spread", "spreads", "asianhandicap", "ah", "alternatespreads", "runline", "puckline"),
         ),
         BothTeamsToScore("both_teams_to_score", "score", ("yes", "no"), ("btts",)),
         DoubleChance("double_chance", "result", ("home_or_draw", "home_or_away", "draw_or_away")),

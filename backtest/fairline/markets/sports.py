@@ -23,8 +23,14 @@ class Sport:
     """Whether the result market has a draw. Without one, a tie voids it."""
     hours: float
     """How long after a timed kick-off the result is safely known."""
+    ties: bool = True
+    """Whether a match can end level. If not, the score includes overtime or extra innings."""
+    series: bool = True
+    """Whether two sides may meet twice in a day, or on one day after another."""
     usual_rate: float = math.exp(FOOTBALL_LOG_RATE)
     """For goals: what one side scores, where nothing else is known."""
+    dispersion: float = 0.0
+    """For goals: a side's variance is its rate, plus this times the rate squared."""
     margin_sd: float = 13.3
     total_sd: float = 13.5
     """For points: the deviation of margins and of totals about their lines."""
@@ -37,6 +43,7 @@ class Sport:
             self,
             scoring="goals" if is_count and both.var() <= MOST_DISPERSION * mean + 1 else "points",
             draws=draws,
+            ties=True,
             usual_rate=max(mean, 0.05),
             margin_sd=max(float((home - away).std()), 1.0),
             total_sd=max(float((home + away).std()), 1.0),
@@ -46,15 +53,14 @@ class Sport:
 SPORTS = {
     sport.name: sport
     for sport in (
-        Sport("football", "goals", draws=True, hours=3),
-        Sport("american_football", "points", draws=False, hours=5),
-        Sport("basketball", "points", draws=False, hours=4, margin_sd=12.0, total_sd=18.0),
-        Sport("tennis", "wins", draws=False, hours=6),
+        Sport("football", "goals", draws=True, hours=3, series=False),
+        Sport("american_football", "points", draws=False, hours=5, series=False),
+        Sport("basketball", "points", False, hours=4, ties=False, margin_sd=12.0, total_sd=18.0),
+        Sport("baseball", "goals", False, hours=6, ties=False, usual_rate=4.5, dispersion=0.25),
+        Sport("ice_hockey", "goals", draws=False, hours=4, ties=False, usual_rate=2.9),
+        Sport("australian_football", "points", False, 6, series=False, margin_sd=34, total_sd=28),
+        Sport("rugby_league", "points", False, hours=5, series=False, margin_sd=16, total_sd=13),
+        Sport("tennis", "wins", draws=False, hours=6, ties=False, series=False),
+        Sport("mma", "wins", draws=False, hours=8, series=False),
     )
 }
-
-
-def described_sport(name: str, scoring: Scoring, draws: bool, hours: float) -> Sport:
-    """A sport from its rules, with the scales of the preset of that name if there is one."""
-    usual = SPORTS.get(name, Sport(name, scoring, draws, hours))
-    return replace(usual, scoring=scoring, draws=draws, hours=hours)

@@ -61,7 +61,8 @@ def fitted_goals(
     wild = np.fmax(np.fmax(home_rate, away_rate), shape.get("shared", 0.0)) > MAX_GOAL_RATE
     reason = f"the fitted rate was over {MAX_GOAL_RATE:g}, too high for a count, so no forecast"
     timeline.notes["fit", reason] += int(wild.sum())
-    given = {"home_rate": home_rate, "away_rate": away_rate, **shape}
+    usual = {"dispersion": timeline.sport.dispersion, "overtime": not timeline.sport.ties}
+    given = {"home_rate": home_rate, "away_rate": away_rate, **usual, **shape}
     return Goals(**{name: np.where(wild, np.nan, values) for name, values in given.items()})
 
 

@@ -8,7 +8,7 @@ from pydantic import model_validator
 from fairline.clock.timeline import Timeline
 from fairline.errors import FairlineError
 from fairline.models.base import Model
-from fairline.pricing.distributions import Distribution, Goals, Results
+from fairline.pricing.distributions import Described, Goals, Results
 from fairline.pricing.forecast import Forecast
 from fairline.support.arrays import Floats
 
@@ -35,16 +35,19 @@ class ColumnModel(Model):
         return self
 
     def forecast(self, timeline: Timeline) -> Forecast:
-        return Forecast.of(self._distribution(timeline))
+        return Forecast.of(self._distribution(timeline).played_as(timeline.sport))
 
-    def _distribution(self, timeline: Timeline) -> Distribution:
+    def _distribution(self, timeline: Timeline) -> Described:
         def read(name: str) -> Floats:
             return np.where(timeline.wanted, timeline.values(name), np.nan)
 
         if self.home is None:
             return Goals(read(str(self.home_rate)), read(str(self.away_rate)))
         if timeline.sport.draws and not (self.draw or self.away):
-            raise FairlineError("this sport has draws: name the draw or the away column too.")
+            raise FairlineError(
+                "the result is three-way, as this sport has draws or its books price them: name "
+                "the draw or the away column too."
+            )
         home = read(self.home)
         away = read(self.away) if self.away else 1 - home - (read(self.draw) if self.draw else 0)
         if (home > 1).any():

@@ -41,7 +41,8 @@ def regress_scores(
     )
     if timeline.sport.scoring == "points":
         keys = key_numbers(timeline)
-        return Points(margin.predictor, margin.second, total.predictor, total.second, keys)
+        points = Points(margin.predictor, margin.second, total.predictor, total.second, keys)
+        return points.played_as(timeline.sport)
     rates = (total.predictor + np.array([[1], [-1]]) * margin.predictor) / 2
     return fitted_goals(timeline, *np.maximum(rates, LEAST_RATE))
 

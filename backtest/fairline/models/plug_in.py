@@ -32,7 +32,7 @@ class PlugInModel(Model, PlugIn):
         history = timeline.post_match(_history).map(lambda frame: frame.with_columns(early))
         fixtures = timeline.fixtures.drop("pool").with_columns(early)
         answers = timeline.walk_frames(self._new_model, fixtures, history)
-        return Forecast.of(self._joined(answers, len(timeline)))
+        return Forecast.of(self._joined(answers, len(timeline)).played_as(timeline.sport))
 
     def _new_model(self) -> Callable[[pl.DataFrame, pl.DataFrame], Described]:
         return partial(self._predict, self.instance("predict"))

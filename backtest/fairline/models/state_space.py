@@ -15,9 +15,9 @@ from fairline.kernels import state_space as state_space_kernel
 from fairline.markets.kinds import SCORE
 from fairline.markets.sports import SPORTS
 from fairline.models import state_space_constants as constants
-from fairline.models.base import Model, fitted_goals
-from fairline.models.regression import sigmoid
-from fairline.pricing.distributions import Distribution, Points
+from fairline.models.base import Decay, Model, fitted_goals
+from fairline.models.regression import regress_result, sigmoid
+from fairline.pricing.distributions import Distribution, Points, Results
 from fairline.pricing.forecast import Forecast, by_side
 from fairline.settings.options import OneOrMore
 from fairline.support.arrays import Floats
@@ -50,13 +50,24 @@ class StateSpace(Model):
     """In a points sport, a pre-match `home_`, `away_` pair naming a starter to rate; or null."""
 
     def forecast(self, timeline: Timeline) -> Forecast:
-        if timeline.sport.scoring == "wins":
-            raise FairlineError(
-                "state_space needs goals or points, and these scores say only who won. Use `elo` "
-                "or `bradley_terry`, or correct data.sport."
-            )
-        forecast = self._goals if timeline.sport.scoring == "goals" else self._points
-        return forecast(timeline, observations(timeline, self.observe))
+        forecast = {"goals": self._goals, "points": self._points, "wins": self._wins}
+        return forecast[timeline.sport.scoring](timeline, observations(timeline, self.observe))
+
+    def _wins(self, timeline: Timeline, observed: PostMatch[Observations]) -> Forecast:
+        shares = observed.map(_shares, constants.WINS)
+        gap = self._filter(
+            timeline.whole(), constants.WINS, state_space_kernel.SHARE, shares, is_gap=True
+        )
+        # An uncertain gap is worth less than its mean.
+        log_odds = gap.mean / np.sqrt(1 + np.pi * gap.variance / 8)
+        if timeline.sport.draws:
+            results = regress_result(timeline, Decay(), {"gap": log_odds}, ridge=1.0).distribution
+        else:
+            home = np.where(timeline.wanted, sigmoid(log_odds), np.nan)
+            results = Results(home, 0.0, 1 - home)
+        return Forecast.of(
+            results, **by_side(rating=gap.ratings, error=np.sqrt(gap.rating_variances))
+        )
 
     def _goals(self, timeline: Timeline, observed: PostMatch[Observations]) -> Forecast:
         kernel, (gaps, levels) = state_space_kernel, constants.GOALS
@@ -71,7 +82,7 @@ class StateSpace(Model):
             timeline,
             total * share,
             total * (1 - share),
-            rho=constants.RHO if timeline.statistic == SCORE else 0.0,
+            rho=constants.RHO * (timeline.statistic == SCORE and timeline.sport.ties),
             gap_sd=np.sqrt(gap.variance),
             level_sd=np.sqrt(level.variance),
         )
@@ -89,7 +100,7 @@ class StateSpace(Model):
         margin_sd, total_sd = (np.sqrt(f.game_variance + f.variance) for f in (margin, total))
         margin_sd *= constants.MARGIN_CORE
         points = Points(margin.mean, margin_sd, total.mean, total_sd, key_numbers(timeline))
-        return _rated(points, margin, total.ratings)
+        return _rated(points.played_as(timeline.sport), margin, total.ratings)
 
     def _players(self, timeline: Timeline) -> Floats:
         """A number for each side's key player, or NaN."""

@@ -4,7 +4,7 @@ Each is frozen, and has a row for each decision. NaN in a row means that there i
 """
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from fairline.errors import FairlineError
 from fairline.kernels import score_grids
 from fairline.markets.kinds import Fact, Market
+from fairline.markets.sports import Sport
 from fairline.pricing.lines import Lines
 from fairline.support.arrays import Floats, Ints, Rows, run_starts
 
@@ -79,6 +80,13 @@ class Distribution:
 class Described(Distribution, Rows):
     """A distribution that a few named numbers describe."""
 
+    def played_as(self, sport: Sport) -> "Described":
+        """In a sport that cannot end level, with overtime to settle each tie."""
+        return self if sport.ties else self._without_ties()
+
+    def _without_ties(self) -> "Described":
+        raise NotImplementedError
+
     def _freeze(self, **fields: Floats) -> None:
         for name, values in fields.items():
             values.flags.writeable = False
@@ -143,6 +151,9 @@ class Results(Described):
     def prices(self, market: Market) -> bool:
         return market.fact == "result"
 
+    def _without_ties(self) -> "Results":
+        return Results(self.home + self.draw / 2, 0.0, self.away + self.draw / 2)
+
     def outcomes(self, fact: Fact, decisions: Ints) -> Iterator[Outcomes]:
         home, away = np.array([1.0, 0.0, 0.0]), np.array([0.0, 0.0, 1.0])
         mass = np.column_stack([self.home[decisions], self.draw[decisions], self.away[decisions]])
@@ -164,6 +175,8 @@ class Goals(Described):
     gap_sd: Floats
     level_sd: Floats
     """The uncertainty in the difference and in the mean of the two log rates."""
+    overtime: Floats
+    """The share of level scores that one more goal settles. The rates include that goal."""
 
     def __init__(
         self,
@@ -174,8 +187,10 @@ class Goals(Described):
         dispersion: ArrayLike = 0.0,
         gap_sd: ArrayLike = 0.0,
         level_sd: ArrayLike = 0.0,
+        overtime: ArrayLike = 0.0,
     ) -> None:
-        table = _columns(home_rate, away_rate, rho, shared, dispersion, gap_sd, level_sd)
+        table = _columns(home_rate, away_rate, rho, shared, dispersion, gap_sd, level_sd, overtime)
+        np.minimum(table[-1], 1.0, out=table[-1])
         if (table[:2] < 0).any() or (table[3:] < 0).any():
             raise FairlineError("goal rates and their spreads must not be negative.")
         if (too_high := table[[0, 1, 3]] > MAX_GOAL_RATE).any():
@@ -194,6 +209,9 @@ class Goals(Described):
 
     def prices(self, market: Market) -> bool:
         return True
+
+    def _without_ties(self) -> "Goals":
+        return replace(self, overtime=np.ones(len(self)))
 
     @property
     def details(self) -> dict[str, Floats]:
@@ -229,6 +247,13 @@ class Scores(Described):
 
     def prices(self, market: Market) -> bool:
         return True
+
+    def _without_ties(self) -> "Scores":
+        grids, level = np.pad(self.grids, [(0, 0), (0, 1), (0, 1)]), np.arange(self.grids.shape[1])
+        grids[:, level + 1, level] += grids[:, level, level] / 2
+        grids[:, level, level + 1] += grids[:, level, level] / 2
+        grids[:, level, level] = 0.0
+        return Scores(grids)
 
     def outcomes(self, fact: Fact, decisions: Ints) -> Iterator[Outcomes]:
         size = self.grids.shape[1]
@@ -267,6 +292,10 @@ class Points(Described):
         if market.fact in ("result", "margin"):
             return True
         return market.fact != "score" and not np.isnan(self.total).all()
+
+    def _without_ties(self) -> "Points":
+        no_tie = np.column_stack([np.zeros(len(self)), self.key_numbers[:, 1:]])
+        return replace(self, key_numbers=no_tie)
 
     def joint_fact(self, fact: Fact, among: Collection[Fact]) -> Fact:
         if {"home_score", "away_score"} & set(among):
@@ -309,4 +338,6 @@ class Points(Described):
             by_margin = (home - away - own.margin[rows, None]) / margin_sd[rows, None]
             by_total = (home + away - own.total[rows, None]) / total_sd[rows, None]
             mass = np.exp(-0.5 * (by_margin**2 + by_total**2))
+            if own.key_numbers.shape[1]:
+                mass[:, home == away] *= own.key_numbers[rows, :1]
             yield Outcomes(rows, home, away, mass / mass.sum(axis=1, keepdims=True))

@@ -137,13 +137,14 @@ class Implied(Distribution):
             which.append(lines.distinct[1] + sum(map(len, tables)))
             tables.append(lines.payoffs(*cells)[:, selection])
         fitted, rates = np.empty((len(rows), 3)), np.full((len(self), 3), np.nan)
-        usual = math.log(self.sport.usual_rate)
+        usual = math.log(self.sport.usual_rate), self.sport.dispersion, float(not self.sport.ties)
         score_grids.imply_rates(
-            targets[rows], np.column_stack(which), np.concatenate(tables), usual, fitted
+            targets[rows], np.column_stack(which), np.concatenate(tables), *usual, fitted
         )
         rates[rows] = fitted
         home_rate, away_rate = np.minimum(rates.T[:2], MAX_GOAL_RATE)
-        return Goals(home_rate, away_rate, rho=rates[:, 2].clip(-1, 1))
+        rho, dispersion = rates[:, 2].clip(-1, 1), self.sport.dispersion
+        return Goals(home_rate, away_rate, rho, dispersion=dispersion).played_as(self.sport)
 
     def _fit_points(self) -> Points:
         scales, each = self.scales, np.ones(len(self))
@@ -165,7 +166,7 @@ class Implied(Distribution):
         total = _first_known(
             centre("total", total_sd), home + away, 2 * home - margin, 2 * away + margin
         )
-        return Points(margin, margin_sd, total, total_sd, scales.key_numbers)
+        return Points(margin, margin_sd, total, total_sd, scales.key_numbers).played_as(self.sport)
 
 
 def _first_known(values: Floats, *fallbacks: Floats) -> Floats:

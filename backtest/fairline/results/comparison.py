@@ -14,8 +14,9 @@ from urllib.parse import quote
 import polars as pl
 
 from fairline.errors import FairlineError
+from fairline.evidence.claims import count_tests
 from fairline.evidence.record import Record, placed_and_not
-from fairline.evidence.summary import Evidence, count_tests, paired, weigh
+from fairline.evidence.summary import Evidence, paired, weigh
 from fairline.report import comparison_page
 from fairline.report.formats import settings, settings_line
 from fairline.report.lineup import leaders

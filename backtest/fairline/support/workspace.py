@@ -9,7 +9,7 @@ EXAMPLES = (
     "config/**/*.yaml",
     "strategies/*.py",
     "datasets/README.md",
-    "datasets/maps/*",
+    "datasets/maps/**/*.yaml",
     "datasets/aliases/*",
 )
 

@@ -7,8 +7,8 @@ import pytest
 from builders import quotes_used
 from fairline.data.cleaning import identity
 from fairline.data.coverage import coverage
+from fairline.data.proposing.proposal import propose_map
 from fairline.data.sources.base import SOURCES
-from fairline.data.sources.proposal import propose_map
 from fairline.errors import FairlineError
 from fairline.settings.yaml_file import read_yaml
 

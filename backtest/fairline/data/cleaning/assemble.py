@@ -2,7 +2,7 @@
 
 1. Name the teams, and skip rows that are not a match.
 2. Keep the config's leagues and seasons, and one row for each match.
-3. Add other files' prices, set each match's status and clock, and sort.
+3. Add other files' prices, part regulation time from overtime, set the clock, and sort.
 4. Add joined and derived columns, and mark those known before the match.
 5. Work out when each price was on offer, and screen them.
 """
@@ -15,22 +15,28 @@ from pathlib import Path
 import polars as pl
 
 from fairline.data.cleaning import identity
+from fairline.data.cleaning.duplicates import Duplicates
 from fairline.data.cleaning.learning_scales import learnt_scales
 from fairline.data.cleaning.options import Cleaning, Raw
+from fairline.data.cleaning.overtime import with_regulation_time
 from fairline.data.cleaning.price_age import with_age_checked
 from fairline.data.cleaning.prices import cleaned_quotes, usual_margins
+from fairline.data.cleaning.seasons import with_seasons
 from fairline.data.matches import CORE, KNOWN_AFTER, KNOWN_BEFORE, SIDES, Matches, Timing
 from fairline.data.problems import FILE, LINE, Log, teams
 from fairline.data.quotes import by_market
 from fairline.data.reading.aliases import read_aliases, with_usual_names
 from fairline.data.reading.cells import tidy_names
-from fairline.data.reading.dates import season_of
 from fairline.data.reading.sql import inputs, with_derived
 from fairline.data.reading.tables import FIXTURE, IS_FIXTURE
 from fairline.errors import FairlineError, suggest
+from fairline.markets.sports import Sport
 
 MOST_SCORE = 2_000
 OVERDUE_DAYS = 7
+LAST_SCORELESS_YEAR = 1950
+"""American football had real 0-0 games until the 1940s."""
+LONGEST_GOALLESS_RUN = 8
 
 SCORES = pl.col("home_score", "away_score")
 PLAYED = pl.col("home_score").is_not_null()
@@ -42,15 +48,19 @@ def assemble(source: Cleaning, raw: Raw, log: Log, fixtures: Path | None) -> Mat
     rows = identity.with_one_spelling(
         identity.with_one_spelling(rows, ["pool"], log), ["league"], log
     )
-    rows = _selected(_with_seasons(rows, raw.first_month), source, log)
+    rows = _selected(with_seasons(rows, raw.first_month), source, log)
+    rows = _without_placeholders(rows, raw.sport, log)
     if fixtures:
         rows = _with_fixtures_unplayed(rows, fixtures, log)
     rows = identity.with_one_spelling(rows, SIDES, log, within=["pool"])
-    rows = identity.without_duplicates(rows, raw.quotes, log)
+    if not raw.simulated:
+        identity.report_lookalikes(rows, log)
+        rows = Duplicates(raw.sport, raw.zone, log, source.screen).merged(rows, raw.quotes)
     for feed in source.quotes:
-        rows, fed = feed.apply(rows, aliases, log)
+        rows, fed = feed.apply(rows, aliases, raw.sport, raw.zone, log)
         raw.quotes.update(by_market([*raw.quotes.items(), *fed.items()]))
         del fed
+    rows = with_regulation_time(rows, raw.quotes, raw.sport, log)
     timing: Timing = "assumed" if raw.time_is_assumed else "stated"
     if any("quoted_at" in table.columns for table in raw.quotes.values()):
         timing = "timestamped"
@@ -98,7 +108,7 @@ def _with_defaults(raw: Raw) -> pl.DataFrame:
         "neutral": pl.lit(False),
         "decided_at": pl.lit(None, pl.Datetime("us", "UTC")),
         "_started": pl.col("kickoff"),
-        "_void": pl.lit(False),
+        **dict.fromkeys(("_void", "_overtime", "_shootout"), pl.lit(False)),
         "_id": pl.lit(None, pl.String),
     }
     rows = raw.rows.with_columns(**{k: v for k, v in defaults.items() if k not in raw.rows.columns})
@@ -131,17 +141,20 @@ def _valid(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
     return rows.with_columns(pl.when(sound & ~pl.col("_void")).then(SCORES).name.keep())
 
 
-def _with_seasons(rows: pl.DataFrame, first_month: int) -> pl.DataFrame:
-    """A row with no season continues the numbering of its league's earlier rows."""
-    if not rows["season"].has_nulls():
-        return rows
-    day, season = pl.col("_day"), pl.col("season")
-    opened = day.filter(season == season.max()).min()
-    by_calendar = (opened.dt.month() < 6) & (opened.dt.year() == season.max())
-    by_date = season_of(day, pl.when(by_calendar.over("league")).then(1).otherwise(first_month))
-    rows = rows.sort("kickoff", "season").with_columns(_by_date=by_date)
-    shift = (season - pl.col("_by_date")).forward_fill().over("league").fill_null(0)
-    return rows.with_columns(season=pl.col("_by_date") + shift)
+def _without_placeholders(rows: pl.DataFrame, sport: Sport, log: Log) -> pl.DataFrame:
+    """Files store a match that was not played as 0-0. Some sports have no such score, and no
+    league ends on a long run of them."""
+    nothing = (pl.col("home_score") == 0) & (pl.col("away_score") == 0)
+    if sport.scoring == "points":
+        is_placeholder = nothing & (pl.col("kickoff").dt.year() > LAST_SCORELESS_YEAR)
+    elif sport.scoring == "goals" and sport.ties:
+        trailing = nothing & (pl.col("kickoff") > pl.col("kickoff").filter(~nothing).max())
+        is_placeholder = (trailing & (trailing.sum() >= LONGEST_GOALLESS_RUN)).over("league")
+    else:
+        is_placeholder = nothing & (not sport.ties)
+    found = rows.select(is_placeholder.fill_null(False)).to_series()
+    log.add(rows.filter(found), "match", "0-0 stands for a match that was not played", teams())
+    return rows.with_columns(pl.when(~found).then(SCORES).name.keep())
 
 
 def _selected(rows: pl.DataFrame, source: Cleaning, log: Log) -> pl.DataFrame:

@@ -1,23 +1,20 @@
-"""Which names are one team, and which rows are one match."""
+"""Which names are one team."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+import os
+import re
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from fairline.data.problems import FILE, LINE, ROW, Log, teams
-from fairline.data.quotes import QuoteTables, selections_in
-from fairline.data.reading.tables import IS_FIXTURE
+from fairline.data.matches import SIDES
+from fairline.data.problems import FILE, LINE, Log
+from fairline.data.reading.cells import folded
 from fairline.errors import FairlineError
 
 MOST_TEAMS = 50_000
-
-
-def folded(names: pl.Expr) -> pl.Expr:
-    """Names without their letter case, accents, apostrophes and full stops."""
-    plain = names.str.normalize("NFKD").str.replace_all("[\u0300-\u036f.'`\u2018\u2019]", "")
-    return plain.str.replace_all("[\u2010-\u2015]", "-").str.to_lowercase()
+MOST_LOOKALIKES = 50
+NEIGHBOURS = 3
+SHORTEST_STEM = 4
 
 
 def with_one_spelling(
@@ -49,57 +46,40 @@ def with_one_spelling(
     return rows
 
 
-def without_duplicates(rows: pl.DataFrame, quotes: QuoteTables, log: Log) -> pl.DataFrame:
-    """One row for each match.
-
-    A pair's rows on one day in one file are separate matches if their kick-off, score or id
-    differs. The nth of them is the same match as the nth in another file.
-    """
-    pairing = ["pool", "_day", "home", "away"]
-    repeated = rows.select(pl.struct(pairing).is_duplicated()).to_series()
-    if not repeated.any():
-        return rows
-    prices = _price_counts(quotes, rows.filter(repeated)[ROW])
-    played = pl.col("home_score").is_not_null()
-    order = ["kickoff", "_id", "home_score", "away_score"]
-    origin = [*pairing, FILE, IS_FIXTURE]
-    again = rows.filter(repeated).join(prices, on=ROW, how="left")
-    again = again.sort(
-        *order,
-        "_prices",
-        "_sum",
-        LINE,
-        descending=[False] * 4 + [True, True, False],
-        nulls_last=True,
-    )
-    copy = ~pl.struct(*origin, *order).is_first_distinct()
-    again = log.drop(again, copy, "notice", "repeated row", teams())
-    again = again.with_columns(_nth=pl.int_range(pl.len()).over(origin))
-
-    best_first = [played, pl.col(IS_FIXTURE), pl.col("_prices").fill_null(0), pl.col("_timed")]
-    again = again.sort(*best_first, FILE, descending=True, maintain_order=True)
-    match = [*pairing, "_nth"]
-    first = pl.struct(FILE, LINE, "home_score", "away_score").first().over(match)
-    again = again.with_columns(_kept=first, _spare=~pl.struct(match).is_first_distinct())
-    kept = pl.col("_kept").struct
-    detail = pl.format("{}: using {}, line {}", teams(), kept[FILE], kept[LINE])
-    differs = (kept["home_score"] != pl.col("home_score")) | (
-        kept["away_score"] != pl.col("away_score")
-    )
-    spare = pl.col("_spare")
-    again = log.drop(again, spare & IS_FIXTURE, "notice", "fixture already played", detail)
-    again = log.drop(again, spare & differs, "match", "two files differ on the score", detail)
-    again = again.filter(~(spare & ~played & pl.col(IS_FIXTURE).any().over(match)))
-    again = log.drop(again, spare, "notice", "match in two files", detail)
-    second = again.filter(pl.col("_nth") > 0)
-    log.add(second, "notice", "two matches of one pair in a day", teams())
-    return pl.concat([rows.filter(~repeated), again.select(rows.columns)])
+def report_lookalikes(rows: pl.DataFrame, log: Log) -> None:
+    """Names that may be one team's: nearly equal, and never playing on the same day."""
+    sides = pl.concat(rows.select("pool", "_day", name=side) for side in SIDES)
+    teams = sides.group_by("pool", "name").agg("_day").with_columns(plain=folded(pl.col("name")))
+    listed = 0
+    for one, other in sorted(
+        set(_lookalikes(teams["pool"].to_list(), teams["plain"].to_list())),
+        key=lambda pair: [teams["name"][at] for at in pair],
+    ):
+        if (
+            listed < MOST_LOOKALIKES
+            and not teams["_day"][one].is_in(teams["_day"][other].implode()).any()
+        ):
+            names = f"'{teams['name'][one]}' and '{teams['name'][other]}'"
+            log.notice("names that may be one team", f"{names}. If so, add one to `aliases`.")
+            listed += 1
 
 
-def _price_counts(quotes: QuoteTables, rows: pl.Series) -> pl.DataFrame:
-    """How many quotes each row has, and a sum of odds that breaks ties whatever the row order."""
-    parts = [pl.DataFrame(schema={ROW: pl.UInt32, "odds": pl.Float64})]
-    for table in quotes.values():
-        odds = pl.coalesce(*selections_in(table), pl.lit(0.0)).fill_nan(0.0)
-        parts.append(table.filter(pl.col(ROW).is_in(rows.implode())).select(ROW, odds=odds))
-    return pl.concat(parts).group_by(ROW).agg(_prices=pl.len(), _sum=pl.col("odds").sort().sum())
+def _lookalikes(pools: list[str], names: list[str]) -> Iterator[tuple[int, int]]:
+    """Such names share a start or an end, so they are near each other when sorted by one."""
+    for step in (1, -1):
+        order = sorted(range(len(names)), key=lambda at: (pools[at], names[at][::step]))
+        for ahead in range(1, NEIGHBOURS + 1):
+            for one, other in zip(order, order[ahead:], strict=False):
+                if pools[one] == pools[other] and _are_alike(names[one], names[other]):
+                    yield (one, other) if names[one] < names[other] else (other, one)
+
+
+def _are_alike(one: str, other: str) -> bool:
+    """One is the other with something added, or they differ by a slip of a letter or two."""
+    shorter, longer = (one, other) if len(one) <= len(other) else (other, one)
+    if one[:2] != other[:2] and one[-2:] != other[-2:]:
+        return False
+    shared = sum(len(os.path.commonprefix([one[::step], other[::step]])) for step in (1, -1))
+    is_slip = len(shorter) > SHORTEST_STEM + 1 and len(longer) - shared <= 1 + (len(shorter) > 11)
+    is_stem = len(shorter) >= SHORTEST_STEM and shared >= len(shorter)
+    return (is_slip or is_stem) and re.findall(r"\d+", one) in ([], re.findall(r"\d+", other))

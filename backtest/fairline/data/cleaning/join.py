@@ -10,11 +10,10 @@ from typing import Any, Literal, get_args
 import polars as pl
 from pydantic import Field, model_validator
 
-from fairline.data.cleaning.identity import folded
 from fairline.data.matches import SIDES
 from fairline.data.problems import FILE, LINE, ROW, Log, teams
 from fairline.data.reading.aliases import read_aliases
-from fairline.data.reading.cells import mostly_numbers, numbers, text, tidy_names
+from fairline.data.reading.cells import folded, mostly_numbers, numbers, text, tidy_names
 from fairline.data.reading.dates import read_times
 from fairline.data.reading.layout import DatedLayout
 from fairline.errors import FairlineError, suggest

@@ -51,8 +51,8 @@ class Raw:
 
     - `league`, `home`, `away`, `home_score`, `away_score`; `season` (null to infer it);
     - `kickoff`, `_day` (its local date) and `_timed` (whether it has a time of day);
-    - optionally `pool`, `neutral`, `_void`, `_id`, `decided_at` (null for kick-off) and
-      `_started` (the latest that it may have kicked off);
+    - optionally `pool`, `neutral`, `_void`, `_id`, `decided_at` (null for kick-off),
+      `_started` (the latest that it may have kicked off), `_overtime` and `_shootout`;
     - any extra columns. Names that start with `_` are not passed on.
     """
     quotes: QuoteTables
@@ -66,6 +66,8 @@ class Raw:
     void_at: dict[str, str] = field(default_factory=dict)
     first_month: int = 7
     """The month in which a new season begins."""
+    zone: str = "UTC"
+    """Where `_day` is the local date."""
     simulated: bool = False
     decide: Decide = field(default_factory=Decide)
     time_is_assumed: bool = False

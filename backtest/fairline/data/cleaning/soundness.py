@@ -8,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from fairline.data.matches import Matches
-from fairline.data.quotes import MarketKey, selections_in
+from fairline.data.cleaning.overtime import DRAWS_TO_MISS
+from fairline.data.cleaning.overtime import REMEDY as OVERTIME_REMEDY
+from fairline.data.matches import Matches, winner_loss
+from fairline.data.quotes import MarketKey, for_each_quote, selections_in
 from fairline.errors import FairlineError
 from fairline.markets.kinds import MARKETS
 from fairline.support.arrays import Floats, Ints, group_numbers
@@ -24,12 +26,16 @@ ZERO_FOR_NO_PRICE = pl.col("detail").str.ends_with(" 0.0")
 MOST_REPEATED = 0.05
 FEWEST_CLOSES, WORSE_ERRORS = 300, 2.0
 
+NEAR = 0.6
+"""Real early prices are about as far from the close as one another."""
+FEWEST_LINES = 40
 FEWEST_BETS = 30
 ABSURD_RETURN = 0.05
 ABSURD_ERRORS = 5.0
 """Standard errors above what the margin costs. Among thousands of blind bets, luck gives 4."""
 
 REMEDY = "If the data is right as it is, set `data.screen: false`."
+WINNER_FIRST = "If the winner is listed first, map those columns as `winner` and `loser`."
 CAUSES = {
     "result": "Is the winner always listed first, or are the sides' scores or odds swapped?",
     "handicap": "Is the sign of `line` reversed, or is it the favourite's spread? It must be the "
@@ -58,12 +64,13 @@ def require_sound(matches: Matches) -> list[str]:
     Return the lesser doubts, such as one league's one season, which only rule out an `edge`.
     """
     wins = [*_absurd_returns(matches)] if matches.screened else []
-    losses = _losses(matches) if matches.screened else ()
-    for fault in (*losses, *(win.described for win in wins if win.in_all_seasons)):
+    faults = [*_losses(matches), *_one_sided(matches)] if matches.screened else []
+    for fault in (*faults, *(win.described for win in wins if win.in_all_seasons)):
         raise FairlineError(f"The data cannot be trusted. {fault} {REMEDY}")
     lesser = [win.described for win in wins]
     if matches.screened and not matches.simulated:
-        lesser += [*_repeats(matches), *_closes_that_know_less(matches)]
+        lesser += _seasons_of_one_winner(matches)
+        lesser += [*_repeats(matches), *_moments_mixed_up(matches)]
     return [*matches.doubts, *(f"{doubt} {REMEDY}" for doubt in lesser)]
 
 
@@ -82,6 +89,54 @@ def _losses(matches: Matches) -> Iterator[str]:
                 f"for '{reason!s}' ({first['detail']}: {first['file']}, line {first['line']}). "
                 "Correct them or the column map; `fairline check` lists them."
             )
+
+
+def _one_sided(matches: Matches) -> Iterator[str]:
+    """Layouts in which the first column is not the home side, or its line not the home side's."""
+    if matches.table.select(_one_side_always_wins()).item():
+        yield f"The same side wins every match. {WINNER_FIRST}"
+    lead = pl.col("home_score") - pl.col("away_score")
+    results = matches.quoted("result")
+    if (
+        "draw" in results.columns
+        and matches.sport.draws
+        and not matches.table.select((lead == 0).any()).item()
+    ):
+        played = results.filter(for_each_quote(matches.table["status"] == "played"))
+        expected = played.group_by("match").agg(draw=(1 / pl.col("draw")).mean())["draw"].sum()
+        if expected > DRAWS_TO_MISS:
+            yield f"The prices expect {expected:.0f} draws, and there is none. {OVERTIME_REMEDY}"
+    at_home = matches.quoted("handicap").filter(for_each_quote(~matches.table["neutral"]))
+    line = at_home["line"]
+    if (
+        at_home["match"].n_unique() >= FEWEST_LINES
+        and line.n_unique() > 3
+        and ((line <= 0).all() or (line >= 0).all())
+    ):
+        yield (
+            "Every handicap has the same sign, so `line` is not the home side's. If it is the "
+            "favourite's spread, name the column that says who that is as `favourite`."
+        )
+
+
+def _one_side_always_wins() -> pl.Expr:
+    lead = pl.col("home_score") - pl.col("away_score")
+    home, away = (lead > 0).sum(), (lead < 0).sum()
+    has_many_teams = pl.col("home").n_unique() > 2
+    return (
+        (home + away >= FEWEST_BETS)
+        & (pl.min_horizontal(home, away) * 50 < home + away)
+        & has_many_teams
+    )
+
+
+def _seasons_of_one_winner(matches: Matches) -> list[str]:
+    seasons = matches.table.group_by("league", "season").agg(fails=_one_side_always_wins())
+    failing = seasons.filter("fails").sort("league", "season").head(1)
+    return [
+        f"The same side wins every match of {league} {season}. {WINNER_FIRST}"
+        for league, season, _ in failing.rows()
+    ]
 
 
 def _repeats(matches: Matches) -> Iterator[str]:
@@ -106,20 +161,29 @@ def _repeats(matches: Matches) -> Iterator[str]:
         )
 
 
-def _closes_that_know_less(matches: Matches) -> Iterator[str]:
+def _moments_mixed_up(matches: Matches) -> Iterator[str]:
+    """Early prices that know more than they could: swapped with the closes, or really a close."""
     quotes = matches.quoted("result").filter(~pl.col("lay"), pl.col("quoted_at").is_null())
     if not {"home", "away"} <= {*quotes.columns}:
         return
-    lead = (matches.table["home_score"] - matches.table["away_score"]).gather(quotes["match"])
-    winner, loser = (pl.when(pl.lit(lead) * s > 0).then("home").otherwise("away") for s in (1, -1))
-    losses = quotes.select("match", "book", "closing", loss=(winner / loser).log1p()).filter(
-        lead != 0
-    )
-    both = losses.filter("closing").join(losses.filter(~pl.col("closing")), ["match", "book"])
-    worse = both.group_by("match").agg(by=(pl.col("loss") - pl.col("loss_right")).mean())["by"]
+    lean = (pl.col("away") / pl.col("home")).log()
+    quotes = quotes.select("match", "book", "closing", lean=lean, loss=winner_loss(matches))
+    early = quotes.filter(~pl.col("closing"))
+    both = quotes.filter("closing").join(early, ["match", "book"], suffix="_early")
+    worse = both.group_by("match").agg(by=(pl.col("loss") - pl.col("loss_early")).mean())["by"]
     by = worse.drop_nulls().to_numpy()
     if len(by) >= FEWEST_CLOSES and by.mean() > WORSE_ERRORS * by.std() / math.sqrt(len(by)):
         yield "The closing prices foretell the results worse than the early ones. Are they swapped?"
+    usual = both.group_by("match").agg(close=pl.median("lean"), opened=pl.median("lean_early"))
+    to_close, to_early = ((pl.col("lean") - pl.col(n)).abs().mean() for n in ("close", "opened"))
+    move = (pl.col("close") - pl.col("opened")).abs().mean()
+    is_a_close = (pl.len() >= FEWEST_CLOSES) & (to_close < NEAR * pl.min_horizontal(to_early, move))
+    books = early.join(usual, "match").group_by("book").agg(is_a_close=is_a_close)
+    for book in books.filter("is_a_close")["book"].sort().head(1):
+        yield (
+            f"The early prices of {book} are far nearer the close than the other early prices. If "
+            "they are closing prices, mark them `closing: true`."
+        )
 
 
 def _absurd_returns(matches: Matches) -> Iterator[BlindWin]:

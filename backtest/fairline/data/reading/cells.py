@@ -8,13 +8,17 @@ import polars as pl
 
 from fairline.data.problems import FILE, LINE, Log, refuse_first
 
-OddsFormat = Literal["decimal", "american", "fractional"]
+OddsFormat = Literal["decimal", "american", "fractional", "auto"]
 
 BLANKS = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "\u2013", "\u2014", "\\n"]
+NOT_POSTED = ["nl", "off", "otb"]
+"""No line, and off the board."""
 TRUE = ["true", "yes", "y", "t", "1", "1.0"]
 FALSE = ["false", "no", "n", "f", "0", "0.0"]
 
 _WRONG_FORMAT = "looks like {0} odds. In a `table` source, set `odds_format: {0}`."
+_LINE_WITH_PRICE = r"^\s*([-+]?[\d.\u00bd]+|pk)\s*(?:\(\s*([^()]+?)\s*\)|([-+]\d{3,}))\s*$"
+"""Such as -1.5 (+120), which serves as a line and as a price."""
 _COMMA_GROUPS = r"^\s*[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?\s*$"
 _POINT_GROUPS = r"^\s*[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?\s*$"
 _COMMA_DECIMAL = r"^\s*[-+\u2212]?\d*(\.\d{3})*,\d+([eE][-+]?\d+)?\s*%?\s*$"
@@ -83,12 +87,18 @@ def tidy_names(cells: pl.Series) -> pl.Series:
     )
 
 
+def folded(names: pl.Expr) -> pl.Expr:
+    """Names without their letter case, accents, spaces and punctuation."""
+    marks = "[\u0300-\u036f.'`\u2018\u2019\u2010-\u2015\\s-]"
+    return names.str.normalize("NFKD").str.replace_all(marks, "").str.to_lowercase()
+
+
 def _is_blank(cells: pl.Series) -> pl.Series:
-    return cells.str.strip_chars().str.to_lowercase().is_in(BLANKS).fill_null(True)
+    return cells.str.strip_chars().str.to_lowercase().is_in(BLANKS + NOT_POSTED).fill_null(True)
 
 
 def _loose_number(cell: pl.Expr) -> pl.Expr:
-    bare = cell.str.normalize("NFKC").str.replace_all(r"^[\s'$£€]+|[\s$£€%]+$", "")
+    bare = cell.str.normalize("NFKC").str.replace_all(r"^[\s'$£€@]+|[\s$£€%]+$", "")
     signed = bare.str.replace_all("[\u2212\u2013]", "-").str.replace(
         r"^\(([\d.]+)\)$|^([\d.]+)-$", "-${1}${2}"
     )
@@ -98,7 +108,11 @@ def _loose_number(cell: pl.Expr) -> pl.Expr:
 
 
 def _loose_line(cell: pl.Expr) -> pl.Expr:
-    """Also a pick'em, and a quarter line written as its two halves, such as -0.5,-1."""
+    """Also a pick'em, 3\u00bd, o45.5, and a quarter line written as its halves, such as -0.5,-1."""
+    cell = pl.coalesce(cell.str.extract(f"(?i){_LINE_WITH_PRICE}", 1), cell)
+    cell = cell.str.replace(r"(?i)^\s*(over|under|[ou])\s*([\d.])", "${2}")
+    for sign, digits in {"\u00bc": ".25", "\u00bd": ".5", "\u00be": ".75", " 1/2": ".5"}.items():
+        cell = cell.str.replace(rf"\s*{sign}\s*$", digits)
     halves = cell.str.extract_groups(r"^\s*([-+]?[\d.]+)\s*[,/]\s*([-+]?[\d.]+)\s*$")
     first, second = (halves.struct[i].cast(pl.Float64, strict=False) for i in (0, 1))
     negative = cell.str.contains("-", literal=True)
@@ -106,7 +120,7 @@ def _loose_line(cell: pl.Expr) -> pl.Expr:
     return pl.coalesce(
         _loose_number(cell),
         pl.when((first.abs() - second.abs()).abs() == 0.5).then(middle),
-        pl.when(cell.str.contains(r"(?i)^\s*(pk|pick|pick'?em)\s*$")).then(0.0),
+        pl.when(cell.str.contains(r"(?i)^\s*(pk|pick|pick ?'?em|level|scratch)\s*$")).then(0.0),
     )
 
 
@@ -136,33 +150,57 @@ def numbers(table: pl.DataFrame, column: str, log: Log, *, line: bool = False) -
 
 
 def decimal_odds(table: pl.DataFrame, column: str, form: OddsFormat, log: Log) -> pl.Series:
-    """A column of odds, as decimal odds. Impossible American odds become 0, for the screen."""
-    if form == "decimal":
-        odds = numbers(table, column, log)
-        if (odds <= -100).sum() > odds.count() / 10:
-            refuse_first(table.filter(odds <= -100), column, _WRONG_FORMAT.format("american"))
-        if odds.count() < table[column].count() / 2:
-            fractions = table.filter(text(column).str.contains(r"^\d+/\d+$"))
-            refuse_first(fractions, column, _WRONG_FORMAT.format("fractional"))
-        return odds
-    cell = text(column)
-    evens = cell.str.contains(r"(?i)^ev(s|en|ens)?$")
+    """A column of odds, as decimal odds. Impossible American odds become 0, for the screen.
+
+    A cell that can be read in only one way, such as 5/2 or evens, is read so in any format.
+    """
+    given, typed = table[column].cast(pl.Float64, strict=False), None
+    if given.is_finite().sum() < table[column].count():
+        given, typed = _typed_odds(table, column, form, log)
+    is_american = given <= -100
+    if form == "auto":
+        is_large = given.abs() >= 100
+        form = "american" if 2 * is_large.sum() > (given != 0).sum() else "decimal"
     if form == "american":
-        given = table[column].cast(pl.Float64, strict=False)
-        if given.is_finite().sum() < table[column].count():
-            digits = pl.when(evens).then(pl.lit("100")).otherwise(cell).alias(column)
-            given = numbers(table.with_columns(digits), column, log)
         if (small := given.is_between(1, 99)).sum() > max(1, given.count() / 2):
             refuse_first(table.filter(small), column, _WRONG_FORMAT.format("decimal"))
-        price = pl.lit(given)
-        decimal = pl.when(price >= 100).then(1 + price / 100).when(price <= -100)
-        return pl.select(decimal.then(1 - 100 / price).otherwise(price * 0)).to_series()
-    parts = cell.str.extract_groups(r"^(\d+(?:\.\d+)?)\s*[-/]\s*([1-9]\d*)$")
-    ratio = parts.struct[0].cast(pl.Float64) / parts.struct[1].cast(pl.Float64)
-    spelt = table.with_columns(
-        pl.coalesce(pl.when(evens).then(1.0).otherwise(ratio).cast(pl.String), cell).alias(column)
-    )
-    return numbers(spelt, column, log) + 1
+        odds = _from_american(given)
+    elif form == "decimal":
+        if is_american.sum() > max(1, given.count() / 10):
+            refuse_first(table.filter(is_american), column, _WRONG_FORMAT.format("american"))
+        if typed is not None and typed.count() > given.count():
+            # Among fractions, 3 may be 3/1.
+            refuse_first(table.filter(given % 1 == 0), column, _WRONG_FORMAT.format("fractional"))
+        if table[column].dtype == pl.String and (given >= 100).any():
+            is_american |= table[column].str.contains(r"^\s*\+\d{3,}\s*$")
+        odds = _from_american(given).zip_with(is_american, given) if is_american.any() else given
+    else:
+        odds = given + 1
+    return odds if typed is None else odds.fill_null(typed)
+
+
+def _typed_odds(
+    table: pl.DataFrame, column: str, form: OddsFormat, log: Log
+) -> tuple[pl.Series, pl.Series]:
+    """The cells that are numbers; and as decimal odds, those that are fractions or evens."""
+    cell = text(column).str.to_lowercase()
+    parts = cell.str.extract_groups(_LINE_WITH_PRICE)
+    cell = pl.coalesce(parts.struct[1], parts.struct[2], cell)
+    cells = table.select(FILE, LINE, cell.alias(column))
+    # Among decimals, 2-10 may be a date that a spreadsheet made of 2.10.
+    between = "[-/]|to" if form == "fractional" else "/|to"
+    parts = pl.col(column).str.extract_groups(rf"^@?\s*([\d.]+)\s*(?:{between})\s*([1-9]\d*)$")
+    ratio = parts.struct[0].cast(pl.Float64, strict=False) / parts.struct[1].cast(pl.Float64)
+    evens = pl.col(column).str.contains(r"^ev(s|en|ens)?( money)?$")
+    typed = cells.select(1 + pl.when(evens).then(1.0).otherwise(ratio)).to_series()
+    rest = cells.with_columns(pl.when(typed.is_null()).then(column).alias(column))
+    return numbers(rest, column, log), typed
+
+
+def _from_american(given: pl.Series) -> pl.Series:
+    price = pl.lit(given)
+    decimal = pl.when(price >= 100).then(1 + price / 100).when(price <= -100).then(1 - 100 / price)
+    return pl.select(decimal.otherwise(price * 0)).to_series()
 
 
 def flags(table: pl.DataFrame, column: str) -> pl.Series:

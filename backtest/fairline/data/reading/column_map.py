@@ -11,11 +11,20 @@ from pydantic import ConfigDict, Field, model_validator
 
 from fairline.data.quotes import MarketKey
 from fairline.data.reading.cells import OddsFormat
-from fairline.data.reading.odds_columns import OddsColumns
+from fairline.data.reading.odds_columns import OddsColumns, is_fixed_price
 from fairline.errors import suggest
 from fairline.markets.kinds import MARKETS, SCORE, Market
+from fairline.markets.sports import Sport
 from fairline.settings.decide import MOST_HOURS
 from fairline.settings.options import Options, mistake_at
+
+
+def winner_as_home(given: Mapping[str, Any]) -> dict[str, Any]:
+    """With keys such as winner and loser_rank renamed home and away_rank, in place of those."""
+    sides = {"winner": "home", "loser": "away"}
+    ordered = sorted(given.items(), key=lambda item: str(item[0]).startswith(tuple(sides)))
+    pattern = r"(?i)^(winner|loser)(?=_|$)"
+    return {re.sub(pattern, lambda m: sides[m[1].lower()], str(k)): v for k, v in ordered}
 
 
 class Columns(Options):
@@ -38,6 +47,13 @@ class Columns(Options):
     """The away side's final score."""
     score: str | None = None
     """Both scores in one column, such as 2-1."""
+    winner: str | None = None
+    """In place of scores: who won, as a name or a word such as home. With `loser`, in place of the
+    sides too, which are then put in a random order."""
+    loser: str | None = None
+    """Who lost. Other columns of the two go under such keys as `winner_rank` and `loser_rank`."""
+    overtime: str | None = None
+    """Whether the score includes overtime, extra time or a shoot-out."""
     league: str | None = None
     """The competition."""
     season: str | None = None
@@ -47,9 +63,21 @@ class Columns(Options):
     neutral: str | None = None
     """Whether neither side is at home."""
     status: str | None = None
-    """A word such as postponed or abandoned, which voids the match."""
+    """A word such as final, postponed or AET. Only a match that is over counts as played."""
     id: str | None = None
     """What tells matches apart, where teams and kick-off do not."""
+    days_to_result: str | None = None
+    """Where the date is only an event's first day: how many days later the match may have been."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _winner_as_home(cls, given: Any) -> Any:
+        """The winner is read as the home side, until the sides are shuffled."""
+        if not isinstance(given, Mapping) or not given.get("loser"):
+            return given
+        if not given.get("winner"):
+            raise mistake_at("winner", "`loser` needs this key too.")
+        return {"winner": given["winner"], "loser": given["loser"]} | winner_as_home(given)
 
     @model_validator(mode="after")
     def _no_misspelt_key(self) -> Columns:
@@ -75,7 +103,8 @@ class Columns(Options):
 
 
 class Odds(Options):
-    """Where prices stand. Give a column for each selection, or `selection` and `price`."""
+    """Where prices stand. Give a column or a fixed price for each selection, or `selection` and
+    `price`."""
 
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, str] = Field(init=False)
@@ -96,6 +125,8 @@ class Odds(Options):
     """With a row a quote: the column of odds."""
     line: str | None = None
     """A number or a column: the home side's handicap, or with `selection`, the selection's own."""
+    favourite: str | None = None
+    """The column that names the favourite, if `line` is the favourite's spread."""
     time: str | None = None
     """The column of times at which prices were taken."""
     closing: bool = False
@@ -125,6 +156,8 @@ class Odds(Options):
         if market.has_line != bool(self.line) and not self.market_column:
             needs = "needs a" if market.has_line else "has no"
             raise mistake_at("line", f"{self.market} {needs} line.")
+        if self.favourite and (self.selection or self.market != "handicap"):
+            raise mistake_at("favourite", "this is for a handicap with a column for each side.")
         if self.time and self.closing:
             raise mistake_at("closing", "remove it: the close is the last `time` before kick-off.")
         return self
@@ -137,7 +170,7 @@ class Odds(Options):
             given = dict(given)
             given[str(given.pop("line"))] = given["score"]
             del given["score"]
-        return given
+        return winner_as_home(given) if isinstance(given, Mapping) else given
 
     @property
     def named_columns(self) -> dict[str, str]:
@@ -162,8 +195,12 @@ class Odds(Options):
     @property
     def file_columns(self) -> list[str]:
         named = (self.book_column, self.market_column, self.selection, self.price, self.time)
-        given = (*named, self.line_or_column, *self.named_columns.values())
+        given = (*named, self.favourite, self.line_or_column, *self.named_columns.values())
         return [name for name in given if isinstance(name, str)]
+
+    @property
+    def fixed_prices(self) -> list[str]:
+        return list(filter(is_fixed_price, self.named_columns.values()))
 
     def layout(self, usual: OddsFormat) -> OddsColumns:
         return OddsColumns(
@@ -175,6 +212,7 @@ class Odds(Options):
             self.lay,
             self.format or usual,
             keep_bare_line=not self.named_columns,
+            favourite=self.favourite,
         )
 
 
@@ -189,3 +227,9 @@ class OwnSport(Options):
     """Whether the result market has a draw. Without one, a tie voids it."""
     hours: float = Field(6, gt=0, le=MOST_HOURS)
     """How long after a timed start the result is safely known."""
+    ties: bool | None = None
+    """Whether a match can end level, or goes to overtime. By default, as the scores show."""
+
+    @classmethod
+    def of(cls, sport: Sport) -> OwnSport:
+        return cls(**{name: getattr(sport, name) for name in cls.model_fields})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import time as time_of_day
 from typing import Literal
 
@@ -15,10 +15,12 @@ from fairline.data.reading.cells import BLANKS, text
 DateOrder = Literal["day_first", "month_first"]
 
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+FEWEST_PLACEHOLDERS = 20
 LAST_SHORT_YEAR = 49
 """A two-digit year above this is in the twentieth century."""
 
 _ISO = r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d(:\d\d)?(\.\d+)?(?:(Z)|([-+]\d\d(?::?\d\d)?))?"
+_NUMBERS_FIRST = r"^\s*(\d\d?)[-/.](\d\d?)[-/.]"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+)?"
 _PART = r"(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?"
 _DATE = rf"^{_WEEKDAY}{_PART}[-/.,\s]+{_PART}[-/.,\s]+(\d{{1,4}})\.?(?:(?:t|,?\s+(?:at\s+)?)(.+))?$"
@@ -37,6 +39,16 @@ class Clock:
     published_day_first: bool = False
     """Whether the publisher writes 01/09/2022 for 1 September, unless a file shows otherwise."""
     format: str | None = None
+
+    def like(self, dates: pl.Series) -> Clock:
+        """With the order of day and month that another column of the same file shows."""
+        if self.order or not re.match(_NUMBERS_FIRST, str(dates.first())):
+            return self
+        parts = dates.cast(pl.String).unique().str.extract_groups(_NUMBERS_FIRST).struct.unnest()
+        day_first, month_first = ((part.cast(pl.Int32) > 12).any() for part in parts)
+        if day_first == month_first:
+            return self
+        return replace(self, order="day_first" if day_first else "month_first")
 
 
 def read_times(
@@ -57,6 +69,35 @@ def read_times(
     found = parsed.select(*keys, "at", "day", "timed")
     joined = cells.join(found, on=keys, how="left", nulls_equal=True, maintain_order="left")
     return joined.select("at", "day", "timed")
+
+
+def read_kickoffs(
+    table: pl.DataFrame, date: str, time: str | None, clock: Clock, log: Log
+) -> pl.DataFrame:
+    """`read_times`, in which a time that only stands in for an unknown one is not `timed`.
+
+    Local midnight written as UTC is one, as are 00:01 and 23:59. With no zone to go by, so is an
+    American or European midnight that every match of a file has.
+    """
+    is_zoned = text(date).str.contains(r"(?i)\d\s*(z|utc|gmt|[-+]00:?00)$|^\d{9,13}$")
+    if isinstance(kind := table.schema[date], pl.Datetime):
+        is_zoned = pl.lit(kind.time_zone is not None)
+    times = read_times(table, date, time, clock, log).hstack(table.select(FILE, in_utc=is_zoned))
+    in_utc = pl.col("in_utc")
+    local = pl.col("at").dt.convert_time_zone(clock.zone)
+    minute = local.dt.hour().cast(pl.Int32) * 60 + local.dt.minute()
+    near_midnight = minute.is_in([1, 23 * 60 + 59]) | (
+        (minute == 0) & in_utc & (clock.zone != "UTC")
+    )
+    a_midnight = minute.is_in([hour * 60 for hour in (4, 5, 6, 7, 8, 22, 23)]) & in_utc
+    all_midnights = a_midnight.all() & (minute.n_unique() <= 2) & (pl.len() >= FEWEST_PLACEHOLDERS)
+    stands_in = near_midnight | (all_midnights.over(FILE) & (clock.zone == "UTC"))
+    day_starts = local.dt.truncate("1d").dt.convert_time_zone("UTC")
+    return times.select(
+        "day",
+        at=pl.when(near_midnight).then(day_starts).otherwise("at"),
+        timed=pl.col("timed") & ~stands_in.fill_null(False),
+    )
 
 
 def read_instants(table: pl.DataFrame, column: str, clock: Clock, log: Log) -> pl.Series:
@@ -270,8 +311,24 @@ def season_of(day: pl.Expr, first_month: int | pl.Expr) -> pl.Expr:
     return (day.dt.year() - (day.dt.month() < first_month).cast(pl.Int32)).cast(pl.Int32)
 
 
-def season_from_label(label: pl.Expr) -> pl.Expr:
-    """The first year in a label such as 2019, 2019/20 or 19-20."""
+def season_from_label(label: pl.Expr, day: pl.Expr) -> pl.Expr:
+    """The first year in a label such as 2019, 2019/20, 19-20 or 1920.
+
+    1920 and 2021 are codes for two years only if every label is one, and the dates agree.
+    """
     short = label.str.extract(r"^(\d\d)\s*[-/]\s*\d\d$").cast(pl.Int32)
-    century = pl.when(short > LAST_SHORT_YEAR).then(1900).otherwise(2000)
-    return pl.coalesce(short + century, label.str.extract(r"((?:18|19|20)\d\d)").cast(pl.Int32))
+    digits = label.str.extract(r"^(\d{1,4})(?:\.0)?$").cast(pl.Int32)
+    coded = _full_year(digits // 100)
+    is_code = ((digits // 100 + 1) % 100 == digits % 100) & (day.dt.year() - coded).is_between(
+        -1, 2
+    )
+    are_codes = is_code.all() & ((digits != 2021) | (day.dt.year() < 2021)).any()
+    return pl.coalesce(
+        _full_year(short),
+        pl.when(are_codes).then(coded),
+        label.str.extract(r"((?:18|19|20)\d\d)").cast(pl.Int32),
+    )
+
+
+def _full_year(short: pl.Expr) -> pl.Expr:
+    return short + pl.when(short > LAST_SHORT_YEAR).then(1900).otherwise(2000)

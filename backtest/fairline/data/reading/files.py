@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bz2
 import csv
 import glob
 import gzip
@@ -23,6 +24,7 @@ import polars as pl
 
 from fairline.data.problems import FILE, LINE, Log
 from fairline.data.reading.cells import with_decimal_points
+from fairline.data.reading.json_rows import json_table
 from fairline.errors import FairlineError
 from fairline.support.text import as_utf8
 
@@ -32,7 +34,21 @@ HEADER_WITHIN = 30
 SAMPLE_BYTES = 2**20
 PIECE_BYTES = 2**24
 PIECE_ROWS = 250_000
-SUFFIXES = (".csv", ".tsv", ".gz", ".parquet", ".xlsx", ".xls")
+SUFFIXES = (".csv", ".tsv", ".gz", ".bz2", ".parquet", ".xlsx", ".xls", ".json", ".jsonl")
+ENOUGH_HEADERS = 5
+"""A sheet with this many of the columns sought is part of the table, whatever else it lacks."""
+OTHER_FORMATS = {
+    rb"%PDF": "a PDF",
+    rb"version https://git-lfs": "a Git LFS pointer to a file",
+    rb"SQLite format": "an SQLite database",
+    rb"\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd|(?s:.{257})ustar": "an archive",
+    rb"\x80[\x02-\x05]": "a Python pickle",
+    rb"RD[AX][23]\n|X\n\0\0": "an R data file",
+    rb"ARROW1|FEA1": "an Arrow or Feather file",
+    rb"\x89PNG|\xff\xd8\xff": "a picture",
+    rb"(\xef\xbb\xbf)?\s*<\?xml": "XML",
+}
+REMEDIES = {"an archive": "Unpack it", "a Git LFS pointer to a file": "Download the file itself"}
 OVERFLOW = "_overflow"
 """Holds a value found to the right of the last named column."""
 
@@ -71,15 +87,32 @@ def read_table(path: Path, names: Collection[str] = (), log: Log | None = None) 
     return pl.concat(read_pieces(path, names, log or Log()), rechunk=False)
 
 
-def read_pieces(path: Path, names: Collection[str], log: Log) -> Iterator[pl.DataFrame]:
+def read_top(path: Path, names: Collection[str], log: Log) -> pl.DataFrame:
+    """The first rows of `read_table`. It logs nothing."""
+    return next(read_pieces(path, names, Log(sheets=log.sheets), only_top=True))
+
+
+def read_pieces(
+    path: Path, names: Collection[str], log: Log, *, only_top: bool = False
+) -> Iterator[pl.DataFrame]:
     """`read_table` a piece at a time, since text takes far more memory than what is made of it."""
     try:
-        with _opened(path, log) as file:
-            start = file.read(PIECE_BYTES)
-            if start.startswith(b"PAR1"):
+        with _opened(path, None if only_top else log) as file:
+            start = file.read(SAMPLE_BYTES if only_top else PIECE_BYTES)
+            for mark, name in OTHER_FORMATS.items():
+                if re.match(mark, start):
+                    remedy = REMEDIES.get(name, "Save it as CSV")
+                    raise FairlineError(f"{path}: this is {name}, which is not read. {remedy}.")
+            if re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*[\[{\]]|\{\s*")', start):
+                table = json_table(as_utf8(start + _rest(file, path), path), path)
+                yield from_frame(table, str(path), names)
+            elif start.startswith(b"PAR1"):
                 yield from _parquet(start + _rest(file, path), path, names)
             elif start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-                yield _workbook(start + _rest(file, path), path, names)
+                sheets = log.sheets.pop(path, None) or _sheets(start + _rest(file, path), path)
+                if only_top:
+                    log.sheets[path] = sheets
+                yield _workbook(sheets, path, names, log)
             else:
                 yield from _delimited(_whole_rows(start, file, path), path, names)
     except OSError as error:
@@ -132,17 +165,18 @@ def _too_big(path: Path) -> FairlineError:
 
 
 @contextmanager
-def _opened(path: Path, log: Log) -> Iterator[io.BufferedIOBase]:
+def _opened(path: Path, log: Log | None) -> Iterator[io.BufferedIOBase]:
     """The file, unpacked if need be. Its hash is logged."""
     if path.stat().st_size > MOST_BYTES:
         raise _too_big(path)
     with path.open("rb") as file:
-        log.files[str(path)] = hashlib.file_digest(file, "sha256").hexdigest()
-        file.seek(max(file.tell() - 4, 0))
+        if log:
+            log.files[str(path)] = hashlib.file_digest(file, "sha256").hexdigest()
+        file.seek(max(path.stat().st_size - 4, 0))
         stated_size = int.from_bytes(file.read(), "little")
         file.seek(0)
         if not file.peek(2).startswith(b"\x1f\x8b"):
-            yield file
+            yield bz2.BZ2File(file) if re.match(rb"BZh\d1AY", file.peek(7)) else file
             return
         with gzip.open(file) as unpacked:
             # The size at the end of a gzip file may be wrong, but it says when to measure first.
@@ -187,28 +221,49 @@ def _parquet(data: bytes, path: Path, names: Collection[str]) -> Iterator[pl.Dat
         yield from_frame(scan.slice(first, PIECE_ROWS).collect(), str(path), names, first + 1)
 
 
-def _workbook(data: bytes, path: Path, names: Collection[str]) -> pl.DataFrame:
+def _sheets(data: bytes, path: Path) -> dict[str, pl.DataFrame]:
     if data.startswith(b"PK"):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(part.file_size for part in archive.infolist()) > MOST_BYTES:
                 raise _too_big(path)
+            if not any(name.startswith(("xl/", "content.xml")) for name in archive.namelist()):
+                raise FairlineError(f"{path}: this is a zip archive, not a workbook. Unpack it.")
     book = fastexcel.read_excel(data)
-    sheets = [
-        book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+    return {
+        name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
         for name in book.sheet_names
-    ]
-    tops = [[[cell or "" for cell in row] for row in s.head(HEADER_WITHIN).rows()] for s in sheets]
-    hits = [max((_hits(row, names) for row in top), default=-1) for top in tops]
-    tables: list[pl.DataFrame] = []
-    for name, sheet, top, found in zip(book.sheet_names, sheets, tops, hits, strict=True):
-        # Sheets with the same columns, such as one for each season, are one table.
-        if found == max(hits) and (not tables or found > 0):
-            start = _header_row(top, names, path)
-            columns = _named(top[start], names)
-            body = sheet[start + 1 :, : len(columns)]
-            body.columns = columns
-            label = f"{path} ({name})" if hits.count(found) > 1 else str(path)
-            tables.append(with_decimal_points(_placed(body, label, start + 2), False))
+    }
+
+
+def _workbook(
+    sheets: dict[str, pl.DataFrame], path: Path, names: Collection[str], log: Log
+) -> pl.DataFrame:
+    """Sheets with the columns sought, such as one for each league or season, are one table."""
+    tops = {
+        name: [[cell or "" for cell in row] for row in sheet.head(HEADER_WITHIN).rows()]
+        for name, sheet in sheets.items()
+    }
+    hits = {name: max((_hits(r, names) for r in top), default=-1) for name, top in tops.items()}
+    enough = min(max(hits.values()), ENOUGH_HEADERS)
+    kept = [name for name in sheets if hits[name] >= enough][: None if enough > 0 else 1]
+    for name in (name for name, sheet in sheets.items() if sheet.height and name not in kept):
+        log.notice("sheet left out", f"'{name}' does not have the table's columns.", path)
+    tables = []
+    for name in kept:
+        start = _header_row(tops[name], names, path)
+        header = [*tops[name][start]]
+        # A column with cells and no header is still a column.
+        while (
+            len(header) > 1
+            and not header[-1]
+            and sheets[name][start:, len(header) - 1].count() == 0
+        ):
+            header.pop()
+        columns = _named(header, names)
+        body = sheets[name][start + 1 :, : len(columns)]
+        body.columns = columns
+        label = f"{path} ({name})" if kept[1:] else str(path)
+        tables.append(with_decimal_points(_placed(body, label, start + 2), False))
     return pl.concat(tables, how="diagonal")
 
 
@@ -223,7 +278,14 @@ def _delimited(
     separator = _separator(sample)
     top = [_split(line, separator) for line in sample]
     start = _header_row(top, names, path)
-    columns = [*_named(top[start], names), OVERFLOW]
+    header = top[start]
+    # A column with cells and no header is still a column, unless those are a few rows' overflow.
+    while header and not header[-1].strip():
+        filled = [bool("".join(row[len(header) - 1 :]).strip()) for row in top[start + 1 :] if row]
+        if 2 * sum(filled) > len(filled):
+            break
+        header.pop()
+    columns = [*_named(header, names), OVERFLOW]
     if len(columns) > MOST_COLUMNS:
         raise FairlineError(f"{path}: more than the limit of {MOST_COLUMNS:,} columns.")
     body, next_line = _body(data, separator, columns, str(path), start + 2, header_at=start)
@@ -300,8 +362,6 @@ def _header_row(top: list[list[str]], names: Collection[str], path: Path) -> int
 def _named(header: Sequence[str], names: Collection[str]) -> list[str]:
     """Distinct column names: a repeat becomes `name (2)`, and a blank `column_N`."""
     cells = [" ".join(cell.replace("\ufeff", "").split()) for cell in header]
-    while cells and not cells[-1]:
-        cells.pop()
     present = set(cells)
     spelling = {key(name): name for name in names if name not in present}
     seen = Counter([FILE, LINE, OVERFLOW])
@@ -310,7 +370,9 @@ def _named(header: Sequence[str], names: Collection[str]) -> list[str]:
         name = cell if cell in names else spelling.get(key(cell), cell) or f"column_{number}"
         while seen[name]:
             seen[name] += 1
-            name = f"{name} ({seen[name]})"
+            # pandas calls the second G `G.1`.
+            numbered = f"{name}.{seen[name] - 1}"
+            name = numbered if numbered in names else f"{name} ({seen[name]})"
         seen[name] += 1
         columns.append(name)
     return columns

@@ -25,10 +25,12 @@ from fairline.data.reading.dates import Clock, DateOrder
 from fairline.data.reading.sql import RowSql, evaluate, inputs
 from fairline.data.reading.tables import FRAME, own_columns, read_each, require, stack
 from fairline.errors import FairlineError, suggest
-from fairline.settings.options import Options, locate, mistake_at, relative_to
+from fairline.settings.options import OneOrMore, Options, locate, mistake_at, relative_to
 from fairline.settings.yaml_file import read_yaml
 
 ROWS_AT_ONCE = 100_000
+MOST_MAPS = 5
+FILE_NAME = "file_name"
 
 
 def _paths_or_frame(given: Any) -> Any:
@@ -54,16 +56,35 @@ PathsOrFrame = Annotated[
 ]
 
 
-def with_map(given: Mapping[str, Any], file: Path) -> dict[str, Any]:
-    """The settings in a map file, overridden by those `given` beside it."""
+def read_map(file: Path, depth: int = 0) -> dict[str, Any]:
+    """The settings in a map file, which may build on another with a `map` of its own."""
     settings = read_yaml(file)
-    if isinstance(settings.get("aliases"), str):
-        with relative_to(file.parent):
+    with relative_to(file.parent):
+        if isinstance(settings.get("aliases"), str):
             settings["aliases"] = locate(settings["aliases"])
+        if not (base := settings.pop("map", None)):
+            return settings
+        if depth >= MOST_MAPS:
+            raise FairlineError(f"{file}: more than {MOST_MAPS} maps build on one another.")
+        return overridden(read_map(locate(base), depth + 1), settings)
+
+
+def overridden(settings: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """A map's settings, with those `given` beside it."""
+    settings = dict(settings)
     for name, value in given.items():
         both_blocks = isinstance(value, Mapping) and isinstance(settings.get(name), dict)
         settings[name] = settings[name] | dict(value) if both_blocks else value
     return settings
+
+
+class Signature(Options):
+    """What marks a publisher's layout."""
+
+    name: str
+    """What to call it."""
+    headers: list[str]
+    """The columns that every such file has. It may lack any other that the map names."""
 
 
 class Layout(Options):
@@ -71,8 +92,12 @@ class Layout(Options):
     """A file, a folder, a glob or a list of them; in Python, also a Polars or pandas frame."""
     map: str | None = None
     """A YAML file of these same settings. Those given beside it win."""
+    layout: Signature | None = None
+    """In the map of a publisher's layout: how to recognise it."""
+    other_names: dict[str, OneOrMore[str]] = Field(default_factory=dict)
+    """Headers that differ from file to file, as `the map's name: [others, in order of choice]`."""
     prepare: dict[str, RowSql] = Field(default_factory=dict)
-    """Working columns for the map to use, each a SQL expression over one row of the file."""
+    """Working columns for the map to use, each a SQL expression over a row or `file_name`."""
     where: RowSql | None = None
     """A SQL condition. Rows that fail it are left out, and counted."""
     credit: str = ""
@@ -86,7 +111,7 @@ class Layout(Options):
         given = {("path" if name == "frame" else name): value for name, value in given.items()}
         try:
             file = locate(name) if (name := given.pop("map", None)) else cls.usual_map(given)
-            return with_map(given, file) if file else given
+            return overridden(read_map(file), given) if file else given
         except FairlineError as error:
             raise mistake_at("map", str(error)) from None
 
@@ -122,25 +147,32 @@ class Layout(Options):
         """`read_rows` in batches, each of which has all the `optional` columns."""
         if self.path is FRAME:
             raise FairlineError(f"{key}.path: this run was given a data frame. Pass it again.")
-        tables = read_each(self.path, self.file_columns([*needed, *optional]), log)
+        names = self.file_columns([*needed, *optional])
+        tables = self.tidied(read_each(self.path, names, log), names, log)
+        fixtures = None if fixtures is None else next(self.tidied([fixtures], names, log))
         seen: set[str] = set()
         rows_read = rows_kept = left_out = 0
         for batch, is_last in _batched(tables, rows_at_once):
             coming = [fixtures] if fixtures is not None and is_last else []
             for table in [*batch, *coming]:
-                require(table, [name for name in needed if name not in self.prepare])
-                require(table, [name for name in optional if name in table.columns])
+                present = [name for name in optional if name in table.columns]
+                require(
+                    table, [*(n for n in needed if n not in self.prepare), *present], self.remedy
+                )
             seen |= {name for table in batch for name in own_columns(table)}
             table = stack(batch, log, *coming, first_row=rows_read)
             rows_read += sum(map(len, batch))
             batch.clear()
             mapped = [name for name in optional if name not in self.prepare]
             for name in mapped if is_last else ():
-                if name not in seen:
+                if name not in seen and not self.may_lack(name):
                     raise FairlineError(
-                        f"{table[FILE][0]}: there is no column '{name}'. {suggest(name, seen)}"
+                        f"{table[FILE][0]}: there is no column '{name}'. {self.remedy(name, seen)}"
                     )
-            expected = {*mapped, *seen & self.file_columns(())}
+            expected = {*mapped, *(n for n in self._sql_inputs() if n in seen or self.layout)}
+            if FILE_NAME in self._sql_inputs() - seen:
+                name_only = pl.col(FILE).cast(pl.String).str.extract(r"([^/\\]*)$")
+                table = table.with_columns(name_only.alias(FILE_NAME))
             absent = dict.fromkeys(sorted(expected - set(table.columns)), pl.lit(None, pl.String))
             kept = self._prepared(table.with_columns(**absent), key, log)
             rows_kept, left_out = rows_kept + kept.height, left_out + table.height - kept.height
@@ -151,11 +183,30 @@ class Layout(Options):
         if left_out:
             log.notice("left out by `where`", f"{left_out:,} rows fail {self.where}")
 
+    def tidied(
+        self, tables: Iterable[pl.DataFrame], names: Collection[str], log: Log
+    ) -> Iterator[pl.DataFrame]:
+        """The files' tables, or their pieces, with the columns that the map names."""
+        for table in tables:
+            for name, others in self.other_names.items():
+                found = next((other for other in others if other in table.columns), None)
+                if found and name not in table.columns:
+                    table = table.rename({found: name})
+            yield table
+
+    def may_lack(self, column: str) -> bool:
+        return self.layout is not None
+
+    def remedy(self, column: str, present: Collection[str]) -> str:
+        """What to do about a column that no file has."""
+        return suggest(column, present)
+
     def _prepared(self, table: pl.DataFrame, key: str, log: Log) -> pl.DataFrame:
         """With the `prepare` columns, and only the rows `where` is true."""
         for name, sql in self.prepare.items():
             values = _value(table, sql, f"{key}.prepare.{name}", log)
-            _record_gaps(table.filter(values.is_null()), name, inputs(sql), log)
+            if not self.layout:
+                _record_gaps(table.filter(values.is_null()), name, inputs(sql), log)
             table = table.with_columns(values.alias(name))
         if not self.where:
             return table
@@ -164,8 +215,11 @@ class Layout(Options):
 
     def file_columns(self, mapped: Collection[str]) -> set[str]:
         """The names to look for in a file's header."""
-        expressions = [*self.prepare.values(), *[self.where or "1"]]
-        return {*mapped, *(name for sql in expressions for name in inputs(sql))}
+        others = (other for names in self.other_names.values() for other in names)
+        return {*mapped, *others, *self._sql_inputs()}
+
+    def _sql_inputs(self) -> set[str]:
+        return {name for sql in [*self.prepare.values(), self.where or "1"] for name in inputs(sql)}
 
 
 class DatedLayout(Layout):

@@ -5,26 +5,24 @@ They can have millions of rows, so each batch is boiled down to its matches and 
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import NamedTuple
 
 import polars as pl
 
 from fairline.data.matches import SIDES
-from fairline.data.problems import FILE, LINE, ROW, Log, teams
+from fairline.data.problems import FILE, LINE, ROW, Log
 from fairline.data.quotes import UTC_TIME, MarketKey
-from fairline.data.reading.cells import OddsFormat, decimal_odds, inferred, numbers, tidy_names
+from fairline.data.reading.cells import OddsFormat, numbers, tidy_names
 from fairline.data.reading.column_map import Odds
 from fairline.data.reading.dates import Clock, read_instants
 from fairline.data.reading.files import key
+from fairline.data.reading.odds_columns import favourite_signs, prices_in
+from fairline.data.reading.sides import side_named
 from fairline.data.reading.tables import IS_FIXTURE
 from fairline.markets.kinds import MARKETS, Market
 
-OWNER = "_owner"
 LAST_SEEN = "_last_seen"
 """The time of the last price that came with a description of a match."""
-SAME_START = timedelta(hours=2)
-"""Kick-off times closer than this are revisions of one match's, not a doubleheader's."""
 BLANK = float("nan")
 """A price that a row leaves blank, which withdraws it. One that a row does not mention is null."""
 
@@ -35,6 +33,7 @@ SELECTION_NAMES = {
     "x2": "draworaway",
 }
 # fmt: on
+TEAM_MARKETS = ["result", "draw_no_bet"]
 MARKET_OF = {
     spelling: name
     for name, market in MARKETS.items()
@@ -56,7 +55,7 @@ class LongTable:
     """How to read the batches of one table."""
 
     fields: Sequence[str]
-    """The columns that describe a match."""
+    """The columns that describe a match, its date first."""
     sides: tuple[str, str]
     """The columns of home and away teams."""
     odds: Sequence[Odds]
@@ -84,15 +83,19 @@ class LongTable:
             book=_books(table[odds.book_column])
             if odds.book_column
             else pl.lit(odds.book, pl.Categorical),
-            lay=odds.lay,
+            lay=odds.lay or (_are_lays(table[odds.market_column]) if odds.market_column else False),
             closing=odds.closing,
             line=numbers(table, line, log, line=True) if isinstance(line, str) else line,
             _market=_markets(table[odds.market_column])
             if odds.market_column
             else pl.lit(odds.market, pl.Categorical),
         )
+        if odds.favourite:
+            signs = favourite_signs(table, odds.favourite, self.sides, log)
+            quotes = quotes.with_columns(pl.col("line").abs() * signs)
         if odds.time:
-            quotes = quotes.with_columns(quoted_at=read_instants(table, odds.time, self.clock, log))
+            clock = self.clock.like(table[self.fields[0]])
+            quotes = quotes.with_columns(quoted_at=read_instants(table, odds.time, clock, log))
         if odds.selection:
             named = self._selections(table, odds.selection, quotes["_market"])
             quotes = quotes.with_columns(_selection=named)
@@ -108,7 +111,7 @@ class LongTable:
                 usable &= quotes[name].is_not_null()
         form = odds.format or self.odds_format
         prices = {
-            f"_odds {column}": decimal_odds(table, column, form, log).fill_null(BLANK)
+            f"_odds {column}": prices_in(table, column, form, log).fill_null(BLANK)
             for column in filter(None, {odds.price, *odds.named_columns.values()})
         }
         quotes = quotes.with_columns(**prices).filter(usable)
@@ -124,6 +127,12 @@ class LongTable:
             tidy_names(cells[name][firsts]).replace(self.aliases) for name in ("name", *SIDES)
         )
         found = [_selection(*row) for row in distinct.rows()]
+        # What is left may be a team under a shorter name.
+        rest = [at for at, selection in enumerate(found) if selection is None]
+        unplaced = distinct[rest].filter(pl.col("_market").is_in(TEAM_MARKETS))
+        sides = dict(zip(unplaced.rows(), side_named(unplaced, "name", *SIDES), strict=True))
+        for at in rest:
+            found[at] = side if (side := sides.get(distinct.row(at))) in SIDES else None
         return first.to_series().replace_strict(firsts, found, return_dtype=pl.Categorical)
 
 
@@ -144,7 +153,9 @@ def _copied(few: pl.DataFrame) -> pl.DataFrame:
 
 def _rows_of_entry(odds: Odds, table: pl.DataFrame) -> pl.DataFrame:
     """The rows that say anything of an entry's prices. A time with blanks withdraws them."""
-    own = [name for name in odds.file_columns if name != odds.time]
+    own = [name for name in odds.file_columns if name not in (odds.time, *odds.fixed_prices)]
+    if odds.fixed_prices and not odds.time and odds.line in own:
+        own = [odds.line]
     says = pl.any_horizontal(pl.col(own).is_not_null())
     if table.select(says.all()).item():
         return table
@@ -164,8 +175,17 @@ def _books(cells: pl.Series) -> pl.Series:
 
 def _markets(cells: pl.Series) -> pl.Series:
     cells = cells.cast(pl.String)
-    names = {name: MARKET_OF.get(key(name)) for name in cells.unique().drop_nulls()}
+    names = {
+        name: MARKET_OF.get(key(name).removesuffix("lay")) for name in cells.unique().drop_nulls()
+    }
     return cells.replace_strict(names, default=None, return_dtype=pl.Categorical)
+
+
+def _are_lays(markets: pl.Series) -> pl.Series:
+    """The Odds API gives an exchange's lay prices as a market of their own, such as h2h_lay."""
+    markets = markets.cast(pl.String)
+    lays = [name for name in markets.unique().drop_nulls() if key(name).endswith("lay")]
+    return markets.is_in(lays).fill_null(False)
 
 
 def _selection(
@@ -204,48 +224,3 @@ def _count(rows: pl.DataFrame, column: str, reason: str, log: Log) -> None:
     groups = rows.group_by(FILE, _value=pl.col(column).cast(pl.String).fill_null(""))
     detail = pl.format("'{}' in {} rows", "_value", "len")
     log.add(groups.agg(pl.col(LINE).min(), pl.len()), "price", reason, detail)
-
-
-def merged(rows: pl.DataFrame, log: Log) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """From a row a description: a row a match, and each description's `ROW` with its `OWNER`."""
-    kickoff, timed = pl.col("kickoff"), pl.col("_timed")
-    pair: list[str | pl.Expr] = [
-        IS_FIXTURE,
-        *SIDES,
-        "_id",
-        pl.when(pl.col("_id").is_null()).then("_day").alias("_on"),
-    ]
-    later = pl.when(timed).then(kickoff).diff() > SAME_START
-    rows = rows.sort("kickoff", FILE, LINE).with_columns(
-        _nth=(later & pl.col("_id").is_null()).fill_null(False).cum_sum().over(pair)
-    )
-    rows = rows.with_columns(pl.col(ROW).first().over(*pair, "_nth").alias(OWNER))
-
-    # The kick-off that stands is the last that the prices gave, or else the latest. Revisions that
-    # are near it, or later, count too: the earliest ends betting and the latest delays the result.
-    is_stated = timed | ~timed.any()
-    stated = kickoff.filter(is_stated)
-    final = stated.sort_by(pl.col(LAST_SEEN).filter(is_stated), stated).last()
-    scores = pl.col("home_score", "away_score")
-    matches = rows.group_by(OWNER, maintain_order=True).agg(
-        pl.exclude("kickoff", "_day", "_timed", "_void", "_nth", LAST_SEEN).drop_nulls().first(),
-        kickoff=stated.filter(stated >= final - SAME_START).min(),
-        _started=stated.max(),
-        _day=pl.col("_day").max(),
-        _timed=timed.any(),
-        _void=pl.col("_void").last(),
-        _differs=pl.any_horizontal(scores.drop_nulls().n_unique() > 1),
-    )
-    log.add(matches.filter("_differs"), "match", "its rows differ on the score", teams())
-    matches = matches.with_columns(pl.when(~pl.col("_differs")).then(scores).name.keep())
-    return matches.drop(OWNER), rows.select(ROW, OWNER)
-
-
-def steady(extras: pl.DataFrame, log: Log) -> pl.DataFrame:
-    """`ROW` with the columns that have one value for each match."""
-    values = pl.exclude(ROW).drop_nulls()
-    most = extras.group_by(ROW).agg(values.n_unique()).drop(ROW).max().row(0, named=True)
-    if varying := [name for name, count in most.items() if count > 1]:
-        log.notice("column not used", f"These vary within a match: {', '.join(varying)}.")
-    kept = extras.drop(varying).group_by(ROW).agg(values.first())
-    return kept.with_columns(inferred(column) for column in kept.drop(ROW))

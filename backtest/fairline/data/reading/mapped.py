@@ -1,30 +1,36 @@
 """Matches and their quotes, read from any table through a column map."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import combinations
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 from pydantic import Field, model_validator
 
-from fairline.data.matches import CORE
-from fairline.data.problems import FILE, LINE, ROW, Log, refuse_first
+from fairline.data.matches import CORE, SIDES
+from fairline.data.problems import FILE, LINE, ROW, Log, refuse_first, teams
 from fairline.data.quotes import QuoteTables, by_market
-from fairline.data.reading import long_table
+from fairline.data.reading import events, long_table
 from fairline.data.reading.aliases import with_usual_names
-from fairline.data.reading.cells import OddsFormat, flags, mostly_numbers, numbers, text
+from fairline.data.reading.cells import OddsFormat, flags, mostly_numbers, numbers, text, tidy_names
 from fairline.data.reading.column_map import Columns, Odds
-from fairline.data.reading.dates import read_times, season_from_label
-from fairline.data.reading.files import read_table
-from fairline.data.reading.layout import DatedLayout
-from fairline.data.reading.odds_columns import wide_quotes
-from fairline.data.reading.tables import FIXTURE, IS_FIXTURE, own_columns
+from fairline.data.reading.dates import read_kickoffs, season_from_label
+from fairline.data.reading.files import key, read_table
+from fairline.data.reading.layout import DatedLayout, overridden
+from fairline.data.reading.odds_columns import is_fixed_price, wide_quotes
+from fairline.data.reading.outcomes import looks_like_status, outcomes
+from fairline.data.reading.pairing import OWNER
+from fairline.data.reading.recognition import layout_of, top_of
+from fairline.data.reading.sides import in_random_order, turn_quotes, turned_rows
+from fairline.data.reading.tables import FIXTURE, FRAME, IS_FIXTURE, NEUTRAL, own_columns
+from fairline.data.reading.team_rows import TeamRows
+from fairline.markets.books import book_named
 from fairline.settings.options import OneOrMore, mistake_at
 from fairline.support.threads import in_threads
 
-VOID = r"postp|abandon|cancel|void|walk ?over|w/o|suspend|no contest|^(pp|ppd|pst|p-p|abd|canc?)$"
-UNFINISHED = r"sched|not.?started|upcoming|live|in.?(progress|play)|unplayed|^(ns|tbd|ht|1h|2h)$"
-FINISHED = r"final|finish|complete|played|full.?time|closed|ended|^(ft|aet|pen|ot|f)$"
+DESCRIBING = set(Columns.model_fields) - {"home_score", "away_score"}
+"""The roles whose columns say what a match is, beside its scores."""
 
 
 class Mapped(NamedTuple):
@@ -39,7 +45,11 @@ class MappedTable(DatedLayout):
     odds: OneOrMore[Odds] = Field(default_factory=list)
     """Where each book's prices stand."""
     odds_format: OddsFormat = "decimal"
-    """How odds are written."""
+    """How odds are written. `auto` tells American from decimal in each column."""
+    team_rows: TeamRows | None = None
+    """For a table with a row for each team: `{team: Team, venue: VH}`."""
+    played: OneOrMore[str] = Field(default_factory=list)
+    """Words for a match that is over, where `status` has some that fairline does not know."""
 
     @model_validator(mode="after")
     def _usable_names(self) -> "MappedTable":
@@ -50,8 +60,68 @@ class MappedTable(DatedLayout):
 
     @property
     def score_columns(self) -> list[str]:
-        named = self.columns
-        return [named.score] if named.score else [named.home_score, named.away_score]
+        """None, if a winner stands in for them."""
+        named, usual = self.columns, Columns()
+        if named.score:
+            return [named.score]
+        if named.winner and named.home_score == usual.home_score:
+            return []
+        return [named.home_score, named.away_score]
+
+    @property
+    def has_series(self) -> bool:
+        """Whether, for all that is known before reading, two sides may meet twice in a day."""
+        return True
+
+    def usual_settings(self, log: Log) -> dict[str, Any] | None:
+        """For a table with no map: the settings of the layout that it has, under its own."""
+        named, usual = self.columns, Columns()
+        is_mapped = any(
+            getattr(named, role) != getattr(usual, role) for role in ("kickoff", *SIDES)
+        )
+        if is_mapped or self.odds or self.team_rows or self.layout or self.path is FRAME:
+            return None
+        top = top_of(self.path, log)
+        if not (known := layout_of(top)) or {"kickoff", *SIDES} <= set(map(key, top.columns)):
+            return None
+        log.notice("layout recognised", f"{known.name}.", top[FILE].first() or "")
+        defaults = type(self)(path=self.path)
+        given = {
+            name: value
+            for name, value in self
+            if name == "path" or value != getattr(defaults, name)
+        }
+        given["columns"] = named.model_dump(exclude_defaults=True)
+        return overridden(known.settings, given)
+
+    def file_columns(self, mapped: Collection[str]) -> set[str]:
+        names = super().file_columns(mapped)
+        if not self.team_rows:
+            return names
+        plain = {name.removeprefix("home_").removeprefix("away_") for name in names}
+        return {*names, *plain, *self.team_rows.file_columns}
+
+    def tidied(
+        self, tables: Iterable[pl.DataFrame], names: Collection[str], log: Log
+    ) -> Iterator[pl.DataFrame]:
+        tables = super().tidied(tables, names, log)
+        yield from [self.team_rows.paired(list(tables), names, log)] if self.team_rows else tables
+
+    def may_lack(self, column: str) -> bool:
+        return super().may_lack(column) or is_fixed_price(column)
+
+    def remedy(self, column: str, present: Collection[str]) -> str:
+        usual = super().remedy(column, present)
+        if column == "kickoff" and not usual.startswith("Did you mean"):
+            return (
+                "The layout is not one that fairline knows: `fairline check FILE` proposes a map."
+            )
+        if column in self.score_columns and not usual.startswith("Did you mean"):
+            return (
+                "If the file has prices alone, a file of results is needed too: make that the "
+                f"`path`, and put this one under `quotes`. {usual}"
+            )
+        return usual
 
     def extra_columns(
         self, unmapped: Iterable[str], present: Iterable[str], log: Log
@@ -64,97 +134,110 @@ class MappedTable(DatedLayout):
     ) -> Mapped:
         """`where` is this block's place in the config."""
         named = self.columns
-        others = [named.time, named.league, named.season, named.pool, named.neutral, named.status]
-        needed = [named.kickoff, named.home, named.away]
-        fields = list(
-            dict.fromkeys(filter(None, [*needed, *others, named.id, *self.score_columns]))
-        )
+        needed, sides = [named.kickoff, named.home, named.away], (named.home, named.away)
+        roles = [column for role, column in named if role in DESCRIBING and column]
+        fields = list(dict.fromkeys([*needed, *roles, *self.score_columns]))
         prices = [name for odds in self.odds for name in odds.file_columns]
         optional = [*fields, *prices, *named.extras.values()]
         coming = read_table(fixtures, self.file_columns(optional), log) if fixtures else None
 
         def extras(table: pl.DataFrame) -> dict[str, str]:
-            present = own_columns(table)
-            unmapped = [name for name in present if name not in {*optional, *self.prepare}]
+            present, used = own_columns(table), {*optional, *self.prepare}
+            used |= self._sql_inputs() if self.layout else set()
+            unmapped = [name for name in present if name not in used]
             return self.extra_columns(unmapped, present, log)
 
-        if not any(odds.is_long for odds in self.odds):
-            needed += filter(None, (named.league, named.pool))
+        if any(odds.is_long for odds in self.odds):
+            long = long_table.LongTable(
+                fields, sides, self.odds, self.odds_format, self.clock, aliases, log
+            )
+            tables = self.read_batches(where, needed, optional, log, coming)
+            batches = list(in_threads(lambda one: long.boiled_down(one, extras(one)), tables))
+            rows, quotes = self._from_batches(batches, aliases, log)
+        else:
+            needed += () if self.layout else filter(None, (named.league, named.pool))
             table = self.read_rows(where, needed, optional, log, coming)
+            self._refuse_rival_prices(table)
             layouts = (odds.layout(self.odds_format) for odds in self.odds)
-            return Mapped(self._rows(table, extras(table), log), wide_quotes(table, layouts, log))
-        sides = named.home, named.away
-        long = long_table.LongTable(
-            fields, sides, self.odds, self.odds_format, self.clock, aliases, log
-        )
-        tables = self.read_batches(where, needed, optional, log, coming)
-        batches = list(in_threads(lambda table: long.boiled_down(table, extras(table)), tables))
-        return self._from_batches(batches, aliases, log)
+            rows = self._rows(table, extras(table), log)
+            quotes = wide_quotes(table, layouts, log, sides)
+        if named.loser:
+            winners, losers = (tidy_names(rows[side]).replace(aliases) for side in SIDES)
+            turn = in_random_order(winners, losers, rows["_day"])
+            rows = turned_rows(rows, turn).with_columns(neutral=True)
+            turn_quotes(quotes, rows.filter(turn)[ROW])
+        return Mapped(rows, quotes)
+
+    def _refuse_rival_prices(self, table: pl.DataFrame) -> None:
+        """A value rule would forecast from one of two such entries, and bet at the other."""
+
+        def quote(odds: Odds) -> tuple[object, ...]:
+            book = book_named(odds.book or "")
+            return book, odds.market, odds.statistic, odds.closing, odds.lay, odds.line
+
+        for one, other in combinations(self.odds, 2):
+            for name in (
+                one.named_columns.keys() & other.named_columns if quote(one) == quote(other) else ()
+            ):
+                first, second = one.named_columns[name], other.named_columns[name]
+                refuse_first(
+                    table.filter(text(first) != text(second)),
+                    second,
+                    f"and '{first}' are two different prices for one quote: {one.book}'s "
+                    f"{one.market}. Give each entry its own `book`, or mark one `closing: true`.",
+                )
 
     def _from_batches(
         self, batches: list[long_table.Batch], aliases: Mapping[str, str], log: Log
     ) -> Mapped:
         descriptions = pl.concat((batch.descriptions for batch in batches), how="diagonal_relaxed")
         described = with_usual_names(self._rows(descriptions, {}, log), aliases)
-        last_seen = descriptions[long_table.LAST_SEEN]
-        rows, owners = long_table.merged(described.with_columns(last_seen), log)
-        owner = pl.col(ROW).replace_strict(owners[ROW], owners[long_table.OWNER])
+        described = described.with_columns(descriptions[long_table.LAST_SEEN])
+        rows, owners = events.merged(described, self.timezone, self.has_series, log)
+        owner = pl.col(ROW).replace_strict(owners[ROW], owners[OWNER])
+        turned, dead = (owners.filter(name)[ROW] for name in ("_turned", "_dead"))
         extras = pl.concat((batch.extras for batch in batches), how="diagonal_relaxed")
         if extras.width:
-            steady = long_table.steady(extras.with_columns(owner), log)
+            extras = turned_rows(extras, extras[ROW].is_in(turned.implode()))
+            steady = events.steady(extras.with_columns(owner), log)
             rows = rows.join(steady, on=ROW, how="left", maintain_order="left")
-        quotes = [
-            (key, part.with_columns(owner)) for batch in batches for key, part in batch.quotes
-        ]
-        return Mapped(rows, by_market(quotes))
+        quotes = by_market(part for batch in batches for part in batch.quotes)
+        turn_quotes(quotes, turned)
+        if len(dead):
+            is_dead = pl.col(ROW).is_in(dead.implode())
+            log.add(
+                described.filter(is_dead), "notice", "prices from before a postponement", teams()
+            )
+            quotes = by_market((market, table.filter(~is_dead)) for market, table in quotes.items())
+        return Mapped(rows, {market: table.with_columns(owner) for market, table in quotes.items()})
 
     def _rows(self, table: pl.DataFrame, extras: Mapping[str, str], log: Log) -> pl.DataFrame:
         """A row of `Raw` for each row of the file."""
-        named = self.columns
-        times = read_times(table, named.kickoff, named.time, self.clock, log)
-        home_score, away_score = _scores(table, self.score_columns, log)
-        # xG may stand in for goals, but a stray fraction is likelier a row with a cell missing.
-        fractional = table.filter((home_score % 1 != 0) | (away_score % 1 != 0))
-        if 2 * fractional.height <= home_score.count():
-            detail = pl.lit("It is used as given. Check that the row's cells have not shifted.")
-            log.add(fractional, "notice", "a score that is not a whole number", detail)
-        status = text(named.status).str.to_lowercase() if named.status else pl.lit("final")
-        if named.status:
-            unknown = table.filter(~status.str.contains(f"{VOID}|{UNFINISHED}|{FINISHED}"))
-            first = unknown.unique(named.status, keep="first", maintain_order=True)
-            log.add(first, "notice", "unknown status: the score decides", text(named.status))
-        season = season_from_label(text(named.season)) if named.season else pl.lit(None, pl.Int32)
+        named, nothing = self.columns, pl.lit(None, pl.String)
+        for column in own_columns(table) if not named.status else ():
+            if key(column) == "status" and looks_like_status(table[column]):
+                named = named.model_copy(update={"status": column})
+        times = read_kickoffs(table, named.kickoff, named.time, self.clock, log)
+        season = pl.lit(None, pl.Int32)
         if named.season:
+            season = season_from_label(text(named.season), pl.lit(times["day"]))
             unread = table.filter(season.is_null() & text(named.season).is_not_null())
             refuse_first(unread, named.season, "is not a season. Write it as 2019 or 2019/20.")
-        over = ~status.str.contains(UNFINISHED).fill_null(False)
+        days = numbers(table, named.days_to_result, log).fill_null(0) if named.days_to_result else 0
+        neutral = pl.col(NEUTRAL) if NEUTRAL in table.columns else pl.lit(False)
         return table.select(
             *(ROW, FILE, LINE, IS_FIXTURE),
-            league=text(named.league) if named.league else pl.lit(None, pl.String),
+            *outcomes(table, named, self.score_columns, self.played, log),
+            league=text(named.league) if named.league else nothing,
             pool=text(named.pool) if named.pool else pl.lit("all"),
             season=season,
             home=text(named.home),
             away=text(named.away),
-            neutral=flags(table, named.neutral) if named.neutral else False,
-            home_score=pl.when(over).then(home_score),
-            away_score=pl.when(over).then(away_score),
+            neutral=flags(table, named.neutral) if named.neutral else neutral,
             kickoff=times["at"],
+            _started=pl.lit(times["at"]) + pl.duration(days=days),
             _day=times["day"],
             _timed=times["timed"],
-            _void=status.str.contains(VOID),
-            _id=text(named.id) if named.id else pl.lit(None, pl.String),
+            _id=text(named.id) if named.id else nothing,
             **{name: mostly_numbers(table, column, log) for name, column in extras.items()},
         )
-
-
-def _scores(table: pl.DataFrame, columns: list[str], log: Log) -> list[pl.Series]:
-    """From a column for each side, from one for both, or from none."""
-    if not columns:
-        return [pl.Series([None] * table.height, dtype=pl.Float64)] * 2
-    if len(columns) == 2:
-        return [numbers(table, column, log) for column in columns]
-    [both] = columns
-    pattern, cell = r"^(\d+)\s*[-:\u2013]\s*(\d+)$", text(both)
-    # Any other cell goes to the home side alone, and so is listed: a bare 2 is not 2-2.
-    sides = pl.coalesce(cell.str.extract(pattern, 1), cell), cell.str.extract(pattern, 2)
-    return [numbers(table.with_columns(side.alias(both)), both, log) for side in sides]

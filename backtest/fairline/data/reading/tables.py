@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from fairline.errors import FairlineError, suggest
 
 FIXTURE = "fixture"
 IS_FIXTURE = "_fixture"
+NEUTRAL = "_neutral"
 FRAME = "(frame)"
 
 
@@ -34,20 +35,29 @@ def read_each(given: Any, names: Collection[str], log: Log) -> Iterator[pl.DataF
 
 def own_columns(table: pl.DataFrame) -> list[str]:
     """The columns that came from the file."""
-    return [name for name in table.columns if name not in (FILE, LINE, ROW, OVERFLOW, IS_FIXTURE)]
+    ours = (FILE, LINE, ROW, OVERFLOW, IS_FIXTURE, NEUTRAL)
+    return [name for name in table.columns if name not in ours]
 
 
-def require(table: pl.DataFrame, columns: Collection[str], remedy: str = "") -> None:
-    """Stop unless one file's table has all of `columns`, each only once."""
+def require(
+    table: pl.DataFrame,
+    columns: Collection[str],
+    remedy: str | Callable[[str, Collection[str]], str] = suggest,
+) -> None:
+    """Stop unless one file's table has all of `columns`, and no twin of one goes unnamed."""
     present = own_columns(table)
     for name in columns if table.height else ():
         file = table[FILE][0]
         if name not in present:
             raise FairlineError(
-                f"{file}: there is no column '{name}'. {remedy or suggest(name, present)}"
+                f"{file}: there is no column '{name}'. {remedy if isinstance(remedy, str) else remedy(name, present)}"
             )
-        if f"{name} (2)" in present and not table[name].equals(table[f"{name} (2)"]):
-            raise FairlineError(f"{file}: two columns are named '{name}'. Rename one of them.")
+        twin = f"{name} (2)"
+        if twin in present and twin not in columns and not table[name].equals(table[twin]):
+            raise FairlineError(
+                f"{file}: two columns are named '{name}'. Rename one of them or, to use both, call "
+                f"the second '{name}.1' in the map."
+            )
 
 
 def stack(
@@ -97,6 +107,6 @@ def typed_frame(given: Any, log: Log | None = None) -> pl.DataFrame:
     """
     log = log or Log()
     table = stack(list(read_each(given, (), log)), log)
-    for file, line, _, reason, detail in log.frame().head(1).rows():
+    for file, line, _, reason, detail in log.frame().filter(kind="row").head(1).rows():
         raise FairlineError(f"{place(file, line)}: {reason}. {detail}")
     return typed(table).select(own_columns(table))

@@ -23,6 +23,7 @@ SOURCES = Registry(
         "football_data": "fairline.data.sources.football_data:FootballData",
         "nflverse": "fairline.data.sources.nflverse:Nflverse",
         "tennis_data": "fairline.data.sources.tennis_data:TennisData",
+        "sportsbook_reviews": "fairline.data.sources.sportsbook_reviews:SportsbookReviews",
         "table": "fairline.data.sources.table:Table",
         "simulated": "fairline.data.sources.simulated:Simulated",
     },
@@ -39,6 +40,8 @@ class Download:
     """Raises `FairlineError` if what arrived is not this file."""
     final_from: date = date.max
     """The day from which the file no longer grows."""
+    other_urls: tuple[str, ...] = ()
+    """Where else to try, if `url` does not answer."""
 
 
 class Source(Cleaning):
@@ -49,6 +52,10 @@ class Source(Cleaning):
 
     use: str
     """The kind of source."""
+
+    def recognised(self, log: Log) -> Source:
+        """The source that reads these files, once their headers have been looked at."""
+        return self
 
     def read(self, log: Log, fixtures: Path | None) -> Raw:
         """This source's files, and the fixtures in the same format."""
@@ -65,7 +72,11 @@ class Source(Cleaning):
         """The validated matches. Those in the `fixtures` file are added as unplayed."""
         log = Log()
         fixtures = None if fixtures is None else Path(fixtures)
-        return assemble(self, self.read(log, fixtures), log, fixtures)
+        source = self.recognised(log)
+        source = source.model_copy(
+            update={"quotes": [own.recognised(log) for own in source.quotes]}
+        )
+        return assemble(source, source.read(log, fixtures), log, fixtures)
 
 
 class Loaded(Source):

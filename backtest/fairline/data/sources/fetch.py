@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
@@ -17,6 +18,9 @@ from fairline.errors import FairlineError
 
 MOST_BYTES = 50 * 2**20
 TIMEOUT_SECONDS = 30
+PASSING_TROUBLE = (429, 500, 502, 503, 504)
+PAUSES_SECONDS = (1, 3)
+LONGEST_PAUSE_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,7 @@ class Fetched:
 
     url: str
     path: Path
-    status: Literal["downloaded", "cached", "unavailable"]
+    status: Literal["downloaded", "cached", "unavailable", "failed"]
     detail: str = ""
 
 
@@ -34,24 +38,24 @@ def fetch(
 ) -> list[Fetched]:
     """Download a source's files one at a time, calling `progress(file, done, total)` after each.
 
-    A file is fetched again only if it could have grown since the day it was saved. Show the user
-    `source.terms` first.
+    A file is fetched again only if it could have grown since the day it was saved. One that fails
+    stops no other, and is an error at the end. Show the user `source.terms` first.
     """
     wanted = source.downloads()
     results = []
     with httpx.Client(follow_redirects=True, timeout=TIMEOUT_SECONDS) as client:
         for download in wanted:
             try:
-                results.append(_fetch(client, download))
-            except (httpx.HTTPError, httpx.InvalidURL) as error:
-                raise FairlineError(
-                    f"{download.url}: the download failed ({error}). Check the connection and "
-                    "fetch again; finished files are kept."
-                ) from None
+                results.append(_with_retries(client, download))
             except OSError as error:
                 raise FairlineError(f"{download.path}: cannot write: {error.strerror}.") from None
             if progress:
                 progress(results[-1], len(results), len(wanted))
+    if failed := [result for result in results if result.status == "failed"]:
+        raise FairlineError(
+            f"{len(failed)} of {len(results)} files could not be downloaded, such as "
+            f"{failed[0].url}: {failed[0].detail} Fetch again later; finished files are kept."
+        )
     if all(result.status == "unavailable" for result in results):
         raise FairlineError(
             f"{results[0].url}: {results[0].detail} No file was available: check `leagues` and "
@@ -60,8 +64,32 @@ def fetch(
     return results
 
 
-def _fetch(client: httpx.Client, download: Download) -> Fetched:
-    url, path = download.url, download.path
+def _with_retries(client: httpx.Client, download: Download) -> Fetched:
+    """Each address in turn, and again after a pause while the trouble may pass."""
+    for pause in (*PAUSES_SECONDS, None):
+        may_pass, asked_wait = False, 0
+        for url in (download.url, *download.other_urls):
+            try:
+                return _fetch(client, download, url)
+            except httpx.HTTPStatusError as error:
+                status, wait = (
+                    error.response.status_code,
+                    error.response.headers.get("retry-after", ""),
+                )
+                detail = f"The server answered {status}."
+                may_pass |= status in PASSING_TROUBLE
+                asked_wait = int(wait) if wait.isdecimal() else asked_wait
+            except (httpx.HTTPError, httpx.InvalidURL) as error:
+                detail = f"The download failed ({error})."
+                may_pass |= isinstance(error, httpx.ReadError | httpx.RemoteProtocolError)
+        if pause is None or not may_pass:
+            break
+        time.sleep(min(max(pause, asked_wait), LONGEST_PAUSE_SECONDS))
+    return Fetched(download.url, download.path, "failed", detail)
+
+
+def _fetch(client: httpx.Client, download: Download, url: str) -> Fetched:
+    path = download.path
     if path.is_file():
         saved = date.fromtimestamp(path.stat().st_mtime)
         if saved >= min(download.final_from, date.today()):
@@ -69,8 +97,7 @@ def _fetch(client: httpx.Client, download: Download) -> Fetched:
     with client.stream("GET", url) as response:
         if response.status_code in (300, 404, 410):
             return Fetched(url, path, "unavailable", "The publisher has no such file.")
-        if not response.is_success:
-            raise FairlineError(f"{url}: the server answered {response.status_code}. Try later.")
+        response.raise_for_status()
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".fetch-") as folder:
             # A dotted name, so that a run at the same moment does not read half a file.

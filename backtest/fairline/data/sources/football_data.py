@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -35,6 +35,7 @@ from fairline.data.sources.football_data_names import (
     NAMES,
     OTHER_NAMES,
     PAIRS,
+    SOCCERDATA_LEAGUES,
     TEXTS,
     TIER,
 )
@@ -44,6 +45,7 @@ from fairline.settings.options import Located, OneOrMore
 
 CREDIT = "Results and odds from Football-Data (football-data.co.uk)."
 FETCH = "Run `fairline fetch` on this config to download the files, or correct `data.path`."
+ZONE = "Europe/London"
 FILES_AT_ONCE = 40
 """Text takes far more memory than numbers, so files are converted in batches."""
 FIRST_SEASON = 1993
@@ -77,7 +79,7 @@ class FootballData(Source):
     )
 
     def downloads(self) -> list[Download]:
-        folder, site = self.path[0], self.url.rstrip("/")
+        folder = self.path[0]
         if not self.leagues or folder.is_file() or folder.suffix == ".csv" or "*" in str(folder):
             raise FairlineError("data: to fetch, list the `leagues` and make `path` a folder.")
         today = date.today()
@@ -88,16 +90,26 @@ class FootballData(Source):
             _require_known(league)
             if league not in TIER:
                 check = partial(_check_download, league=league, season=None)
-                wanted.append(Download(f"{site}/new/{league}.csv", folder / f"{league}.csv", check))
+                wanted.append(self._download(f"new/{league}.csv", folder / f"{league}.csv", check))
                 continue
             for year in range(first, min(self.seasons.last or latest, latest) + 1):
                 name = f"{year % 100:02}{(year + 1) % 100:02}/{league}.csv"
                 check = partial(_check_download, league=league, season=year)
                 over = date(year + 1, 8, 15)
-                wanted.append(Download(f"{site}/mmz4281/{name}", folder / name, check, over))
+                wanted.append(self._download(f"mmz4281/{name}", folder / name, check, over))
         if not wanted:
             raise FairlineError(f"data.seasons: Football-Data covers {FIRST_SEASON} to {latest}.")
         return wanted
+
+    def _download(
+        self, name: str, path: Path, check: Callable[[Path], object], final_from: date = date.max
+    ) -> Download:
+        """The site sometimes answers only with `www.`, and sometimes only without."""
+        url = f"{self.url.rstrip('/')}/{name}"
+        other = url.replace("://www.", "://", 1)
+        if other == url and re.match(r"\w+://[^/:]*\.[a-z]+[/:]", url):
+            other = url.replace("://", "://www.", 1)
+        return Download(url, path, check, final_from, (other,) * (other != url))
 
     def read(self, log: Log, fixtures: Path | None) -> Raw:
         files = self._files()
@@ -116,7 +128,8 @@ class FootballData(Source):
         if not self.keep_stale_pinnacle:
             quotes = list(self._without_stale_pinnacle(by_market(quotes), rows, log))
         before = frozenset({"tier", "competition"})
-        return Raw(rows, by_market(quotes), SPORTS["football"], CREDIT, before, frozenset(PAIRS))
+        sport, after = SPORTS["football"], frozenset(PAIRS)
+        return Raw(rows, by_market(quotes), sport, CREDIT, before, after, zone=ZONE)
 
     def _without_stale_pinnacle(
         self, quotes: QuoteTables, rows: pl.DataFrame, log: Log
@@ -175,6 +188,10 @@ def _read(file: Path, log: Log, *, results: bool) -> pl.DataFrame:
         new: old for old, new in OTHER_NAMES.items() if old in present and new not in present
     }
     table.columns = [OTHER_NAMES[c] if c in renames.values() else c for c in table.columns]
+    if not present & {"Div", "Country"} and "League" in present:
+        table = table.rename({"League": "Div"}).with_columns(
+            text("Div").replace(SOCCERDATA_LEAGUES)
+        )
     needed = ["Date", "HomeTeam", "AwayTeam", *["FTHG", "FTAG"] * results]
     needed += [] if "Country" in present else ["Div"]
     require(table, needed, "Is it a Football-Data file? For other layouts, use `table`.")
@@ -184,10 +201,13 @@ def _read(file: Path, log: Log, *, results: bool) -> pl.DataFrame:
 def _rows(table: pl.DataFrame, log: Log, order: DateOrder | None = None) -> pl.DataFrame:
     absent = [name for name in TEXTS if name not in table.columns]
     table = table.with_columns(**dict.fromkeys(absent, pl.lit(None, pl.String)))
-    times = read_times(
-        table, "Date", "Time", Clock("Europe/London", order, published_day_first=True), log
+    times = read_times(table, "Date", "Time", Clock(ZONE, order, published_day_first=True), log)
+    code = text("Div").str.to_uppercase()
+    league = pl.coalesce(
+        pl.when(code.is_in(list(TIER))).then(code),
+        text("Div"),
+        text("Country").replace(EXTRA_LEAGUES),
     )
-    league = pl.coalesce(text("Div").str.to_uppercase(), text("Country").replace(EXTRA_LEAGUES))
     folders = {file: folder_season(Path(file).parent.name) for file in table[FILE].unique()}
     rows = table.select(
         *(ROW, FILE, LINE, IS_FIXTURE),
@@ -202,7 +222,7 @@ def _rows(table: pl.DataFrame, log: Log, order: DateOrder | None = None) -> pl.D
         _main=text("Div").is_not_null(),
         _result=text("FTR"),
         season=pl.coalesce(
-            season_from_label(text("Season")),
+            season_from_label(text("Season"), pl.lit(times["day"])),
             pl.when(~pl.col(IS_FIXTURE)).then(
                 pl.col(FILE).cast(pl.String).replace_strict(folders, return_dtype=pl.Int32)
             ),
@@ -252,8 +272,9 @@ def _quotes(table: pl.DataFrame, log: Log) -> QuoteTables:
         )
     quotes = wide_quotes(table, layouts, log)
     if "Country" in present:
-        # The extra leagues are decided at kick-off, so their fixtures' prices are their last.
-        coming = table.filter(pl.col("Country").is_not_null() & IS_FIXTURE)[ROW].implode()
-        is_last = pl.col("closing") | pl.col(ROW).is_in(coming)
+        # The extra leagues have one set of prices, their last. Older files do not mark it with C.
+        unmarked = pl.all_horizontal(True, pl.col("^(PS|Max|Avg)CH$").is_null())
+        extra = table.filter(pl.col("Country").is_not_null(), unmarked | IS_FIXTURE)[ROW].implode()
+        is_last = pl.col("closing") | pl.col(ROW).is_in(extra)
         quotes = {key: own.with_columns(closing=is_last) for key, own in quotes.items()}
     return quotes

@@ -33,7 +33,11 @@ STATISTICS = {
 }
 OTHER_NAMES = {
     "Home": "HomeTeam", "HT": "HomeTeam", "Away": "AwayTeam", "AT": "AwayTeam", "HG": "FTHG",
-    "AG": "FTAG", "Res": "FTR", "BbAHh": "AHh",
+    "AG": "FTAG", "Res": "FTR", "BbAHh": "AHh", "home_team": "HomeTeam", "away_team": "AwayTeam",
+}
+SOCCERDATA_LEAGUES = {
+    "ENG-Premier League": "E0", "ESP-La Liga": "SP1", "ITA-Serie A": "I1", "GER-Bundesliga": "D1",
+    "FRA-Ligue 1": "F1",
 }
 # fmt: on
 COUNTRY = {code: country for country, codes in DIVISIONS.items() for code in codes}

@@ -22,6 +22,7 @@ from fairline.settings.options import Located
 
 CREDIT = "Games and lines from nflverse and Lee Sharpe (github.com/nflverse/nfldata), CC BY 4.0."
 FETCH = "Run `fairline fetch` on this config to download it, or correct `data.path`."
+ZONE = "America/New_York"
 MOVED = {"STL": "LA", "SD": "LAC", "OAK": "LV"}
 """A club keeps today's code in every season."""
 
@@ -87,9 +88,7 @@ class Nflverse(Source):
         present = set(table.columns)
         absent = [name for name in OPTIONAL if name not in present]
         table = table.with_columns(**dict.fromkeys(absent, pl.lit(None, pl.String)))
-        times = read_times(
-            table, "gameday", "gametime", Clock("America/New_York", self.date_order), log
-        )
+        times = read_times(table, "gameday", "gametime", Clock(ZONE, self.date_order), log)
         counts = [name for name in (*SCORES, *NUMBERS_BEFORE, *NUMBERS_AFTER) if name in present]
         rows = table.select(
             *(ROW, FILE, LINE, IS_FIXTURE),
@@ -115,6 +114,7 @@ class Nflverse(Source):
             post_match=frozenset({"overtime"}),
             team_news=frozenset(name for name in TEXTS_BEFORE if "_qb_" in name),
             first_month=8,
+            zone=ZONE,
         )
 
 
@@ -127,7 +127,7 @@ def _read(file: Path, needed: tuple[str, ...], log: Log) -> pl.DataFrame:
 def _kickoff() -> pl.Expr:
     """Up to 2005 the file gives night games as 09:00."""
     kickoff = pl.col("kickoff")
-    morning = kickoff.dt.convert_time_zone("America/New_York").dt.hour() == 9
+    morning = kickoff.dt.convert_time_zone(ZONE).dt.hour() == 9
     late = pl.when(morning & (pl.col("season") <= 2005)).then(12).otherwise(0)
     timed = kickoff + pl.duration(hours=late)
     return pl.when("_timed").then(timed).otherwise(midnight(pl.col("_day")))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from pathlib import Path
 from typing import Literal
 
@@ -17,6 +16,7 @@ from fairline.data.reading.cells import numbers, text, tidy_names
 from fairline.data.reading.dates import Clock, DateOrder, midnight, read_times
 from fairline.data.reading.files import find_files, read_table
 from fairline.data.reading.odds_columns import OddsColumns, wide_quotes
+from fairline.data.reading.sides import in_random_order, turn_quotes, turned_rows
 from fairline.data.reading.tables import IS_FIXTURE, require, stack
 from fairline.data.sources.base import Source
 from fairline.markets.sports import SPORTS
@@ -72,12 +72,6 @@ class TennisData(Source):
         day = read_times(table, "Date", None, Clock(order=self.date_order), log)["day"]
         aliases = read_aliases(self.aliases, log)
         table = table.with_columns(tidy_names(table[name]).replace(aliases) for name in PAIRS[0])
-        turned = _loser_first(table["Winner"], table["Loser"], day)
-        table = table.with_columns(
-            pl.when(turned).then(other).otherwise(name).alias(name)
-            for pair in PAIRS
-            for name, other in (pair, pair[::-1])
-        )
         tour = pl.when(pl.col("WTA").is_not_null().any().over(FILE)).then(pl.lit("WTA"))
         rows = table.select(
             *(ROW, FILE, LINE, IS_FIXTURE),
@@ -87,8 +81,8 @@ class TennisData(Source):
             home="Winner",
             away="Loser",
             neutral=True,
-            home_score=~turned,
-            away_score=turned,
+            home_score=1.0,
+            away_score=0.0,
             kickoff=midnight(pl.lit(day)),
             _day=day,
             _timed=False,
@@ -109,6 +103,9 @@ class TennisData(Source):
         after = frozenset({"home_sets", "away_sets", "retired"})
         void_at = {"bet365": "retired"} if self.retirements == "by_book" else {}
         quotes = wide_quotes(table, layouts, log)
+        turn = in_random_order(rows["home"], rows["away"], day)
+        turn_quotes(quotes, rows.filter(turn)[ROW])
+        rows = turned_rows(rows, turn)
         return Raw(
             rows, quotes, SPORTS["tennis"], CREDIT, BEFORE, after, first_month=1, void_at=void_at
         )
@@ -130,15 +127,3 @@ def _read(file: Path, log: Log) -> pl.DataFrame:
     table = read_table(file, NAMES, log)
     require(table, ("Date", *PAIRS[0]), "Is it a Tennis-Data file? For other layouts, use `table`.")
     return table
-
-
-def _loser_first(winners: pl.Series, losers: pl.Series, days: pl.Series) -> pl.Series:
-    """A coin toss that depends on the date and the two names, but not on which of them won."""
-
-    def lot(player: object, day: object) -> bytes:
-        return hashlib.sha256(f"{day} {player}".casefold().encode()).digest()
-
-    matches = zip(winners, losers, days, strict=True)
-    return pl.Series(
-        [lot(loser, day) < lot(winner, day) for winner, loser, day in matches], dtype=pl.Boolean
-    )

@@ -1,0 +1,2 @@
+layout: {name: Tennis-Data, headers: [Date, Winner, Loser, WRank, LRank]}
+use: tennis_data
