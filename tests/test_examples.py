@@ -22,7 +22,7 @@ PAGES = sorted(
     str(file.relative_to(PROJECT)) for file in [PROJECT / "README.md", *PROJECT.glob("docs/*.md")]
 )
 DATASETS = ["soccer/football-data", "soccer/football-data-extra", "soccer/xg", "nfl", "studies"]
-DATASETS += ["other/tennis", "other/nba", "other/betfair", "other/odds-api"]
+DATASETS += ["other/tennis", "other/nba", "other/betfair", "other/odds-api", "other/sbr"]
 
 
 def blocks(page, language):

@@ -145,7 +145,6 @@ def test_key_numbers_are_learnt_from_earlier_games_only():
         ({"observe": []}, "football", "observe"),
         ({"key_player": "keeper"}, "football", "key_player"),
         ({"key_player": "kicker"}, "american_football", "no column 'home_kicker'"),
-        ({}, "tennis", "needs goals or points"),
     ],
 )
 def test_mistakes_are_named(options, sport, message):

@@ -118,7 +118,8 @@ class Matches:
     def quotes(self) -> pl.DataFrame:
         """A row for each price, with its `market`, `statistic`, `selection` and `odds`."""
         labels = dict.fromkeys(("market", "statistic", "selection"), pl.String)
-        parts = [self._no_quotes().with_columns(pl.Series(n, [], k) for n, k in labels.items())]
+        empty = pl.DataFrame(schema=labels | {"odds": pl.Float64})
+        parts = [self._no_quotes().hstack(empty)]
         for key, table in self.quote_tables.items():
             long = table.unpivot(index=QUOTE_COLUMNS, variable_name="selection", value_name="odds")
             names = {name: pl.lit(value) for name, value in key._asdict().items()}

@@ -32,8 +32,8 @@ def refuse_first(rows: pl.DataFrame, column: str, message: str) -> None:
 class Log:
     files: dict[str, str] = field(default_factory=dict)
     parts: list[pl.DataFrame] = field(default_factory=list)
-    sheets: dict[Path, dict[str, pl.DataFrame]] = field(default_factory=dict)
-    """Workbooks that were opened for their headers, and are too slow to open twice."""
+    opened: dict[Path, Any] = field(default_factory=dict)
+    """Workbooks and JSON that were parsed for their headers, and are too slow to parse twice."""
 
     def add(self, rows: pl.DataFrame, kind: Kind, reason: str, detail: pl.Expr) -> None:
         """One problem for each of `rows`, which carry their file and line."""

@@ -61,7 +61,7 @@ def _pair(timeline: Timeline, name: str) -> PostMatch[Floats] | None:
 
 @remembered
 def _last_prices(matches: Matches, decisions: Decisions) -> Floats:
-    """Two rows: the goal rates, margin and total, or chances that each match's last prices imply."""
+    """Two rows: the goal rates, margin and total, or chances that the last prices imply."""
     last = BookChoice().fair(matches, decisions, "last").distribution
     lines = {market: last.lines[market] for market in LINES if market in last.lines}
     if matches.sport.scoring == "points":

@@ -122,7 +122,7 @@ class Implied(Distribution):
         chances[rows, 0, 0] = chances[rows, 1, 1] = (at_stake * probability)[rows]
         chances[rows, 0, 1] = chances[rows, 1, 0] = (at_stake * (1 - probability))[rows]
 
-    def _fit_goals(self) -> Goals:
+    def _fit_goals(self) -> Described:
         result = MARKETS["result"].as_offered(self.sport)
         level: Floats = np.zeros(len(self))
         prices = [(result, 0, level, self.results.home), (result, -1, level, self.results.away)]
@@ -146,7 +146,7 @@ class Implied(Distribution):
         rho, dispersion = rates[:, 2].clip(-1, 1), self.sport.dispersion
         return Goals(home_rate, away_rate, rho, dispersion=dispersion).played_as(self.sport)
 
-    def _fit_points(self) -> Points:
+    def _fit_points(self) -> Described:
         scales, each = self.scales, np.ones(len(self))
         if scales is None:
             no_keys = np.empty((len(self), 0))

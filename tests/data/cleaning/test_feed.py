@@ -32,12 +32,16 @@ def test_a_start_that_the_feed_puts_earlier_ends_the_prices_there():
     assert sorted(matches.quotes["odds"]) == [1.9, 2.0]
 
 
-def test_prices_for_another_match_are_listed_and_not_used():
+def test_prices_with_the_sides_swapped_are_turned_and_another_match_is_listed():
     quotes = [quote("a", 9, 2.0, 1.9), quote("a", 9, 3.0, 1.4, match=1)]
     second = pl.col("first") == 3
     swapped = {"home": pl.when(second).then("away").otherwise("home")}
     swapped["away"] = pl.when(second).then("home").otherwise("away")
     matches = fairline.load(apart(quotes, lambda prices: prices.with_columns(**swapped)))
+    turned = matches.quotes.filter(match=1).select("selection", "odds")
+    assert dict(turned.rows()) == {"home": 1.4, "away": 3.0}
+    stranger = pl.when(second).then(pl.lit("Z")).otherwise("away").alias("away")
+    matches = fairline.load(apart(quotes, lambda prices: prices.with_columns(stranger)))
     assert set(matches.quotes["match"]) == {0}
     assert "prices for a match that is not in the data" in matches.problems["reason"]
 

@@ -50,7 +50,7 @@ def config(frame, odds):
         ([-pl.col("spread")], [SPREAD], "sign of `line` reversed"),
         ([-pl.col("spread")], [SPREAD, MONEYLINE], "handicap contradicts the result"),
         ([-pl.col("spread").abs()], [SPREAD], "favourite's spread"),
-        (swapped("home_score", "away_score", HOME_LOST), [MONEYLINE], "winner always listed first"),
+        (swapped("home_score", "away_score", HOME_LOST), [MONEYLINE], "winner is listed first"),
         (swapped("H", "A"), [MONEYLINE], "swapped"),
         ([pl.col("total") / 2], [TOTAL], "count the same thing"),
         ([pl.when(pl.int_range(2000) % 3 == 0).then("home")], [SPREAD], "67% of its rows"),
@@ -145,7 +145,9 @@ def test_copies_a_day_later_and_a_close_that_knows_less_are_doubted():
     copies = clean().with_columns(
         pl.col("kickoff").str.to_date().dt.offset_by("1d").cast(pl.String)
     )
-    *_, doubt = require_sound(fairline.load(config(pl.concat([clean(), copies]), [SPREAD])["data"]))
+    twice = pl.concat([clean(), copies])
+    assert len(fairline.load(config(twice, [SPREAD])["data"])) < 1.1 * clean().height
+    *_, doubt = require_sound(fairline.load(config(twice, [])["data"]))
     assert "repeat the teams and score" in doubt
     vague = MONEYLINE | {"home": "usual", "away": "usual"}
     for early, close, doubts in ((vague, MONEYLINE, 0), (MONEYLINE, vague, 1)):

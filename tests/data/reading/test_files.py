@@ -174,7 +174,7 @@ def test_odds_formats():
     ("cells", "stated", "actual"),
     [
         (["150", "-110"], "decimal", "american"),
-        (["5/2", "6/4"], "decimal", "fractional"),
+        (["5/2", "6/4", "3"], "decimal", "fractional"),
         (["2.5", "1.9"], "american", "decimal"),
     ],
 )

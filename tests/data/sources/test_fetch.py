@@ -1,6 +1,6 @@
 import os
 from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
+from http.server import BaseHTTPRequestHandler, HTTPServer, SimpleHTTPRequestHandler
 from threading import Thread
 
 import pytest
@@ -68,3 +68,33 @@ def test_what_cannot_be_fetched_is_named(source):
         fetch(source("football_data"))
     with pytest.raises(FairlineError, match="nothing to fetch"):
         fetch(SOURCES.build("simulated"))
+
+
+def test_a_busy_or_dead_host_costs_only_its_own_files(tmp_path, monkeypatch):
+    """The server is the proxy for every host, so no name is looked up."""
+    asked = []
+
+    class Site(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            year = self.path.split("/")[-2][:2]
+            is_busy = "//www." in self.path or year == "11" or asked.count(self.path) == 1
+            self.send_response(503 if is_busy else 200)
+            self.end_headers()
+            self.wfile.write(f"{HEAD}\nE0,14/08/{year},A,B,1,0\n".encode())
+
+    pauses = []
+    monkeypatch.setattr(fetching.time, "sleep", pauses.append)
+    with HTTPServer(("127.0.0.1", 0), Site) as server:
+        Thread(target=server.serve_forever, args=[0.01]).start()
+        monkeypatch.setenv("no_proxy", "")
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{server.server_port}")
+        block = {"use": "football_data", "url": "http://www.site.invalid", "path": tmp_path}
+        source = SOURCES.build(block | {"leagues": "E0", "seasons": {"from": 2010, "to": 2012}})
+        try:
+            with pytest.raises(FairlineError, match=r"1 of 3 files.*answered 503"):
+                fetch(source)
+        finally:
+            server.shutdown()
+    assert sorted(path.parent.name for path in tmp_path.rglob("*.csv")) == ["1011", "1213"]
+    assert pauses == [1, 1, 3, 1]

@@ -55,7 +55,8 @@ def assemble(source: Cleaning, raw: Raw, log: Log, fixtures: Path | None) -> Mat
     rows = identity.with_one_spelling(rows, SIDES, log, within=["pool"])
     if not raw.simulated:
         identity.report_lookalikes(rows, log)
-        rows = Duplicates(raw.sport, raw.zone, log, source.screen).merged(rows, raw.quotes)
+        within_a_file = source.screen and not raw.is_curated
+        rows = Duplicates(raw.sport, raw.zone, log, within_a_file).merged(rows, raw.quotes)
     for feed in source.quotes:
         rows, fed = feed.apply(rows, aliases, raw.sport, raw.zone, log)
         raw.quotes.update(by_market([*raw.quotes.items(), *fed.items()]))

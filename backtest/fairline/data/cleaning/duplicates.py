@@ -85,6 +85,7 @@ class Duplicates:
             pl.struct(ROW, FILE, LINE, IS_FIXTURE, "home_score", "away_score").first().over(match)
         )
         again = again.with_columns(_kept=first, _spare=~pl.struct(match).is_first_distinct())
+        again = again.with_columns(_is_doubleheader=pl.max("_nth").over(pairing) > 0)
         second = again.filter(pl.col("_nth") > 0, ~pl.col("_spare"))
         log.add(second, "notice", "two matches of one pair in a day", teams())
         kept = pl.col("_kept").struct
@@ -94,7 +95,9 @@ class Duplicates:
         alike = log.drop(spare, pl.col(IS_FIXTURE), "notice", "fixture already played", detail)
         alike = log.drop(alike, differs, "match", "two files differ on the score", detail)
         log.add(alike.filter(PLAYED | ~kept[IS_FIXTURE]), "notice", "match in two files", detail)
-        gives_prices = pl.col(ROW).is_in(alike.filter(~kept[IS_FIXTURE])[ROW].implode())
+        # Without a score, nothing says which of two games a row's prices are for.
+        givers = alike.filter(~kept[IS_FIXTURE], PLAYED | ~pl.col("_is_doubleheader"))
+        gives_prices = pl.col(ROW).is_in(givers[ROW].implode())
         spare = spare.with_columns(pl.when(gives_prices).then(kept[ROW]).alias(OWNER))
         return pl.concat(one.with_columns(_turned=False).select(COPY) for one in (repeats, spare))
 
@@ -118,18 +121,15 @@ class Duplicates:
         # A score in points hardly ever comes up twice by chance.
         cannot_recur = not self.sport.series or self.sport.scoring == "points"
         is_dated = pl.col("_started") == pl.col("kickoff")
-        by_id = pl.when(both_timed).then(~changes("kickoff")).otherwise(is_dated & cannot_recur)
+        has_prices = pl.col("_prices").is_not_null() & pl.col("_prices").shift().is_not_null()
+        same_prices = has_prices & (pl.col("_sum") == pl.col("_sum").shift())
+        # Within one file, a row with no price to bet twice is too little to go by.
+        is_suspect = (same_prices if self.sport.series else has_prices) & cannot_recur
+        by_id = pl.when(both_timed).then(~changes("kickoff")).otherwise(is_dated & is_suspect)
         by_sides = changes("home") & (~both_timed | (gap <= SAME_START) | cannot_recur)
-        # In one file, with no price to bet twice, that is too little to go by.
-        by_sides &= (
-            changes(FILE)
-            | pl.col("_prices").is_not_null()
-            | (pl.col("_one_scored") != pl.col("_other_scored"))
-        )
+        by_sides &= changes(FILE) | has_prices | both_timed
         in_two_files = changes(FILE) & (~both_timed | (gap <= FURTHEST_ZONES) | cannot_recur)
-        in_one_file = ~pl.col("_in_series") & (self.within_a_file and cannot_recur)
-        if self.sport.series:
-            in_one_file &= (pl.col("_sum") == pl.col("_sum").shift()).fill_null(True)
+        in_one_file = is_suspect & ~pl.col("_in_series") & self.within_a_file
         if self.sport.scoring != "points":
             in_one_file &= ~changes("home") & (self.sport.scoring == "goals")
         shares_day = pl.struct(*RESULT, "_day").is_duplicated()

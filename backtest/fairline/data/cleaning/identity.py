@@ -1,6 +1,5 @@
 """Which names are one team."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 
@@ -49,19 +48,15 @@ def with_one_spelling(
 def report_lookalikes(rows: pl.DataFrame, log: Log) -> None:
     """Names that may be one team's: nearly equal, and never playing on the same day."""
     sides = pl.concat(rows.select("pool", "_day", name=side) for side in SIDES)
-    teams = sides.group_by("pool", "name").agg("_day").with_columns(plain=folded(pl.col("name")))
-    listed = 0
-    for one, other in sorted(
-        set(_lookalikes(teams["pool"].to_list(), teams["plain"].to_list())),
-        key=lambda pair: [teams["name"][at] for at in pair],
-    ):
-        if (
-            listed < MOST_LOOKALIKES
-            and not teams["_day"][one].is_in(teams["_day"][other].implode()).any()
-        ):
-            names = f"'{teams['name'][one]}' and '{teams['name'][other]}'"
-            log.notice("names that may be one team", f"{names}. If so, add one to `aliases`.")
-            listed += 1
+    teams = sides.group_by("pool", "name").agg(pl.col("_day").to_physical()).sort("name", "pool")
+    names, plain = teams["name"].to_list(), teams.select(folded(pl.col("name")))["name"].to_list()
+    if not (pairs := sorted(set(_lookalikes(teams["pool"].to_list(), plain)))):
+        return
+    days = list(map(set, teams["_day"].to_list()))
+    apart = [(one, other) for one, other in pairs if days[one].isdisjoint(days[other])]
+    details = [f"'{names[a]}' and '{names[b]}'. If so, add one to `aliases`." for a, b in apart]
+    listed = pl.DataFrame({FILE: "", LINE: None, "detail": details[:MOST_LOOKALIKES] or [""]})
+    log.add(listed.head(len(details)), "notice", "names that may be one team", pl.col("detail"))
 
 
 def _lookalikes(pools: list[str], names: list[str]) -> Iterator[tuple[int, int]]:
@@ -71,15 +66,21 @@ def _lookalikes(pools: list[str], names: list[str]) -> Iterator[tuple[int, int]]
         for ahead in range(1, NEIGHBOURS + 1):
             for one, other in zip(order, order[ahead:], strict=False):
                 if pools[one] == pools[other] and _are_alike(names[one], names[other]):
-                    yield (one, other) if names[one] < names[other] else (other, one)
+                    yield min(one, other), max(one, other)
 
 
 def _are_alike(one: str, other: str) -> bool:
     """One is the other with something added, or they differ by a slip of a letter or two."""
     shorter, longer = (one, other) if len(one) <= len(other) else (other, one)
-    if one[:2] != other[:2] and one[-2:] != other[-2:]:
+    half = len(shorter) // 2 - 1
+    if one[:half] != other[:half] and one[-half:] != other[-half:]:
         return False
-    shared = sum(len(os.path.commonprefix([one[::step], other[::step]])) for step in (1, -1))
+    shared = _shared_start(one, other) + _shared_start(one[::-1], other[::-1])
     is_slip = len(shorter) > SHORTEST_STEM + 1 and len(longer) - shared <= 1 + (len(shorter) > 11)
     is_stem = len(shorter) >= SHORTEST_STEM and shared >= len(shorter)
     return (is_slip or is_stem) and re.findall(r"\d+", one) in ([], re.findall(r"\d+", other))
+
+
+def _shared_start(one: str, other: str) -> int:
+    differing = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))

@@ -68,6 +68,8 @@ class Raw:
     """The month in which a new season begins."""
     zone: str = "UTC"
     """Where `_day` is the local date."""
+    is_curated: bool = True
+    """Whether each file is a publisher's own, and so lists a match on one day only."""
     simulated: bool = False
     decide: Decide = field(default_factory=Decide)
     time_is_assumed: bool = False

@@ -1,4 +1,4 @@
-"""Scores before and after overtime. Three-way prices settle on the first, and moneylines on the second."""
+"""Scores before overtime, on which three-way prices settle, and after it, for moneylines."""
 
 import polars as pl
 
@@ -38,7 +38,7 @@ def with_regulation_time(
         and not is_known
         and (not sport.ties or (1 / three_way["draw"]).fill_nan(0).sum() > DRAWS_TO_MISS)
     ):
-        why = "Three-way prices are for regulation time, and the data does not say which matches were level then."
+        why = "Three-way prices are for regulation time, and the data does not give its scores."
         if not quotes and rows["home_score"].count():
             raise FairlineError(f"data.odds: {why} {REMEDY}")
         log.notice("three-way prices not used", f"{why} {REMEDY}")

@@ -10,6 +10,7 @@ from fairline.data.reading.tables import IS_FIXTURE
 
 STOPPED_BY, RESUMED_FROM, NEW_SEASONS_FROM = date(2020, 3, 31), date(2020, 5, 1), date(2020, 8, 1)
 """The pandemic's halt, after which many leagues finished their 2019/20 season in the summer."""
+RESTARTS_OVER = date(2020, 11, 1)
 USUAL_OPENING = date(2019, 8, 10)
 WELL_BEFORE_OPENING = timedelta(weeks=3)
 SHORTEST_OFF_SEASON = timedelta(days=14)
@@ -32,7 +33,7 @@ def with_seasons(rows: pl.DataFrame, first_month: int) -> pl.DataFrame:
 
 
 def _finishes_2019() -> pl.Expr:
-    """In one league, by date: from a restart well before its usual opening, until its next break."""
+    """In one league, by date: from a restart well before its usual opening, to its next break."""
     day = pl.col("_day")
     opening = (
         day.filter(pl.col("_by_date") == 2019, day.dt.year() == 2019).min().fill_null(USUAL_OPENING)
@@ -46,15 +47,17 @@ def _finishes_2019() -> pl.Expr:
     is_new = (day > resumed) & (day >= NEW_SEASONS_FROM) & (day.diff() >= SHORTEST_OFF_SEASON)
     next_opening = day.filter(is_new).min().fill_null(date(2021, 1, 1))
     return is_restart & day.is_between(
-        resumed, pl.min_horizontal(next_opening, date(2020, 11, 1)), closed="left"
+        resumed, pl.min_horizontal(next_opening, RESTARTS_OVER), closed="left"
     )
 
 
 def quietest_month(rows: pl.DataFrame, log: Log, *, quiet: bool) -> int:
     """July or January if the league rests then; else the month with the fewest matches."""
     days = rows.filter(~pl.col(IS_FIXTURE))["_day"]
-    in_usual_times = days.filter(~days.is_between(STOPPED_BY, date(2020, 10, 31)))
-    months = (in_usual_times if in_usual_times.dt.month().n_unique() > 5 else days).dt.month()
+    if (days <= STOPPED_BY).any() and not days.is_between(STOPPED_BY, RESUMED_FROM, "none").any():
+        usual = days.filter(~days.is_between(STOPPED_BY, RESTARTS_OVER))
+        days = usual if usual.dt.month().n_unique() > 5 else days
+    months = days.dt.month()
     counts = {month: (months == month).sum() for month in (7, 1, 8, 9, 6, 2, 12, 3, 4, 5, 10, 11)}
     month = min(counts, key=counts.__getitem__)
     if month != 7 and not quiet:

@@ -11,7 +11,8 @@ import polars as pl
 
 from fairline.data.cleaning.soundness import require_sound
 from fairline.data.problems import Log, counted
-from fairline.data.proposing.prices import USUAL_PRICE, odds_of
+from fairline.data.proposing.lines import USUAL_PRICE
+from fairline.data.proposing.prices import odds_of
 from fairline.data.proposing.roles import TEAM_ROWS, Unplaced, roles_of, team_rows_of
 from fairline.data.reading.cells import numbers
 from fairline.data.reading.files import read_pieces
@@ -27,7 +28,7 @@ WIDTH = 100
 
 
 def propose_map(path: Path) -> str:
-    """The block, under comments on what it found and what it left out. It is for the user to check."""
+    """The block, under comments on what it found and left out. It is for the user to check."""
     block: dict[str, Any] = {"use": "table", "path": str(path)}
     if known := layout_of(top_of([Path(path)], Log())):
         notes = [f"The layout is {known.name}, which needs no map."]
@@ -57,9 +58,10 @@ def _mapped(table: pl.DataFrame, block: dict[str, Any]) -> list[str]:
     sides = {"home", "away"} <= columns.keys() or {"winner", "loser"} <= columns.keys()
     if lacking := ["dates"] * ("kickoff" not in columns) + ["both teams"] * (not sides):
         raise FairlineError(
-            f"{block['path']}: no column was found for {' or '.join(lacking)}. A table needs a row of "
-            f"headers, a date with its year, and each side in a column. This one has: {_listed(own_columns(table))}. "
-            "If they are there under other names, write the map by hand; see docs/data.md."
+            f"{block['path']}: no column was found for {' or '.join(lacking)}. A table needs a "
+            "row of headers, a date with its year, and each side in a column. This one has: "
+            f"{_listed(own_columns(table))}. If they are there under other names, "
+            "write the map yourself; see docs/data.md."
         )
     block["columns"] = columns
     margin, scores_points = None, False
@@ -145,7 +147,8 @@ def _tried(block: dict[str, Any]) -> list[str]:
     played = (matches.table["status"] == "played").sum()
     prices = ", ".join(f"{len(table):,} {key}" for key, table in matches.quote_tables.items())
     notes = [
-        f"Tried on the file: {len(matches):,} matches, {played:,} played. Quotes: {prices or 'none'}."
+        f"Tried on the file: {len(matches):,} matches, {played:,} played.",
+        f"Quotes: {prices or 'none'}.",
     ]
     for problem in counted(matches.problems):
         if problem["kind"] != "notice":

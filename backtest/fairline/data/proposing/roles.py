@@ -29,7 +29,8 @@ ROLES = {
     ),
     "time": r"(kickoff|ko|game|match|start)?time(local|et|utc)?|kickoff(local)?",
     **{
-        side: rf"{_TEAM}?({words}){_TEAM}?[hax]?|{_TEAM}({marks})(name)?|({marks}){_TEAM}|{side[0]}t"
+        side: rf"{_TEAM}?({words}){_TEAM}?[hax]?|{side[0]}t"
+        rf"|{_TEAM}({marks})(name)?|({marks}){_TEAM}"
         for side, (words, marks) in SIDES.items()
     },
     **{

@@ -166,7 +166,7 @@ def decimal_odds(table: pl.DataFrame, column: str, form: OddsFormat, log: Log) -
             refuse_first(table.filter(small), column, _WRONG_FORMAT.format("decimal"))
         odds = _from_american(given)
     elif form == "decimal":
-        if is_american.sum() > max(1, given.count() / 10):
+        if is_american.any() and 3 * given.is_between(1, 99).sum() < given.count():
             refuse_first(table.filter(is_american), column, _WRONG_FORMAT.format("american"))
         if typed is not None and typed.count() > given.count():
             # Among fractions, 3 may be 3/1.

@@ -78,7 +78,9 @@ def _matches(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
     """A row for each `OWNER`, which is its `ROW`."""
     # The kick-off that stands is the last that the prices gave, or else the latest. Revisions that
     # are near it, or later, count too: the earliest ends betting and the latest delays the result.
-    stated = rows.filter(_TIMED.max().over(OWNER) == _TIMED).sort(LAST_SEEN, "kickoff")
+    played_at = _KICKOFF.filter(pl.col("home_score").is_not_null()).min().over(OWNER)
+    stated = rows.filter(~(played_at > _KICKOFF + POSTPONED_AFTER).fill_null(False) | ~_HAS_ID)
+    stated = stated.filter(_TIMED.max().over(OWNER) == _TIMED).sort(LAST_SEEN, "kickoff")
     starts = stated.group_by(OWNER).agg(
         _KICKOFF.filter(_KICKOFF.last() - SAME_START <= _KICKOFF).min(),
         pl.max("_started"),

@@ -12,7 +12,7 @@ import re
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -89,13 +89,19 @@ def read_table(path: Path, names: Collection[str] = (), log: Log | None = None) 
 
 def read_top(path: Path, names: Collection[str], log: Log) -> pl.DataFrame:
     """The first rows of `read_table`. It logs nothing."""
-    return next(read_pieces(path, names, Log(sheets=log.sheets), only_top=True))
+    return next(read_pieces(path, names, Log(opened=log.opened), only_top=True))
 
 
 def read_pieces(
     path: Path, names: Collection[str], log: Log, *, only_top: bool = False
 ) -> Iterator[pl.DataFrame]:
     """`read_table` a piece at a time, since text takes far more memory than what is made of it."""
+
+    def parsed(parse: Callable[[], Any]) -> Any:
+        if path not in log.opened:
+            log.opened[path] = parse()
+        return log.opened[path] if only_top else log.opened.pop(path)
+
     try:
         with _opened(path, None if only_top else log) as file:
             start = file.read(SAMPLE_BYTES if only_top else PIECE_BYTES)
@@ -104,14 +110,12 @@ def read_pieces(
                     remedy = REMEDIES.get(name, "Save it as CSV")
                     raise FairlineError(f"{path}: this is {name}, which is not read. {remedy}.")
             if re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*[\[{\]]|\{\s*")', start):
-                table = json_table(as_utf8(start + _rest(file, path), path), path)
+                table = parsed(lambda: json_table(as_utf8(start + _rest(file, path), path), path))
                 yield from_frame(table, str(path), names)
             elif start.startswith(b"PAR1"):
                 yield from _parquet(start + _rest(file, path), path, names)
             elif start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-                sheets = log.sheets.pop(path, None) or _sheets(start + _rest(file, path), path)
-                if only_top:
-                    log.sheets[path] = sheets
+                sheets = parsed(lambda: _sheets(start + _rest(file, path), path))
                 yield _workbook(sheets, path, names, log)
             else:
                 yield from _delimited(_whole_rows(start, file, path), path, names)

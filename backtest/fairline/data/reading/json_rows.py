@@ -86,7 +86,7 @@ def _prices(event: Row, taken_at: Any) -> Iterator[Row]:
 
 def _flat(record: Row, prefix: str = "") -> Row:
     """Nested records become columns such as `teams_home_name`. Lists are left out."""
-    row = {}
+    row: Row = {}
     for name, value in record.items():
         if isinstance(value, dict):
             row |= _flat(value, f"{prefix}{name}_")

@@ -126,14 +126,22 @@ class LongTable:
         distinct = cells[firsts].with_columns(
             tidy_names(cells[name][firsts]).replace(self.aliases) for name in ("name", *SIDES)
         )
-        found = [_selection(*row) for row in distinct.rows()]
-        # What is left may be a team under a shorter name.
-        rest = [at for at, selection in enumerate(found) if selection is None]
-        unplaced = distinct[rest].filter(pl.col("_market").is_in(TEAM_MARKETS))
-        sides = dict(zip(unplaced.rows(), side_named(unplaced, "name", *SIDES), strict=True))
-        for at in rest:
-            found[at] = side if (side := sides.get(distinct.row(at))) in SIDES else None
-        return first.to_series().replace_strict(firsts, found, return_dtype=pl.Categorical)
+        # A team's own name is the usual case, and the quickest.
+        name, of_teams = pl.col("name"), pl.col("_market").is_in(TEAM_MARKETS)
+        is_side = [pl.when(of_teams, name == pl.col(side)).then(pl.lit(side)) for side in SIDES]
+        found = distinct.select(pl.coalesce(is_side)).to_series()
+        rest = found.is_null().arg_true()
+        if len(rest):
+            words = distinct[rest].select(
+                "_market", name, pl.when(~of_teams).then(pl.col(SIDES)).name.keep()
+            )
+            meaning = {row: _selection(*row) for row in words.unique().rows()}
+            found.scatter(rest, pl.Series([meaning[row] for row in words.rows()], dtype=pl.String))
+        # What is left may be a team under another spelling, or a shorter name.
+        rest = distinct.select(of_teams & found.is_null()).to_series().arg_true()
+        sides = side_named(distinct[rest], "name", *SIDES)
+        found.scatter(rest, sides.replace(["draw", "void"], None))
+        return first.to_series().replace_strict(firsts, found).cast(pl.Categorical)
 
 
 def _with_last_seen(

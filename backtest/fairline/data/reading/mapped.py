@@ -21,7 +21,7 @@ from fairline.data.reading.layout import DatedLayout, overridden
 from fairline.data.reading.odds_columns import is_fixed_price, wide_quotes
 from fairline.data.reading.outcomes import looks_like_status, outcomes
 from fairline.data.reading.pairing import OWNER
-from fairline.data.reading.recognition import layout_of, top_of
+from fairline.data.reading.recognition import layout_of, nearly_known, top_of
 from fairline.data.reading.sides import in_random_order, turn_quotes, turned_rows
 from fairline.data.reading.tables import FIXTURE, FRAME, IS_FIXTURE, NEUTRAL, own_columns
 from fairline.data.reading.team_rows import TeamRows
@@ -115,6 +115,7 @@ class MappedTable(DatedLayout):
         if column == "kickoff" and not usual.startswith("Did you mean"):
             return (
                 "The layout is not one that fairline knows: `fairline check FILE` proposes a map."
+                + nearly_known(present)
             )
         if column in self.score_columns and not usual.startswith("Did you mean"):
             return (
@@ -235,7 +236,7 @@ class MappedTable(DatedLayout):
             away=text(named.away),
             neutral=flags(table, named.neutral) if named.neutral else neutral,
             kickoff=times["at"],
-            _started=pl.lit(times["at"]) + pl.duration(days=days),
+            _started=pl.lit(times["at"]) + pl.duration(days=pl.lit(days)),
             _day=times["day"],
             _timed=times["timed"],
             _id=text(named.id) if named.id else nothing,

@@ -17,8 +17,9 @@ VOID = (
     r"^(w ?o|nc|awd|pp|ppd|pst|p p|abd|susp|int|canc?|ret)$"
 )
 UNFINISHED = (
-    r"\b(not?|un|in|non) ?(yet )?(start|play|complet|finish|final)|sched|upcoming|\blive\b|progress|"
-    r"pending|half|quarter|period|delay|^(ns|tb[ad]|ht|[12]h|q[1-4]|bt|pre|timed|open|false|no?|0)$"
+    r"\b(not?|un|in|non) ?(yet )?(start|play|complet|finish|final)|sched|upcoming|\blive\b|"
+    r"progress|pending|half|quarter|period|delay|"
+    r"^(ns|tb[ad]|ht|[12]h|q[1-4]|bt|pre|timed|open|false|no?|0)$"
 )
 FINISHED = (
     rf"\b(final|finished|completed?|played|full ?time|closed|ended|settled|ft)\b|{OVERTIME}|"

@@ -35,6 +35,16 @@ def layout_of(table: pl.DataFrame) -> Known | None:
     return max(fitting, key=lambda known: len(known.headers), default=None)
 
 
+def nearly_known(columns: Collection[str]) -> str:
+    """A sentence on a layout of whose headers only one is missing, if there is such a layout."""
+    present = set(map(key, columns))
+    for known in _known_layouts():
+        lacking = [min(own) for own in known.headers if not present.intersection(map(key, own))]
+        if len(lacking) == 1:
+            return f" With a column '{lacking[0]}', it would be read as {known.name}."
+    return ""
+
+
 def top_of(given: Any, log: Log, names: Collection[str] = ()) -> pl.DataFrame:
     """The first rows of a frame, or of the first of some files. `names` help to find the header."""
     if not isinstance(given, list):

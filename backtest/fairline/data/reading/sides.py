@@ -14,7 +14,7 @@ from fairline.markets.kinds import MARKETS, turned_name
 # fmt: off
 SIDE_WORDS = {
     **dict.fromkeys(("home", "h", "1", "10", "homewin", "hometeam", "host"), "home"),
-    **dict.fromkeys(("away", "a", "2", "20", "awaywin", "awayteam", "visitor", "v", "road"), "away"),
+    **dict.fromkeys(("away", "a", "2", "20", "awaywin", "awayteam", "visitor", "road"), "away"),
     **dict.fromkeys(("draw", "d", "x", "tie", "tied", "thedraw", "pick", "pk", "pickem"), "draw"),
     **dict.fromkeys(("nc", "nocontest", "noresult", "void", "overturned", "abandoned"), "void"),
 }
@@ -68,7 +68,7 @@ def _by_code(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _likeness(short: str, name: str) -> int:
-    """3 if one starts the other, 2 if it is a part, 1 if its letters come in order from the first."""
+    """3 if one starts the other, 2 if it is a part, 1 if its letters come in order."""
     if name.startswith(short) or short.startswith(name):
         return 3
     if len(short) > 3 and short in name:

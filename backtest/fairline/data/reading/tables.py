@@ -49,9 +49,8 @@ def require(
     for name in columns if table.height else ():
         file = table[FILE][0]
         if name not in present:
-            raise FairlineError(
-                f"{file}: there is no column '{name}'. {remedy if isinstance(remedy, str) else remedy(name, present)}"
-            )
+            hint = remedy if isinstance(remedy, str) else remedy(name, present)
+            raise FairlineError(f"{file}: there is no column '{name}'. {hint}")
         twin = f"{name} (2)"
         if twin in present and twin not in columns and not table[name].equals(table[twin]):
             raise FairlineError(

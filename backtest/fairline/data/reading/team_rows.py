@@ -25,7 +25,7 @@ class TeamRows(Options):
     team: str
     """The column of teams."""
     venue: str | None = None
-    """The column that says home, away or neutral, as H, V, N, vs or @. Without it, all is neutral."""
+    """The column that says home, away or neutral, as H, V, N, vs or @. By default, neutral."""
     opponent: str | None = None
     """The column of opponents, if there is one."""
     same: OneOrMore[str] = Field(default_factory=list)
@@ -105,10 +105,10 @@ def _neighbours(rows: pl.DataFrame, team: str) -> pl.Series:
     venue, free = pl.col("_venue"), pl.col("_game").is_null()
     leads = venue.filter(venue != "neutral").first().over(FILE)
     run = pl.struct(FILE, "_venue", "_game").rle_id()
-    is_first = pl.when(venue == "neutral").then(
+    if_neutral = pl.when(venue == "neutral").then(
         (venue.shift(-1) == "neutral") & (pl.int_range(pl.len()).over(run) % 2 == 0)
     )
-    is_first = is_first.otherwise(
+    is_first = if_neutral.otherwise(
         (venue == leads) & (venue.shift(-1) != "neutral") & (venue.shift(-1) != venue)
     )
     beside = free & free.shift(-1) & (pl.col(FILE).shift(-1) == pl.col(FILE))

@@ -109,4 +109,4 @@ def _share_with_draw(quotes: QuoteTables) -> float | None:
     by_book = results.group_by(ROW, "book", "closing").agg(
         (pl.col("draw").fill_nan(None) > 1).any()
     )
-    return by_book["draw"].sum() / by_book.height
+    return float(by_book["draw"].sum()) / by_book.height

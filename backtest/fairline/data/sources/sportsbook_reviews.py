@@ -29,14 +29,13 @@ HEADERS |= {*PERIODS, *LINES, *SPELLINGS}
 USUAL_NAMES = {
     "MLB": {"LOS": "LAD", "CUB": "CHC", "BRS": "BOS", "SFG": "SFO"},
     "NHL": {
-        "Phoenix": "Arizona", "Arizonas": "Arizona", "Tampa": "TampaBay", "SeattleKraken": "Seattle",
-        "Atlanta": "Winnipeg", "WinnipegJets": "Winnipeg",
+        "Phoenix": "Arizona", "Arizonas": "Arizona", "Tampa": "TampaBay", "Atlanta": "Winnipeg",
+        "SeattleKraken": "Seattle", "WinnipegJets": "Winnipeg",
     },
     "NBA": {"NewJersey": "Brooklyn", "Seattle": "OklahomaCity"},
     "NFL": {
-        "St.Louis": "LARams", "LosAngeles": "LARams", "SanDiego": "LAChargers", "Oakland": "LasVegas",
-        "LVRaiders": "LasVegas", "KCChiefs": "KansasCity", "Kansas": "KansasCity", "Tampa": "TampaBay",
-        "BuffaloBills": "Buffalo", "NewYork": "NYGiants", "Washingtom": "Washington",
+        "St.Louis": "LARams", "LosAngeles": "LARams", "SanDiego": "LAChargers",
+        "Oakland": "LasVegas", "LVRaiders": "LasVegas", "Tampa": "TampaBay",
     },
 }
 # fmt: on
@@ -50,7 +49,7 @@ PITCHER_LETTERS = 9
 
 
 class SportsbookReviews(Table):
-    """Sportsbook Reviews Online's archives of baseball, hockey, basketball and American football."""
+    """Sportsbook Reviews Online's archives of American sports."""
 
     use: Literal["sportsbook_reviews"] = "sportsbook_reviews"  # type: ignore[assignment]
     """The kind of source."""
@@ -101,7 +100,10 @@ class SportsbookReviews(Table):
         table = table.rename(
             {name: usual for name, usual in SPELLINGS.items() if name in table.columns}
         )
+        file = table[FILE][0]
         table = table.filter(text("Team").is_not_null(), text("Team").str.to_lowercase() != "team")
+        if table.is_empty():
+            raise FairlineError(f"{file}: no row names a team.")
         sport = self.sport.name if self.sport else ""
         day, season = self._dates(table, in_one_year=sport == "baseball")
         rotation = (
@@ -120,7 +122,7 @@ class SportsbookReviews(Table):
             }
             columns |= {"close_moneyline": pl.col("ML")} if "ML" in table.columns else {}
         else:
-            columns |= _moneylines_and_lines(table)
+            columns |= _moneylines_and_lines(table, log)
         if "Pitcher" in table.columns:
             name = text("Pitcher").str.to_uppercase().str.replace_all(r"-[LR]$|[^A-Z]", "")
             columns["pitcher"] = name.str.head(PITCHER_LETTERS).replace(["", "UNDECIDED"], None)
@@ -168,10 +170,9 @@ class SportsbookReviews(Table):
         return (year * 10_000 + month_day).cast(pl.String), season
 
     def _season(self, table: pl.DataFrame, starts_in_named_year: bool, over_new_year: bool) -> int:
-        """From the file's name: 2018-19 or 20182019; or 2021, for games that are all in that year."""
-        name = Path(re.sub(r" \(.*\)$", "", file := str(table[FILE][0]))).stem + "".join(
-            re.findall(r" \(.*\)$", file)
-        )
+        """From the name of the file or sheet: 2018-19, or 2021 for games all in that year."""
+        file = str(table[FILE][0])
+        name = Path(file).name
         years = r"(?<!\d)((?:19|20)\d\d)(?:[-_ \u2013]?(?:19|20)?(\d\d))?(?!\d)"
         for first, second in re.findall(years, name):
             if second and (int(first) + 1) % 100 == int(second):
@@ -183,12 +184,13 @@ class SportsbookReviews(Table):
         if self.seasons.first and self.seasons.first == self.seasons.last:
             return self.seasons.first
         raise FairlineError(
-            f"{file}: Sportsbook Reviews' dates have no year, and this file's name does not give the "
-            "season. Name it like nba_2018-19.csv or mlb_2019.csv, or set `seasons` to its first year."
+            f"{file}: Sportsbook Reviews' dates have no year, and this file's name does not give "
+            "the season. Name it like nba_2018-19.csv or mlb_2019.csv, or set `seasons` to its "
+            "first year."
         )
 
 
-def _moneylines_and_lines(table: pl.DataFrame) -> dict[str, pl.Expr]:
+def _moneylines_and_lines(table: pl.DataFrame, log: Log) -> dict[str, pl.Expr]:
     """Baseball and hockey."""
     present = table.columns
     columns = {
@@ -200,7 +202,10 @@ def _moneylines_and_lines(table: pl.DataFrame) -> dict[str, pl.Expr]:
             rf"column_\d+|Unnamed: ?\d+|{OVERFLOW}|.*(?i:odds|price).*", beside
         )
         # Older files write the price in the line's own cell: -1.5(-104).
-        in_cell = pl.when(text(name).str.contains(r"\d.*[-+(]\d")).then(name)
+        in_cell = pl.when(text(name).str.contains(r"\d\s*(\(|[-+]\d{3})")).then(name)
+        if not has_own_column and not table.select(in_cell.count()).item():
+            detail = f"The column after '{name}' should hold them, and has another header."
+            log.notice("a line with no prices", detail, table[FILE][0])
         columns[LINES[name]] = pl.col(name)
         columns[f"{LINES[name]}_price"] = pl.coalesce(in_cell, *[beside] * bool(has_own_column))
     return columns

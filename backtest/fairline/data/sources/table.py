@@ -61,7 +61,7 @@ class Table(MappedTable, Source):
     results: bool = True
     """False for a file that may have prices alone, which can be checked but not backtested."""
     team_news: OneOrMore[str] = Field(default_factory=list)
-    """Columns known only just before the start, such as starters. Early prices are bet without them."""
+    """Columns known only just before the start, such as starters, and not at early prices."""
 
     @property
     def score_columns(self) -> list[str]:
@@ -125,6 +125,7 @@ class Table(MappedTable, Source):
             pre_match=frozenset(self.team_news),
             team_news=frozenset(self.team_news),
             zone=self.timezone,
+            is_curated=self.layout is not None,
             post_match=frozenset(scores | {*self.score_columns} & {*self.pre_match}),
             first_month=self.season_starts
             or quietest_month(rows, log, quiet=bool(self.columns.season)),

@@ -1,0 +1,16 @@
+# Opening moneylines and totals, from Sportsbook Reviews' files saved in datasets/sbr/mlb/.
+name: mlb
+data:
+  use: table
+  path: ../datasets/sbr/mlb
+walk:
+  test_from: 2018
+betting:
+  markets: [result, total]
+strategies:
+  state-space:
+    model: state_space
+    staking: {use: flat, min_edge: 0.02}
+  elo:
+    model: elo
+    staking: {use: flat, min_edge: 0.02}
