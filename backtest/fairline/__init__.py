@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from fairline.data.matches import Matches as Matches
     from fairline.data.sources.base import load as load
     from fairline.errors import FairlineError as FairlineError
+    from fairline.experiment import features as features
     from fairline.experiment import forecast as forecast
     from fairline.experiment import run as run
     from fairline.forward.predictions import predict as predict
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from fairline.pricing.margins import remove_margin as remove_margin
     from fairline.rankings.ratings import ratings as ratings
     from fairline.results.comparison import compare as compare
+    from fairline.results.logbook import runs as runs
     from fairline.results.run import Run as Run
     from fairline.studies.study import fit as fit
 
@@ -35,6 +37,7 @@ _MODULES = {
     "Scores": "pricing.distributions",
     "audit": "auditing.audit",
     "compare": "results.comparison",
+    "features": "experiment",
     "fit": "studies.study",
     "forecast": "experiment",
     "load": "data.sources.base",
@@ -42,6 +45,7 @@ _MODULES = {
     "ratings": "rankings.ratings",
     "remove_margin": "pricing.margins",
     "run": "experiment",
+    "runs": "results.logbook",
     "settle": "forward.settlement",
 }
 __all__ = list(_MODULES)

@@ -1,16 +1,18 @@
 """From a config to results: load, choose among any grid's points, forecast, bet and record."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from fairline.betting.account import Betting
 from fairline.betting.card import card_of
 from fairline.data.cleaning.price_age import a_round_earlier
 from fairline.data.cleaning.soundness import require_sound
-from fairline.data.matches import Matches
+from fairline.data.matches import MATCH_COLUMNS, Matches
 from fairline.engine.backtest import Backtest, Bettor
 from fairline.engine.config import ConfigSource, Experiment, Forecaster, Walk, read_config
 from fairline.engine.period import sealed_matches, tested_matches
@@ -21,8 +23,10 @@ from fairline.evidence.claims import with_edge
 from fairline.evidence.record import Record
 from fairline.markets.kinds import SCORE
 from fairline.models.base import MODELS
+from fairline.predictors.named import NamedFeatures, columns_named_in, names_a_fact
 from fairline.results.run import Run
 from fairline.search.choosing import search
+from fairline.settings.options import Options
 from fairline.support.arrays import Bools
 
 
@@ -54,7 +58,7 @@ def run_on(
     if holdout and not seasons:
         raise FairlineError("walk.holdout: the config seals no seasons, so none can be opened.")
     scored, named = sealed if holdout else tested & ~sealed, ", ".join(map(str, seasons))
-    backtest = Backtest(matches, tested if holdout else scored)
+    backtest = Backtest.of(experiment, matches, tested if holdout else scored)
     results = recorded(experiment, backtest, scored, workers, progress)
     results.manifest["doubts"] = doubts
     results.manifest["notes"][:0] = doubts
@@ -62,6 +66,8 @@ def run_on(
         results.manifest["needs_late_results"] = _needing_late_results(
             experiment, backtest, scored, workers, results
         )
+    if seasons:
+        results.manifest["holdout"] = {"seasons": seasons, "opened": holdout}
     if holdout:
         note = f"This run scores the hold-out ({named}). Once it informs a choice, it is spent."
         results.manifest["notes"].insert(0, note)
@@ -122,7 +128,9 @@ def forecast(
     if not isinstance(matches, Matches):
         raise FairlineError("matches must be what `fairline.load` returned.")
     walk = read_config({"test_from": test_from, "test_to": test_to, "leagues": leagues}, Walk)
-    backtest, built = Backtest(matches, tested_matches(matches, walk)), MODELS.build(model)
+    built = MODELS.build(model)
+    facts = names_a_fact(columns_named_in(built))
+    backtest = Backtest(matches, tested_matches(matches, walk), needs_facts=facts)
     forecaster = Forecaster(built, statistic, matches.decide)
     valuation = Bettor(backtest, forecaster, backtest.forecast(forecaster)).valuation
     frame = valuation.frame(read_config({"markets": markets}, Betting).markets)
@@ -130,3 +138,20 @@ def forecast(
     identity = card_of(matches).match_columns(match, valuation.board.decisions.at[match])
     name = pl.lit(getattr(built, "label", built.use)).alias("strategy")
     return identity.hstack(frame.drop("match")).select(name, pl.all())
+
+
+class _Features(Options):
+    features: NamedFeatures
+
+
+def features(matches: Matches, features: Mapping[str, Any] | None = None) -> pl.DataFrame:
+    """A row for each match: its pre-match columns, the team facts and the named `features`.
+
+    Each value is as of the match's decision. Row for row, `matches.table` has the results.
+    """
+    if not isinstance(matches, Matches):
+        raise FairlineError("matches must be what `fairline.load` returned.")
+    named = read_config({"features": features or {}}, _Features).features
+    backtest = Backtest(matches, np.ones(len(matches), bool), named, needs_facts=True)
+    known = backtest.knowing(matches.decide).before
+    return known.select(*MATCH_COLUMNS, pl.exclude(MATCH_COLUMNS))

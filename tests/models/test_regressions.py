@@ -10,8 +10,8 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 import fairline
 from builders import START, backtest, games, last_decision, simulated, table, wide
 from fairline.clock.timeline import Timeline
-from fairline.features.base import FEATURES
 from fairline.markets.sports import SPORTS
+from fairline.predictors.base import FEATURES
 
 
 @pytest.fixture(scope="module")

@@ -8,10 +8,10 @@ from scipy.stats import skellam
 import fairline
 from builders import START, games, simulated, table, wide
 from fairline.clock.timeline import Timeline
-from fairline.features.key_numbers import key_numbers
 from fairline.models import state_space_constants as constants
 from fairline.models.elo import Elo
 from fairline.models.state_space import StateSpace
+from fairline.predictors.key_numbers import key_numbers
 
 
 def everything(matches, **options):

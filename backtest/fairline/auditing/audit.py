@@ -22,6 +22,7 @@ from fairline.evidence.record import Record
 from fairline.experiment import recorded
 from fairline.report import terminal
 from fairline.report.parts import Notice
+from fairline.settings.decide import Decide
 
 TOLERANCE = 1e-9
 SELECTION = ["strategy", "match", "decided_at", "market", "line", "selection"]
@@ -41,7 +42,10 @@ class Audit:
 
     def show(self, console: Console | None = None) -> None:
         days = ", ".join(f"{time:%Y-%m-%d}" for time in self.decisions)
-        done = f"Scrambled all that was unknown on {days}; compared {self.forecasts:,} forecasts."
+        done = (
+            f"Scrambled all that was unknown on {days}; compared {self.forecasts:,} forecasts and "
+            "rules' bets."
+        )
         clean = "No earlier forecast or stake moved, and nothing predicts implausibly well."
         found = [Notice(leak, "bad", "Leak:") for leak in self.leaks]
         verdict = found or [Notice(clean, "good", "Passed.")]
@@ -65,17 +69,17 @@ def audit(
     if not (matches.table["status"] == "played").any():
         raise FairlineError("the data has no played match, so there is nothing to scramble.")
 
-    def results_of(data: Matches) -> Record:
-        return recorded(experiment, Backtest(data, tested), tested, Workers(jobs))
+    def results_of(data: Backtest) -> Record:
+        return recorded(experiment, data, tested, Workers(jobs))
 
-    original, random = results_of(matches), np.random.default_rng(experiment.seed)
-    backtest = Backtest(matches, tested)
+    backtest = Backtest.of(experiment, matches, tested)
+    original, random = results_of(backtest), np.random.default_rng(experiment.seed)
     points = [backtest.with_defaults(experiment.points_of(name)) for name in experiment.strategies]
     decides = {point.decide for own in points for point in own}
     first_seen = np.min([first_looks(matches, decide) for decide in decides], axis=0)
-    times = pl.concat([original.prices["decided_at"], original.bets["struck_at"]]).unique().sort()
+    times = pl.concat([original.prices["decided_at"], original.chosen["struck_at"]]).unique().sort()
     if times.is_empty():
-        raise FairlineError("no strategy made a forecast, so there is nothing to audit.")
+        raise FairlineError("no strategy made a forecast or a bet, so there is nothing to audit.")
     spans = np.array_split(np.arange(len(times)), min(samples, len(times)))
     decisions = [times[int(random.choice(span))] for span in spans]
     moved: dict[str, str] = {}
@@ -83,10 +87,16 @@ def audit(
     for done, time in enumerate(decisions):
         progress("Scrambling", done, len(decisions))
         undecided = as_times(first_seen) > time
-        after = results_of(scrambled(matches, time, undecided, random))
-        moved = dict(_changes(original, after, time)) | moved
+        other = replace(backtest, matches=scrambled(matches, time, undecided, random))
+        moved = dict(_changes(original, results_of(other), time)) | moved
+        moved = dict(_moved_features(backtest, other, decides, time)) | moved
         compared += int((original.prices["decided_at"] <= time).sum())
-    doubts = [*implausible_columns(matches, tested), *implausible_forecasts(matches, original)]
+        compared += original.bets.filter(
+            pl.col("edge").is_null(), pl.col("decided_at") <= time
+        ).height
+    latest = max(decides, key=lambda decide: first_looks(matches, decide).mean())
+    knowing = replace(backtest.knowing(latest), decide=latest)
+    doubts = [*implausible_columns(knowing, tested), *implausible_forecasts(matches, original)]
     return Audit(decisions, compared, [*moved.values(), *(in_data or doubts)])
 
 
@@ -121,10 +131,27 @@ def scrambled(
     return replace(matches, table=table.with_columns(swapped), quote_tables=quote_tables)
 
 
+def _moved_features(
+    before: Backtest, after: Backtest, decides: set[Decide], time: datetime
+) -> Iterator[tuple[str, str]]:
+    """Each named feature whose value changed for a match that had been decided by `time`."""
+    for decide in decides:
+        decided = as_times(first_looks(before.matches, decide)) <= time
+        old, new = (one.knowing(decide).known.columns.filter(decided) for one in (before, after))
+        for name in old.columns:
+            was, now = (frame[name].cast(pl.Float64).to_numpy() for frame in (old, new))
+            if not np.allclose(was, now, rtol=0, atol=1e-6, equal_nan=True):
+                message = "It uses later data, or randomness with no seed."
+                yield (
+                    name,
+                    f"the feature '{name}' moved for a match decided by {time:%Y-%m-%d}. {message}",
+                )
+
+
 def _changes(before: Record, after: Record, time: datetime) -> Iterator[tuple[str, str]]:
     """For each strategy that changed up to `time`, the first forecast or stake that did."""
     for table, key, value, made_at in (
-        ("bets", [*SELECTION, "side", "book"], "stake", "struck_at"),
+        ("bets", [*SELECTION, "side", "book", "opposes"], "stake", "struck_at"),
         ("prices", SELECTION, "probability", "decided_at"),
     ):
         old, new = (

@@ -9,12 +9,15 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from fairline.clock.decisions import last_looks
 from fairline.clock.fair_prices import BookChoice
 from fairline.clock.timeline import Timeline
-from fairline.data.matches import Matches
+from fairline.data.matches import KNOWN_BEFORE, Matches
 from fairline.evidence.record import Record
-from fairline.features.elo import EloGap
 from fairline.kernels import regression
+from fairline.models.regression import sigmoid
+from fairline.predictors.elo import EloGap
+from fairline.predictors.facts import FACT_COLUMNS
 from fairline.support.arrays import Bools, Floats
 from fairline.support.memo import remembered
 
@@ -25,6 +28,8 @@ PLAUSIBLE_GAIN = {"the market": 0.015, "an Elo rating": 0.06}
 """In log loss a match. Closing prices gain about 0.002 on early ones, and 0.02 on Elo."""
 PLAUSIBLE_SHARE_OF_MOVE = 0.8
 """Of the variance in how prices move to the close. Real models explain a few percent."""
+PLAUSIBLE_SHARE_OF_COLUMN = 0.5
+"""Lower, since a column is seldom a close on the same scale."""
 
 
 def _log_likelihood(terms: list[Floats], happened: Floats) -> float:
@@ -53,6 +58,24 @@ def _doubt(column: Floats, baselines: dict[str, Floats], events: list[Floats]) -
     return None
 
 
+def _foresight(column: Floats, early: Floats, close: Floats) -> str | None:
+    """How much of the move to the close a column foresees, if too much."""
+    rows = np.isfinite(column + early + close)
+    if rows.sum() < FEWEST_MATCHES or (move := (close - early)[rows]).std() < 1e-6:
+        return None
+    known = [np.ones(len(move)), early[rows], sigmoid(early[rows]), 1 / sigmoid(early[rows])]
+    before, after = (
+        np.var(move - terms @ np.linalg.lstsq(terms, move)[0])
+        for terms in (np.column_stack(known), np.column_stack([*known, column[rows]]))
+    )
+    share = 1 - after / max(before, 1e-12) if before > 1e-9 else 0.0
+    return (
+        f"foresees {share:.0%} of the move to the closing price"
+        if share > PLAUSIBLE_SHARE_OF_COLUMN
+        else None
+    )
+
+
 def _log_odds(probability: Floats) -> Floats:
     bounded = probability.clip(1e-6, 1 - 1e-6)
     return np.log(bounded / (1 - bounded))
@@ -67,8 +90,8 @@ def _baselines(matches: Matches) -> dict[str, Floats]:
 
 def implausible_columns(matches: Matches, tested: Bools) -> Iterator[str]:
     table = matches.table
-    names = [name for name in sorted(matches.pre_match) if table[name].dtype.is_numeric()]
-    names += [name for name in sorted(matches.pre_match) if table[name].dtype == pl.Boolean]
+    before = matches.before.drop(*KNOWN_BEFORE, *FACT_COLUMNS - matches.pre_match, strict=False)
+    names = sorted(before.select(pl.selectors.numeric() | pl.selectors.boolean()).columns)
     if not names:
         return
     timeline, baselines = Timeline.of(matches), _baselines(matches)
@@ -76,14 +99,17 @@ def implausible_columns(matches: Matches, tested: Bools) -> Iterator[str]:
     unknown = np.where(tested & ~np.isnan(home), 0.0, np.nan)
     results = [np.where(won, 1.0, 0.0) + unknown for won in (home > away, home == away)]
     high = [np.where(home + away > np.nanmedian(home + away), 1.0, 0.0) + unknown]
+    later = BookChoice().fair(matches, last_looks(matches, matches.decide), "close")
+    close = _log_odds(later.distribution.results.home)
     for name in names:
         values = timeline.values(name)
         doubt = _doubt(values, baselines, results)
         # No price is compared for totals, and in points sports honest columns foretell them well.
         if doubt is None and matches.sport.scoring == "goals":
             doubt = _doubt(values, dict(list(baselines.items())[1:]), high)
-        if doubt:
-            yield f"the pre-match column '{name}' {doubt}. Was it really known before the bet?"
+        if doubt := doubt or _foresight(values, baselines["the market"], close + unknown):
+            kind = "feature" if name in matches.known.columns else "pre-match column"
+            yield f"the {kind} '{name}' {doubt}. Was it really known before the bet?"
 
 
 def implausible_forecasts(matches: Matches, results: Record) -> Iterator[str]:

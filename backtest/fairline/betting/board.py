@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -10,10 +11,11 @@ import polars as pl
 from fairline.betting.account import Betting
 from fairline.betting.candidates import Candidates, chances_of
 from fairline.betting.card import MARKET_CODES, card_of, no_push_probability
+from fairline.betting.conditions import vocabulary_of
 from fairline.betting.ledger import Plan
 from fairline.betting.offers import Account, Offers, has_price
+from fairline.betting.rules import Picker
 from fairline.betting.settlement import Settlement, judgement, settle, settlement_of
-from fairline.betting.staking import Staking
 from fairline.clock.decisions import Decisions, on_offer
 from fairline.clock.fair_prices import BookChoice
 from fairline.data.matches import Matches
@@ -24,6 +26,7 @@ from fairline.pricing.distributions import Distribution
 from fairline.pricing.forecast import Notes
 from fairline.pricing.lines import Lines, quarters
 from fairline.pricing.shared import Consensus
+from fairline.settings.decide import Decide
 from fairline.support.arrays import Bools, Floats, Ints, run_starts, sort_order
 from fairline.support.memo import remembered
 
@@ -34,6 +37,7 @@ class Board:
     decisions: Decisions
     """One for each match, so that here a decision's row is its match's."""
     tested: Bools
+    decide: Decide
 
     @cached_property
     def _tested_decisions(self) -> Decisions:
@@ -124,12 +128,15 @@ class Valuation:
     """One forecast on the board. It serves any number of accounts and staking rules."""
 
     board: Board
-    distribution: Distribution
+    distribution: Distribution | None
+    """None for a rule."""
 
     @remembered
     def chances(self, market: str) -> Floats:
         """[line, selection, won or lost]."""
         lines = self.board.lines(market)
+        if self.distribution is None:
+            return np.full((len(lines), len(lines.market.selections), 2), np.nan)
         if not self.distribution.prices(lines.market):
             can = [
                 m.name for m in card_of(self.board.matches).markets if self.distribution.prices(m)
@@ -174,16 +181,19 @@ class Valuation:
             for market, rows, lines in self.board.offer_lines(betting):
                 backed[rows] = self.chances(market)[lines, offers.selection[rows]]
             chances = offers.as_bet(backed)
-        found = Candidates.of(card, offers, chances, lambda: distribution)
+        known = vocabulary_of(self.board.matches, self.board.decide, betting.reference)
+        found = Candidates.of(
+            card, known, offers, chances, lambda: cast(Distribution, distribution)
+        )
         order = found.placing_order()
         return found[order], self.board.settlement(betting)[order]
 
-    def plan(self, betting: Betting, staking: Staking, only: Bools | None = None) -> Plan:
-        """The bets that a rule wants, on all the board's matches or `only` some."""
+    def plan(self, betting: Betting, picker: Picker, only: Bools | None = None) -> Plan:
+        """The bets that a strategy wants, on all the board's matches or `only` some."""
         candidates, settlement = self.candidates(betting)
-        rows = staking.choose(candidates)
-        rows = rows if only is None else rows[only[candidates.offers.match[rows]]]
-        return Plan.of(candidates[rows], settlement[rows], staking)
+        picks = picker.choose(candidates)
+        picks = picks if only is None else picks.among(only[candidates.offers.match[picks.rows]])
+        return Plan.of(candidates[picks.rows], settlement[picks.rows], picker.staking, picks)
 
     def gaps(self, betting: Betting, only: Bools) -> Notes:
         """Counts of the matches that had no forecast or no price."""
@@ -197,7 +207,7 @@ class Valuation:
             )
             unpriced[offers.match[offers.market == MARKET_CODES[market]]] = False
             reason = f"no {market} forecast: the model lacked history or an input"
-            gaps["match", reason] = int((unknown & only).sum())
+            gaps["match", reason] = int((unknown & only).sum()) * (self.distribution is not None)
             reason = f"matches with no {market} price from {books} at the decision"
             gaps["bet", reason] = int(unpriced.sum())
         return gaps

@@ -2,16 +2,33 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from fairline.betting.card import Card
+from fairline.betting.conditions import Subjects, Vocabulary
 from fairline.betting.offers import Offers
 from fairline.markets.kinds import Market
 from fairline.pricing.distributions import Distribution
 from fairline.pricing.lines import Lines, of_selections
 from fairline.pricing.shared import Consensus
-from fairline.support.arrays import Floats, Ints, run_starts, sort_order
+from fairline.support.arrays import Bools, Floats, Ints, run_starts, sort_order
+
+
+class Picks(NamedTuple):
+    """The candidates that are chosen. To oppose a selection may take several, next to each
+    other."""
+
+    rows: Ints
+    share: Floats | None = None
+    """If so: each one's part of its pick's stake."""
+    opposes: Ints | None = None
+    """And the selection that it opposes."""
+
+    def among(self, kept: Bools) -> "Picks":
+        return Picks(*(None if own is None else own[kept] for own in self))  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,12 +40,22 @@ class Candidates:
     edge: Floats
     distribution: Callable[[], Distribution]
     """Gives the forecast at the offers' decisions, for rules that weigh bets together."""
+    known: Vocabulary
 
     @classmethod
     def of(
-        cls, card: Card, offers: Offers, chances: Floats, distribution: Callable[[], Distribution]
+        cls,
+        card: Card,
+        known: Vocabulary,
+        offers: Offers,
+        chances: Floats,
+        distribution: Callable[[], Distribution],
     ) -> "Candidates":
-        return cls(card, offers, chances, offers.expected_return(chances), distribution)
+        return cls(card, offers, chances, offers.expected_return(chances), distribution, known)
+
+    @cached_property
+    def subjects(self) -> Subjects:
+        return Subjects(self.card, self.known, self.offers, self.chances)
 
     def __getitem__(self, rows: Ints) -> "Candidates":
         chances = self.chances.take(rows, axis=0)

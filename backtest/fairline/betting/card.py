@@ -7,7 +7,6 @@ from functools import cached_property, lru_cache
 import numpy as np
 import polars as pl
 
-from fairline.clock.schedule import pre_match_columns
 from fairline.data.matches import MATCH_COLUMNS, Matches
 from fairline.data.quotes import as_times, selections_in
 from fairline.markets.kinds import MARKETS, Market
@@ -48,6 +47,11 @@ class Card:
             named("selection", codes[market, selection], self.selections, as_text),
         ]
 
+    def selection_names(self, market: Ints, selection: Ints) -> pl.Series:
+        """As text, and null for -1."""
+        names = named("", self._by_selection[1][market, selection], self.selections, as_text=True)
+        return names.set(pl.Series(selection < 0), None)
+
     def match_columns(self, match: Ints, decided_at: Ints) -> pl.DataFrame:
         return self.fixtures.select(MATCH_COLUMNS)[match].with_columns(
             as_times(decided_at, "decided_at")
@@ -75,7 +79,7 @@ class Card:
 def card_of(matches: Matches) -> Card:
     quoted = [name for table in matches.quote_tables.values() for name in selections_in(table)]
     return Card(
-        matches.table.select(pre_match_columns(matches)).drop("pool", "decided_at"),
+        matches.before.drop("pool", "decided_at"),
         matches.statistic,
         tuple(map(matches.market, MARKETS)),
         matches.books,

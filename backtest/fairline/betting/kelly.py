@@ -100,6 +100,8 @@ def _shares(bets: Candidates, bet: int, home: Floats, away: Floats) -> Floats:
 
 
 class ScaledKelly(Staking):
+    needs_forecast = True
+
     max_match: float = Field(0.05, gt=0, le=1)
     """The most to risk on one match, as a share of free cash."""
 

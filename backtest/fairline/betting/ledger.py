@@ -1,13 +1,13 @@
 """The bankroll through time."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from fairline.betting.candidates import Candidates
+from fairline.betting.candidates import Candidates, Picks
 from fairline.betting.card import card_of, named
 from fairline.betting.offers import Offers
 from fairline.betting.plug_in import OwnRules, PlugInStaking
@@ -18,6 +18,7 @@ from fairline.clock.fair_prices import BookChoice
 from fairline.clock.schedule import weeks_of
 from fairline.data.matches import Matches
 from fairline.data.quotes import as_times
+from fairline.errors import FairlineError
 from fairline.kernels import ledger
 from fairline.kernels.jit import uncompiled
 from fairline.kernels.lookup import indices
@@ -41,16 +42,43 @@ class Plan:
     fixed: Floats
     fraction: Floats
     """A bet risks `fixed` plus this share of free cash, unless a user's own rule sizes it."""
+    share: Floats
+    opposes: Ints
+    """As in `Picks`. They are 1 and -1 for a bet that opposes nothing."""
     own_rules: tuple[tuple[PlugInStaking, Ints], ...] = ()
     """Each user's rule, and the bets that it sizes."""
 
     @classmethod
-    def of(cls, bets: Candidates, settlement: Settlement, staking: Staking) -> "Plan":
-        sizes, none = staking.size(bets), np.zeros(len(bets))
+    def of(
+        cls, bets: Candidates, settlement: Settlement, staking: Staking, picks: Picks | None = None
+    ) -> "Plan":
+        """`bets` are those picked. A pick of several bets is sized as one, at their joint price."""
+        share: Floats = np.ones(len(bets))
+        opposes: Ints = np.full(len(bets), -1, np.int16)
+        staked = bets
+        if picks is not None and picks.share is not None and picks.opposes is not None:
+            share, opposes = picks.share, picks.opposes
+            staked = replace(bets, offers=replace(bets.offers, odds=bets.offers.odds * share))
+            if isinstance(staking, PlugInStaking) and (share < 1).any():
+                raise FairlineError(
+                    "staking: a plug-in cannot size both bets of a rule that opposes."
+                )
+        sizes = staking.size(staked)
         own = ((staking, np.arange(len(bets))),) if isinstance(staking, PlugInStaking) else ()
-        return cls(
-            bets.offers, bets.chances, settlement, none + sizes.fixed, none + sizes.fraction, own
-        )
+        fixed, fraction = (share * np.maximum(size, 0.0) for size in sizes)
+        return cls(bets.offers, bets.chances, settlement, fixed, fraction, share, opposes, own)
+
+    @cached_property
+    def first_of_picks(self) -> Ints:
+        is_first = run_starts(self.offers.match, self.opposes) | (self.share == 1)
+        return np.flatnonzero(is_first)
+
+    def by_pick(self, values: Floats, *, weighted: bool = True) -> Floats:
+        """The bets' values, with those of a pick of several as their mean by stake, or their
+        sum."""
+        if len(self.first_of_picks) == len(values):
+            return values
+        return np.add.reduceat(values * self.share if weighted else values, self.first_of_picks)
 
     @classmethod
     def together(cls, plans: list["Plan"]) -> "Plan":
@@ -60,17 +88,17 @@ class Plan:
         offers = Offers.joined([plan.offers for plan in plans])
         order = np.argsort(offers.struck_at, kind="stable")
         starts, new_row = np.cumsum([0, *(len(plan.offers) for plan in plans)]), np.argsort(order)
-        chances, fixed, fraction = (
-            np.concatenate([getattr(plan, name) for plan in plans])[order]
-            for name in ("chances", "fixed", "fraction")
-        )
+        arrays = {
+            name: np.concatenate([getattr(plan, name) for plan in plans])[order]
+            for name in ("chances", "fixed", "fraction", "share", "opposes")
+        }
         own_rules = tuple(
             (rule, new_row[start + rows])
             for plan, start in zip(plans, starts, strict=False)
             for rule, rows in plan.own_rules
         )
         settlement = Settlement.joined([plan.settlement for plan in plans])
-        return cls(offers[order], chances, settlement[order], fixed, fraction, own_rules)
+        return cls(offers[order], settlement=settlement[order], own_rules=own_rules, **arrays)
 
 
 class Ledger:
@@ -113,7 +141,8 @@ class Ledger:
     def flat_profit(self) -> Floats:
         """At one unit risked on every bet chosen, whether or not it could be placed; else NaN."""
         slips, chosen = self._slips, self._states != ledger.NOT_WANTED
-        in_profit = np.bincount(slips.netting, slips.returns * chosen)[slips.netting] > 0
+        net = np.bincount(slips.netting, slips.returns * chosen * self.plan.share)
+        in_profit = net[slips.netting] > 0
         return np.where(chosen, slips.returns * (1 - slips.commission_rate * in_profit), np.nan)
 
     def refusals(self) -> Notes:
@@ -134,6 +163,8 @@ class Ledger:
         by_price = market_value(matches, offers, reference, looks, "decision")
         books = pl.Series([None, *matches.books], dtype=pl.String)
         bets = offers.described(card_of(matches), self.plan.chances[rows]).with_columns(
+            share=self.plan.share[rows],
+            opposes=card_of(matches).selection_names(offers.market, self.plan.opposes[rows]),
             stake=entries.risked[rows] / offers.risk_per_stake,
             risked=entries.risked[rows],
             outcome=named("", outcome.astype(np.uint32), OUTCOMES, as_text=True),
@@ -153,7 +184,7 @@ class Ledger:
             struck_at=as_times(offers.struck_at),
             lasted_minutes=pl.Series(minutes_lasted(matches, offers), nan_to_null=True),
         )
-        return bets.sort("decided_at", "match", "market", "line", "selection", "side")
+        return bets.sort("decided_at", "match", "market", "line", "selection", "side", "opposes")
 
 
 def _netted(offers: Offers, settled_at: Ints) -> tuple[Ints, Ints]:

@@ -77,8 +77,8 @@ class Offers(Rows):
             named("book", self.book, card.books, as_text=True),
             odds=self.odds,
             commission_rate=self.commission_rate,
-            probability=no_push_probability(chances),
-            edge=self.expected_return(chances),
+            probability=pl.Series(no_push_probability(chances), nan_to_null=True),
+            edge=pl.Series(self.expected_return(chances), nan_to_null=True),
         )
 
 

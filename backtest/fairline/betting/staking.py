@@ -1,15 +1,16 @@
 """Staking rules: which offers to take, and how much to risk on each."""
 
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from fairline.betting.candidates import Candidates
+from fairline.betting.conditions import Condition, Subjects, named_in
 from fairline.errors import FairlineError, suggest
 from fairline.markets.kinds import MARKETS, any_selection_named
 from fairline.settings.options import OneOrMore, Options, Registry
-from fairline.support.arrays import Floats, Ints
+from fairline.support.arrays import Bools, Floats, Ints
 
 STAKING = Registry(
     "staking rule",
@@ -49,6 +50,10 @@ class Staking(Options):
     """Bet only on these, such as home, under, 1-0 or home_by_1-6."""
     leagues: OneOrMore[str] | None = Field(None, min_length=1)
     """Bet only in these leagues."""
+    where: OneOrMore[Condition] = Field(default_factory=list)
+    """Bet only where this SQL holds, over what is known at the decision; or all of a list."""
+
+    needs_forecast: ClassVar[bool] = False
 
     @field_validator("selections")
     @classmethod
@@ -67,22 +72,30 @@ class Staking(Options):
             raise ValueError("min_edge is not below max_edge, so nothing could be bet.")
         return self
 
+    @property
+    def reads_columns(self) -> set[str]:
+        return named_in(self.where)
+
     def choose(self, candidates: Candidates) -> Ints:
-        offers = candidates.offers
         taken = candidates.edge > self.min_edge + (-ROUNDING if self.min_edge else ROUNDING)
         if self.max_edge is not None:
             taken &= candidates.edge <= self.max_edge
+        return np.flatnonzero(taken & self.allows(candidates.subjects))
+
+    def allows(self, subjects: Subjects) -> Bools:
+        """Whether each offer passes the filters other than those on its edge."""
+        offers, card, taken = subjects.offers, subjects.card, subjects.where(self.where)
         if self.min_odds or self.max_odds:
             taken &= (offers.odds >= (self.min_odds or 1)) & (offers.odds <= (self.max_odds or 1e9))
         if self.selections is not None:
-            taken &= candidates.card.is_one_of(self.selections)[offers.market, offers.selection]
+            taken &= card.is_one_of(self.selections)[offers.market, offers.selection]
         if self.leagues is not None:
-            league = candidates.card.fixtures["league"]
+            league = card.fixtures["league"]
             if unknown := sorted(set(self.leagues) - set(known := league.unique())):
                 hint = suggest(unknown[0], known)
                 raise FairlineError(f"staking.leagues: the data has no '{unknown[0]}'. {hint}")
             taken &= league.is_in(self.leagues).to_numpy()[offers.match]
-        return np.flatnonzero(taken)
+        return taken
 
     def size(self, bets: Candidates) -> Sizes:
         raise NotImplementedError

@@ -16,10 +16,11 @@ import polars as pl
 from fairline.betting.account import Betting
 from fairline.betting.candidates import Candidates, chances_of
 from fairline.betting.card import Card, card_of
+from fairline.betting.conditions import Vocabulary, vocabulary_of
 from fairline.betting.ledger import Plan
 from fairline.betting.offers import Account, Offers, own_quotes
+from fairline.betting.rules import Picker
 from fairline.betting.settlement import Settlement, as_struck, settlement_of
-from fairline.betting.staking import Staking
 from fairline.clock.decisions import Decisions, in_batches, last_looks, price_changes
 from fairline.clock.schedule import weeks_of
 from fairline.data.matches import Matches
@@ -71,13 +72,14 @@ class Screen(NamedTuple):
     """What the bettor's screen shows for one market of some matches, change by change."""
 
     card: Card
+    known: Vocabulary
     changes: Decisions
     quotes: Quotes
     forecast: Distribution
 
     def valued(self, offers: Offers) -> Candidates:
         chances = chances_of(self.card, offers, self.forecast)
-        return Candidates.of(self.card, offers, chances, lambda: self.forecast)
+        return Candidates.of(self.card, self.known, offers, chances, lambda: self.forecast)
 
     def repriced(self, offers: Offers) -> tuple[Ints, Candidates]:
         """Which offers their own book still prices at `struck_at`, and those as they are then."""
@@ -94,7 +96,7 @@ class Watch:
     decide: Decide
     forecast_at: ForecastAt
     betting: Betting
-    staking: Staking
+    picker: Picker
     other_delays: Sequence[float] = ()
     """In minutes. The watch is run with each of these too, to show what speed is worth."""
     jobs: int | None = None
@@ -107,11 +109,11 @@ class Watch:
         decisions, offers = as_struck(found.struck, last_looks(matches, self.decide).max_age)
         settlement = settlement_of(matches.afresh(), decisions, offers, self.betting.reference)
         forecast = cache(lambda: self.forecast_at(matches.afresh(), decisions))
-        struck = Candidates.of(card, offers, found.chances, forecast)
+        struck = Candidates.of(card, self._known, offers, found.chances, forecast)
         own = np.flatnonzero(found.delay == 0)
         own = own[struck[own].placing_order()]
         return Wanted(
-            Plan.of(struck[own], settlement[own], self.staking),
+            Plan.of(struck[own], settlement[own], self.picker.staking),
             Counter({("bet", MISSED): int((found.missed_delay == 0).sum())}),
             self._by_delay(found, settlement),
         )
@@ -122,6 +124,10 @@ class Watch:
         return np.array([*dict.fromkeys([self.decide.delay_minutes, *self.other_delays])], float)
 
     @cached_property
+    def _known(self) -> Vocabulary:
+        return vocabulary_of(self.matches, self.decide, self.betting.reference)
+
+    @cached_property
     def _account(self) -> Account:
         return Account.of(self.matches, self.betting)
 
@@ -130,10 +136,14 @@ class Watch:
         decisions = price_changes(batch, self.decide, watched, self._delays.max())
         standing = self._account.on_offer(batch, decisions, market)
         screen = Screen(
-            card_of(self.matches), decisions, standing.quotes, self.forecast_at(batch, decisions)
+            card_of(self.matches),
+            self._known,
+            decisions,
+            standing.quotes,
+            self.forecast_at(batch, decisions),
         )
         seen = screen.valued(self._account.best_offers(standing, decisions, market))
-        chosen = self.staking.choose(seen)
+        chosen = self.picker.choose(seen).rows
         closes = last_looks(self.matches, self.decide).at
         sightings = seen[
             chosen[seen.offers.decided_at[chosen] <= closes[seen.offers.match[chosen]]]
@@ -185,7 +195,7 @@ class Watch:
             struck_at == seen.decided_at
         )
         rows, now = screen.repriced(replace(seen, struck_at=struck_at))
-        passed = self.staking.choose(now)
+        passed = self.picker.choose(now).rows
         passed = passed[in_time[rows[passed]]]
         return rows[passed], now[passed]
 

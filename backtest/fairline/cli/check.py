@@ -35,7 +35,9 @@ def check(config: Path) -> None:
     if experiment is not None:
         tested = unsealed_matches(matches, experiment.walk)
         last = tested & (np.cumsum(tested[::-1])[::-1] <= TRIAL_MATCHES)
-        recorded(experiment.without_grids(), Backtest(matches, last), last, Workers())
+        recorded(
+            experiment.without_grids(), Backtest.of(experiment, matches, last), last, Workers()
+        )
         verdict = f"Every strategy runs. The test period has {tested.sum():,} matches."
     terminal.show([Notice(verdict, "good", "OK.")])
 

@@ -5,7 +5,7 @@ import gc
 import io
 import logging
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
@@ -138,13 +138,25 @@ def _naming(config: Path) -> Iterator[None]:
 
 def _finish(make: Callable[[], Any], kind: str, out: Path | None) -> None:
     """Check the folder first, so that no long run is wasted; then show and save the result."""
-    from fairline.support.folders import check_output
+    from fairline.support.folders import RESULTS, check_output
 
     check_output(out, kind)
     result = make()
     folder = result.save(out)
     result.show()
     typer.echo(f"\nReport: {folder / 'report.html'}")
+    if kind == "run" and any(
+        own["verdict"] == "edge" for own in result.summary["strategies"].values()
+    ):
+        is_in_results = folder.resolve().is_relative_to(RESULTS.resolve())
+        if lost := fairline.runs(RESULTS if is_in_results else folder.parent).lost_edges(folder):
+            _print([lost])
+
+
+def _print(lines: Iterable[str]) -> None:
+    from fairline.support.text import printable
+
+    typer.echo("\n".join(map(printable, lines)))
 
 
 @app.command(**_example("run config/premier-league.yaml --out results/first"))
@@ -158,9 +170,13 @@ def run(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
+    note: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="What you are trying, for `fairline runs`.")
+    ] = None,
 ) -> None:
     """Backtest every strategy, print a summary and write a run folder."""
     experiment = _experiment(config)
+    experiment = experiment if note is None else experiment.model_copy(update={"note": note})
 
     def backtest() -> Any:
         with _naming(config), _progress() as progress:
@@ -218,6 +234,33 @@ def compare(
     """Compare saved runs on their common matches."""
     _import("results.comparison", "report.comparison_page")
     _finish(lambda: fairline.compare(runs), "comparison", out)
+
+
+@app.command(**_example("runs"))
+def runs(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the runs are.")] = Path(
+        "results"
+    ),
+) -> None:
+    """List saved runs, with verdicts that allow for every strategy tried in any of them."""
+    logbook = fairline.runs(folder)
+    _print(
+        logbook.lines() if logbook.entries or logbook.unread else [f"There is no run in {folder}."]
+    )
+
+
+@app.command(**_example('explain results/first --match "Wolves v Brentford"'))
+def explain(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
+    match: Annotated[str, typer.Option(metavar='"HOME v AWAY"', help="The two teams.")],
+    date: Annotated[
+        str | None, typer.Option(metavar="DATE", help="By default, their last match in the run.")
+    ] = None,
+    strategy: Annotated[str | None, typer.Option(metavar="NAME", help="By default, all.")] = None,
+) -> None:
+    """Follow one match from ratings and features to the price, the stake and the result."""
+    _import("results.run")
+    fairline.Run.open(run).explain(match, date=date, strategy=strategy).show()
 
 
 @app.command(**_example("report results/first"))

@@ -11,12 +11,14 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 from pydantic_core.core_schema import ModelSchema
 
+from fairline.betting.conditions import OF_THE_BET, OF_THE_PRICES
 from fairline.betting.staking import STAKING
 from fairline.data.sources.base import SOURCES
 from fairline.engine.config import Experiment
 from fairline.errors import FairlineError, suggest
-from fairline.features.base import FEATURES
 from fairline.models.base import MODELS
+from fairline.predictors.base import FEATURES
+from fairline.predictors.facts import FACTS
 from fairline.rankings.ratings import RatingsConfig
 from fairline.report.parts import Column, Part, Table, Text
 from fairline.settings.options import Options
@@ -148,8 +150,23 @@ def _rows(block: Schema) -> Iterator[tuple[str, str, str, str]]:
             )
 
 
+def _vocabulary() -> Table:
+    facts = {f"home_{name}": meaning for name, meaning in FACTS.items()}
+    rows = [{"name": n, "what": what} for n, what in (facts | OF_THE_PRICES | OF_THE_BET).items()]
+    note = (
+        "Each home_ name has an away_, a team_ and an opponent_ form. So do named features and the "
+        "data's pre-match columns, which can be named too, as can league, season, kickoff and "
+        "neutral."
+    )
+    return Table(
+        [Column("name", "Name"), Column("what", "Meaning")], rows, "What `where` can name", note
+    )
+
+
 def listing(name: str | None) -> list[Part]:
-    """Everything that `use:` can name, with its keys; or one thing's keys in full."""
+    """Everything that `use:` and `where` can name; or one thing's keys in full."""
+    if name in ("where", "rule"):
+        return [_vocabulary()]
     named, parts = _definitions()[1], list[Part]()
     for title, registry in REGISTRIES.items():
         blocks = {key: _resolve(reference) for key, reference in named[registry.kind].items()}
@@ -175,7 +192,11 @@ def listing(name: str | None) -> list[Part]:
     if not parts:
         known = {key for own in named.values() for key in own}
         raise FairlineError(f"nothing is called '{name}'. {suggest(str(name), known)}")
-    return parts if name else [*parts, Text("\nFor defaults and meanings: fairline list NAME")]
+    return (
+        parts
+        if name
+        else [*parts, _vocabulary(), Text("\nFor defaults and meanings: fairline list NAME")]
+    )
 
 
 def markdown() -> str:

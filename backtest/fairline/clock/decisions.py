@@ -103,6 +103,13 @@ def first_looks(matches: Matches, decide: Decide) -> Ints:
     return np.minimum(hours_before(matches, decide.from_hours), matches.now)
 
 
+@remembered
+def opening_looks(matches: Matches, decide: Decide) -> Decisions:
+    """A decision for each match: its one moment, or the opening of its window."""
+    looks = last_looks(matches, decide)
+    return replace(looks, at=first_looks(matches, decide)) if decide.from_hours else looks
+
+
 def hours_before(matches: Matches, hours: float) -> Ints:
     return matches.times("kickoff") - round(hours * 3600) * 1_000_000
 

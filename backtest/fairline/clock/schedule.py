@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from fairline.clock.decisions import Decisions
-from fairline.data.matches import KNOWN_BEFORE, Matches
+from fairline.data.matches import Matches
 from fairline.data.quotes import DAY as ONE_DAY
 from fairline.data.quotes import as_times, microseconds
 from fairline.kernels.lookup import last_up_to
@@ -67,10 +67,6 @@ def _codes(names: pl.Series) -> Ints:
     return names.cast(pl.Enum(sorted(distinct))).to_physical().to_numpy()
 
 
-def pre_match_columns(matches: Matches) -> list[str]:
-    return [name for name in matches.table.columns if name in {*KNOWN_BEFORE, *matches.pre_match}]
-
-
 def of_decisions(values: pl.Series, decisions: Decisions) -> pl.Series:
     """A column of the matches, with a row for each decision. It is null for a pairing."""
     if len(decisions) == len(values) and decisions.pairings is None:
@@ -81,7 +77,7 @@ def of_decisions(values: pl.Series, decisions: Decisions) -> pl.Series:
 @remembered
 def fixtures_of(matches: Matches, decisions: Decisions) -> pl.DataFrame:
     """What is known of each decision's match beforehand. Every match must have a decision."""
-    columns = (of_decisions(matches.table[name], decisions) for name in pre_match_columns(matches))
+    columns = (of_decisions(column, decisions) for column in matches.before)
     fixtures = pl.DataFrame(columns).with_columns(as_times(decisions.at, "decided_at"))
     if (pairings := decisions.pairings) is None:
         return fixtures

@@ -7,6 +7,7 @@ A timeline gives out what is known at each decision as plain arrays. All else co
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from threading import Lock
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -27,6 +28,7 @@ from fairline.pricing.implied import Implied
 from fairline.pricing.lines import FairLines
 from fairline.pricing.shared import Repeated
 from fairline.support.arrays import Bools, Floats, Ints
+from fairline.support.memo import remembered
 
 Held = TypeVar("Held", covariant=True)
 Made = TypeVar("Made")
@@ -50,6 +52,23 @@ class PostMatch(Generic[Held]):
 
 
 @dataclass(frozen=True, eq=False)
+class Shared:
+    """Models that several others use, whose forecasts for one set of decisions are made once."""
+
+    models: frozenset[Any] = frozenset()
+
+    @remembered
+    def _place(self, model: Any) -> tuple[Lock, list[Any]]:
+        return Lock(), []
+
+    def once(self, model: Any, make: Callable[[], Made]) -> Made:
+        lock, made = self._place(model)
+        with lock:
+            made += [] if made else [make()]
+        return made[0]
+
+
+@dataclass(frozen=True, eq=False)
 class Timeline:
     _matches: Matches = field(repr=False)
     _decisions: Decisions = field(repr=False)
@@ -60,6 +79,12 @@ class Timeline:
     refit_days: int = 0
     """Step only this often; see `Schedule.steps`."""
     notes: Notes = field(default_factory=Counter)
+    shared: Shared = field(default_factory=Shared)
+
+    @classmethod
+    def at(cls, matches: Matches, decisions: Decisions, shared: Shared) -> "Timeline":
+        """Every one of these decisions."""
+        return cls(matches, decisions, np.ones(len(decisions), bool), shared=shared)
 
     @classmethod
     def of(cls, matches: Matches, wanted: Bools | None = None) -> "Timeline":
@@ -121,6 +146,11 @@ class Timeline:
         """A pre-match column of numbers."""
         return _numbers(self.column(name))
 
+    def feature(self, name: str) -> dict[str, Floats] | None:
+        """The columns of a named feature, if there is one."""
+        columns = self._matches.known.for_models.get(name)
+        return None if columns is None else {column: self.values(column) for column in columns}
+
     def prices(self, books: BookChoice) -> Implied:
         """The fair prices at each decision."""
         return books.fair(self._matches, self._decisions, "decision").distribution
@@ -150,7 +180,10 @@ class Timeline:
 
     def _any_column(self, name: str) -> pl.Series:
         if name not in (columns := self._matches.table.columns):
-            raise FairlineError(f"the data has no column '{name}'. {suggest(name, columns)}")
+            raise FairlineError(
+                f"the data has no column '{name}'. "
+                f"{suggest(name, [*columns, *self.fixtures.columns])}"
+            )
         return self._matches.table[name]
 
     def margins(self) -> PostMatch[Floats]:

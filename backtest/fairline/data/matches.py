@@ -1,5 +1,6 @@
 """What every source hands to the rest of fairline."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -37,6 +38,15 @@ GUESSED = "score_is_guessed"
 MATCHES_FOR_SCALE = 300
 
 Timing = Literal["timestamped", "stated", "assumed"]
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    """Team facts and named features, each as of its match's decision."""
+
+    columns: pl.DataFrame = field(default_factory=pl.DataFrame)
+    for_models: Mapping[str, list[str]] = field(default_factory=dict)
+    """The columns that a model takes for each feature's name."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +115,7 @@ class Matches:
     """For a prediction: no decision on timestamped prices is later than this."""
     statistic: str = SCORE
     """What `home_score` and `away_score` count, and whose markets are bet; see `scored_on`."""
+    known: Known = field(default_factory=Known)
 
     def __repr__(self) -> str:
         quotes = sum(table.height for table in self.quote_tables.values())
@@ -125,6 +136,12 @@ class Matches:
             names = {name: pl.lit(value) for name, value in key._asdict().items()}
             parts.append(long.drop_nulls("odds").with_columns(**names))
         return pl.concat(parts, how="diagonal").sort("match", maintain_order=True)
+
+    @property
+    def before(self) -> pl.DataFrame:
+        """A row for each match, of all that is known at its decision but the prices."""
+        names = [name for name in self.table.columns if name in {*KNOWN_BEFORE, *self.pre_match}]
+        return self.table.select(names).hstack(self.known.columns.get_columns())
 
     @property
     def statistics(self) -> list[str]:

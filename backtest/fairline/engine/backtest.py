@@ -1,16 +1,17 @@
 """Forecast, then bet: the two steps that plain runs and grids share."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from fairline.betting.account import Betting
 from fairline.betting.board import Board, Valuation
-from fairline.betting.offers import usual_book
+from fairline.betting.offers import books_with_lays, usual_book
 from fairline.betting.watching import USUAL_DELAYS, Wanted, Watch
 from fairline.clock.decisions import (
     Decisions,
@@ -18,21 +19,26 @@ from fairline.clock.decisions import (
     hours_before,
     in_batches,
     last_looks,
+    opening_looks,
     price_changes,
 )
 from fairline.clock.fair_prices import BookChoice
 from fairline.clock.schedule import with_news
-from fairline.clock.timeline import Timeline
+from fairline.clock.timeline import Shared, Timeline
 from fairline.data.matches import Matches
 from fairline.data.quotes import MINUTE, MarketKey
-from fairline.engine.config import Forecaster, Point
+from fairline.engine.config import Experiment, Forecaster, Point
 from fairline.errors import FairlineError
 from fairline.markets.kinds import REGULATION_SCORE, SCORE
+from fairline.models.base import Model, NoModel
 from fairline.models.market import ReferencePrice
+from fairline.predictors.base import Feature
+from fairline.predictors.named import columns_named_in, names_a_fact, with_features
 from fairline.pricing.distributions import Distribution
 from fairline.pricing.forecast import Forecast, Notes
 from fairline.pricing.shared import Repeated
 from fairline.settings.decide import Decide
+from fairline.settings.options import blocks_in
 from fairline.support.arrays import Bools
 from fairline.support.memo import remembered
 
@@ -52,14 +58,42 @@ class Backtest:
 
     matches: Matches
     tested: Bools
+    features: Mapping[str, Feature] = field(default_factory=dict)
+    needs_facts: bool = False
+    shared_models: frozenset[Model] = frozenset()
+
+    @classmethod
+    def of(cls, experiment: Experiment, matches: Matches, tested: Bools) -> "Backtest":
+        points = [point for name in experiment.strategies for point in experiment.points_of(name)]
+        models, features = list({point.model for point in points}), dict(experiment.features)
+        pickers = list({block for point in points for block in point.picker})
+        uses = Counter(b for b in blocks_in([models, features]) if isinstance(b, Model))
+        return cls(
+            matches,
+            tested,
+            features,
+            names_a_fact(columns_named_in([models, features, pickers])),
+            frozenset(model for model, count in uses.items() if count > 1 and model.learns),
+        )
 
     @remembered
     def board(self, statistic: str, decide: Decide) -> Board:
         """The prices at each match's one decision, or as its window closes."""
-        matches = self.matches.scored_on(statistic)
-        if self._misses_team_news(decide):
-            matches = matches.before_team_news()
-        return Board(matches, last_looks(matches, decide), self.tested)
+        matches = self.knowing(decide).scored_on(statistic)
+        return Board(matches, last_looks(matches, decide), self.tested, decide)
+
+    @remembered
+    def knowing(self, decide: Decide) -> Matches:
+        """The matches, with the features and facts that are known when each is first looked at."""
+        matches = (
+            self.matches.before_team_news() if self._misses_team_news(decide) else self.matches
+        )
+        looks, shared = opening_looks(matches, decide), self._shared(SCORE, decide)
+        return with_features(matches, looks, self.features, shared, facts=self.needs_facts)
+
+    @remembered
+    def _shared(self, statistic: str, decide: Decide) -> Shared:
+        return Shared(self.shared_models)
 
     def _misses_team_news(self, decide: Decide) -> bool:
         """A price with no time, and not a closing one, may be from before teams were named."""
@@ -81,11 +115,29 @@ class Backtest:
             if betting.book is None:
                 book = self._usual_book(points[0].statistic, filled[points[0].decide])
                 accounts[betting] = betting.model_copy(update={"book": book})
-        return [p._replace(decide=filled[p.decide], betting=accounts[p.betting]) for p in points]
+        points = [p._replace(decide=filled[p.decide], betting=accounts[p.betting]) for p in points]
+        return [self._for_its_rule(point) for point in points]
+
+    def _for_its_rule(self, point: Point) -> Point:
+        if point.rule is None:
+            return point
+        if point.rule.oppose and point.decide.watches:
+            raise FairlineError("rule: to oppose takes one moment, not a window or a delay.")
+        market, opposes = point.rule.bet_market, point.rule.oppose is not None
+        return point._replace(betting=self._rule_account(point.betting, market, opposes))
+
+    @remembered
+    def _rule_account(self, betting: Betting, market: str, opposes: bool) -> Betting:
+        """A rule bets its own market, and lays only to oppose."""
+        lays = opposes and bool(books_with_lays(self.matches).intersection(betting.book or ()))
+        sides = ["back", "lay"] if lays else ["back"]
+        return betting.model_copy(update={"markets": [market], "sides": sides})
 
     def _is_three_way(self, points: list[Point]) -> bool:
         """Whether they bet the result, in a sport with overtime, at books that price the draw."""
         tables, betting = self.matches.quote_tables, points[0].betting
+        if rule := points[0].rule:
+            betting = betting.model_copy(update={"markets": [rule.bet_market]})
         three_way = tables.get(MarketKey("result", REGULATION_SCORE))
         if three_way is None or points[0].statistic != SCORE or "result" not in betting.markets:
             return False
@@ -110,8 +162,9 @@ class Backtest:
         board = self.board(statistic, decide)
         in_windows = self._moments(forecaster) if decide.watches and model.learns else None
         decisions = in_windows or board.decisions
-        timeline = Timeline(board.matches, decisions, self.tested[decisions.match])
-        forecast = model.forecast(timeline)
+        shared = Shared() if decide.watches else self._shared(statistic, decide)
+        timeline = Timeline(board.matches, decisions, self.tested[decisions.match], shared=shared)
+        forecast = model.forecast_once(timeline)
         notes = timeline.notes + self._notes(statistic, decide)
         return Forecasted(replace(forecast, notes=notes), in_windows)
 
@@ -161,6 +214,8 @@ class Bettor:
     def valuation(self) -> Valuation:
         board = self.backtest.board(self.forecaster.statistic, self.forecaster.decide)
         forecast, in_windows = self.forecasted
+        if isinstance(self.forecaster.model, NoModel):
+            return Valuation(board, None)
         if in_windows is None:
             return Valuation(board, forecast.distribution)
         return Valuation(board, self._forecast_at(board.matches, board.decisions))
@@ -170,14 +225,14 @@ class Bettor:
     ) -> Wanted:
         """The bets that a point wants, on all the test matches or `only` some."""
         if not point.decide.watches:
-            return Wanted(self.valuation.plan(point.betting, point.staking, only), Counter(), None)
+            return Wanted(self.valuation.plan(point.betting, point.picker, only), Counter(), None)
         board = self.valuation.board
         watch = Watch(
             board.matches,
             point.decide,
             self._forecast_at,
             point.betting,
-            point.staking,
+            point.picker,
             other_delays,
             self.jobs,
         )

@@ -17,12 +17,14 @@ from pydantic import (
 )
 
 from fairline.betting.account import Betting
+from fairline.betting.rules import Picker, Rule
 from fairline.betting.staking import STAKING, AnyStaking, Flat, Staking
 from fairline.data.matches import Matches
 from fairline.data.sources.base import SOURCES, Loaded, Source
 from fairline.errors import FairlineError
 from fairline.markets.kinds import SCORE
-from fairline.models.base import MODELS, AnyModel, Model
+from fairline.models.base import MODELS, AnyModel, Model, NoModel
+from fairline.predictors.named import NamedFeatures
 from fairline.settings.decide import Decide
 from fairline.settings.grid import Choice, Range, combinations, with_value
 from fairline.settings.options import OneOrMore, Options, explain, mistake_at, relative_to
@@ -40,10 +42,18 @@ AnySource = Annotated[
 MAX_STRATEGIES = 2000
 BLOCKS: dict[str, Callable[[Any], Any]] = {
     "model": MODELS.validate,
+    "rule": Rule.model_validate,
     "staking": STAKING.validate,
     "betting": Betting.model_validate,
     "decide": Decide.model_validate,
 }
+
+
+NO_MODEL = NoModel()
+
+
+class NeedsForecastError(Exception):
+    """A rule's staking asks for an edge."""
 
 
 class Walk(Options):
@@ -85,6 +95,7 @@ class Point(NamedTuple):
     """One whole set of a strategy's settings."""
 
     model: Model
+    rule: Rule | None
     staking: Staking
     betting: Betting
     decide: Decide
@@ -95,10 +106,16 @@ class Point(NamedTuple):
     def forecaster(self) -> Forecaster:
         return Forecaster(self.model, self.statistic, self.decide)
 
+    @property
+    def picker(self) -> Picker:
+        return Picker(self.staking, self.rule)
+
 
 class Strategy(Options):
-    model: AnyModel
+    model: AnyModel | None = None
     """What forecasts."""
+    rule: Rule | None = None
+    """Or what picks bets with no forecast, such as `{back: draw, where: "odds > 3.4"}`."""
     staking: AnyStaking = Field(default_factory=Flat)
     """What is bet. By default, one unit on every positive edge."""
     betting: Betting = Field(default_factory=Betting)
@@ -115,6 +132,18 @@ class Strategy(Options):
     choose: Choice = Field(default_factory=Choice)
     """How each season's point is chosen."""
 
+    @model_validator(mode="after")
+    def _has_a_model_or_a_rule(self) -> Self:
+        if self.model is None and self.rule is None:
+            raise mistake_at("model", "this key is required, or else `rule`. Add one.")
+        if self.model is not None and self.rule is not None:
+            remedy = "To filter a model's bets, use `staking.where`."
+            raise mistake_at("rule", f"give a `model` or a `rule`, not both. {remedy}")
+        for key in self.grid:
+            if getattr(self, block := key.split(".")[0]) is None:
+                raise mistake_at(("grid", key), f"this strategy has no {block} to vary.")
+        return self
+
     @field_validator("grid", mode="plain", json_schema_input_type=dict[str, Range | list[Any]])
     @classmethod
     def _has_axes(cls, grid: Any) -> dict[str, list[Any]]:
@@ -123,7 +152,7 @@ class Strategy(Options):
         axes = {}
         for key, values in grid.items():
             if str(key).split(".")[0] not in BLOCKS:
-                raise mistake_at(str(key), "start with model, staking, betting or decide.")
+                raise mistake_at(str(key), "start with model, rule, staking, betting or decide.")
             try:
                 axes[key] = Range(**values).values() if isinstance(values, Mapping) else values
             except ValidationError as error:
@@ -156,7 +185,11 @@ class Strategy(Options):
                         raise ValueError(f"{'.'.join((block, *keys))}: {message}") from None
                 blocks[block] = built[block, *own]
             varied = {key: literal(axes[key][at]) for key, at in positions.items()}
+            blocks["model"] = blocks["model"] or NO_MODEL
             points.append(Point(**blocks, statistic=self.statistic, varied=varied))
+        for staking in {point.staking for point in points} if self.rule else ():
+            if staking.needs_forecast or staking.min_edge or staking.max_edge is not None:
+                raise NeedsForecastError
         for account in (one for key, one in built.items() if key[0] == "betting"):
             for name in ("bankroll", "reference"):
                 if getattr(account, name) != getattr(self.betting, name):
@@ -170,8 +203,12 @@ class Strategy(Options):
 class Experiment(Options):
     name: str = "experiment"
     """Its title. By default, the file's name."""
+    note: str = ""
+    """What you were trying, for `fairline runs` to show."""
     data: AnySource
     """Where the matches and prices come from."""
+    features: NamedFeatures = Field(default_factory=dict)
+    """Features by name, for any model, `where` or plug-in to use."""
     walk: Walk = Field(default_factory=Walk)
     """Which matches are tested."""
     betting: Betting = Field(default_factory=Betting)
@@ -189,6 +226,12 @@ class Experiment(Options):
             self.strategies[name] = strategy.model_copy(update={"betting": betting})
             try:
                 self._points[name] = self.strategies[name].points(self.seed)
+            except NeedsForecastError:
+                raise mistake_at(
+                    ("strategies", name, "staking"),
+                    "a rule has no forecast, and so no edge for Kelly, `min_edge` or `max_edge` to "
+                    "go by. Use flat, fixed_fraction or to_win.",
+                ) from None
             except ValueError as error:
                 raise mistake_at(("strategies", name, "grid"), str(error)) from None
         return self

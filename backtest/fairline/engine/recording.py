@@ -14,6 +14,7 @@ from fairline.data.matches import MATCH_COLUMNS, SIDES, Matches
 from fairline.data.quotes import as_times
 from fairline.engine.backtest import Backtest, Bettor, Forecasted
 from fairline.engine.config import Experiment, Forecaster, Point
+from fairline.engine.details import details_of
 from fairline.engine.workers import Progress, Task, Workers, blamed_on
 from fairline.evidence.record import SKIPPED, Record, placed_and_not
 from fairline.markets.kinds import SCORE
@@ -49,6 +50,7 @@ class Outcome(NamedTuple):
     prices: pl.DataFrame
     bets: pl.DataFrame
     delays: list[pl.DataFrame]
+    details: list[pl.LazyFrame]
     notes: Notes
 
 
@@ -81,11 +83,12 @@ def record(
             bettors[forecaster] = Bettor(backtest, forecaster, forecasts[forecaster], workers.jobs)
         return bettors[forecaster]
 
-    prices, bets, price_bets, delays, skipped = [], [], [], [], []
+    prices, bets, price_bets, delays, details, skipped = [], [], [], [], [], []
     for done, name in enumerate(names):
         progress("Betting", done, len(names))
         account, first = config["strategies"][name]["betting"], choices.spells[name][0].point
         account |= {"book": first.betting.book or None, "bankroll": bankroll or account["bankroll"]}
+        account |= {"markets": first.betting.markets} if first.rule else {}
         config["strategies"][name]["statistic"] = first.statistic
         with blamed_on(name):
             outcome = _bet(spells[name], bettor, account["bankroll"])
@@ -95,6 +98,7 @@ def record(
         bets.append(outcome.bets.insert_column(0, strategy))
         price_bets += [table.insert_column(0, strategy) for table in by_price]
         delays += [table.insert_column(0, strategy) for table in outcome.delays]
+        details += [table.with_columns(strategy.cast(pl.Enum(names))) for table in outcome.details]
         skipped += [(name, *reason, count) for reason, count in outcome.notes.items() if count]
     statistics = [strategy["statistic"] for strategy in config["strategies"].values()]
     return Record(
@@ -107,6 +111,7 @@ def record(
         problems=backtest.matches.problems,
         price_bets=pl.concat(price_bets) if price_bets else None,
         delays=pl.concat(delays) if delays else None,
+        details=pl.concat(details) if details else None,
         **choices.tables,
     )
 
@@ -145,6 +150,7 @@ def _bet(
 ) -> Outcome:
     """One strategy's spells, on one bankroll."""
     frames, plans, delays, notes = [], [], [], Notes()
+    details: list[pl.LazyFrame] = []
     for point, only in spells:
         bettor, betting = bettor_of(point.forecaster), point.betting
         board = bettor.valuation.board
@@ -158,13 +164,14 @@ def _bet(
             )
         )
         wanted = bettor.bets(point, only, USUAL_DELAYS)
+        details += details_of(bettor, point, only)
         plans.append(wanted.plan)
         delays += [] if wanted.delays is None else [wanted.delays]
         notes += bettor.valuation.gaps(betting, only) + wanted.notes
         notes |= bettor.forecasted.forecast.notes
     ledger = Ledger(board.matches, Plan.together(plans), bankroll)
     bets = ledger.frame(betting.reference, board.decisions)
-    return Outcome(pl.concat(frames), bets, delays, notes + ledger.refusals())
+    return Outcome(pl.concat(frames), bets, delays, details, notes + ledger.refusals())
 
 
 def _price_bets(backtest: Backtest, spells: list[Spell]) -> Iterator[pl.DataFrame]:
@@ -172,18 +179,24 @@ def _price_bets(backtest: Backtest, spells: list[Spell]) -> Iterator[pl.DataFram
     for point, only in spells:
         if isinstance(point.model, MarketModel):
             continue
-        bettor = backtest.price_alone(point.statistic, point.decide, point.betting.reference)
-        matches, priced = bettor.valuation.board.matches, bettor.valuation.distribution.prices
-        markets = [name for name in point.betting.markets if priced(matches.market(name))]
-        if not markets:
-            continue
-        level = Flat(**{name: getattr(point.staking, name) for name in Staking.model_fields})
-        betting = point.betting.model_copy(update={"markets": markets})
-        plan = bettor.bets(point._replace(betting=betting, staking=level), only).plan
-        match, flat_profit = plan.offers.match, Ledger(matches, plan, betting.bankroll).flat_profit
+        filters = {name: getattr(point.staking, name) for name in Staking.model_fields}
+        if point.rule:
+            bettor = Bettor(backtest, point.forecaster, backtest.forecast(point.forecaster))
+            point = point._replace(rule=point.rule.blind(), staking=Flat(**filters | {"where": []}))
+        else:
+            bettor = backtest.price_alone(point.statistic, point.decide, point.betting.reference)
+            board, priced = bettor.valuation.board, bettor.forecasted.forecast.distribution.prices
+            markets = [name for name in point.betting.markets if priced(board.matches.market(name))]
+            if not markets:
+                continue
+            betting = point.betting.model_copy(update={"markets": markets})
+            point = point._replace(betting=betting, staking=Flat(**filters))
+        matches, plan = bettor.valuation.board.matches, bettor.bets(point, only).plan
+        match = plan.offers.match[plan.first_of_picks]
+        flat_profit = plan.by_pick(Ledger(matches, plan, point.betting.bankroll).flat_profit)
         yield pl.DataFrame(
             {"match": match, "week": weeks_of(matches)[match]}
-            | {"flat_profit": flat_profit, "clv": plan.settlement.clv},
+            | {"flat_profit": flat_profit, "clv": plan.by_pick(plan.settlement.clv)},
             nan_to_null=True,
         ).cast({"match": pl.Int32, "week": pl.Date})
 
@@ -200,7 +213,7 @@ def _manifest(experiment: Experiment, matches: Matches, resumed_trials: int) -> 
     return {
         "name": experiment.name,
         "kind": "backtest",
-        **provenance([*models, *own_rules], matches.files),
+        **provenance([*models, *own_rules, experiment.features], matches.files),
         "seed": experiment.seed,
         "sport": matches.sport.name,
         "draws": matches.sport.draws,

@@ -13,10 +13,15 @@ CEILING = (
     " The best price of the whole market is a ceiling, not an account: books limit those who "
     "take it."
 )
+WITHOUT = {
+    "model": "With no model, the same books and filters give",
+    "rule": "Bet blindly, the same selection gives",
+}
 
 
 def price_alone(price_bets: pl.DataFrame) -> dict[str, Any]:
-    """The results of the same books and filters with no model."""
+    """The results of the same books and filters with no model, or of a rule's selection bet
+    blindly."""
     week = price_bets["week"].to_physical().to_numpy()
     return {
         "bets": price_bets.height,
@@ -26,14 +31,20 @@ def price_alone(price_bets: pl.DataFrame) -> dict[str, Any]:
 
 
 def credit(
-    returns: Returns, price_bets: pl.DataFrame | None, tests: int, *, has_model: bool
+    returns: Returns, price_bets: pl.DataFrame | None, tests: int, picker: str | None
 ) -> tuple[str | None, str]:
-    """For a strategy with an edge: its source, and the sentences that say so."""
+    """For a strategy with an edge: its source, and the sentences that say so.
+
+    `picker` is `model` or `rule`, or None where the price alone picks the bets.
+    """
     ceiling = CEILING * bool((returns.bets["book"] == "best").any())
-    if not has_model:
+    if picker is None:
         return "price", f" The edge is the price's: there is no model.{ceiling}"
     if returns.bets["price_edge"].null_count() == len(returns):
-        return None, f" There is no fair price to tell the model's part from the price's.{ceiling}"
+        return (
+            None,
+            f" There is no fair price to tell the {picker}'s part from the price's.{ceiling}",
+        )
     by_close = returns.clv().count >= LEAST_COVERAGE * len(returns)
     measure, own = ("clv", returns.closing) if by_close else ("flat_profit", returns.level)
     # The model must know something that the price did not, and do better than the price alone.
@@ -46,7 +57,7 @@ def credit(
                 tests
             )
             what = "a CLV" if by_close else "a return"
-            alone = f" With no model, the same books and filters give {what} of {mean:+.2%}."
+            alone = f" {WITHOUT[picker]} {what} of {mean:+.2%}."
     if is_models:
-        return "model", f" The model adds to what the price alone would give.{alone}{ceiling}"
-    return "price", f" The edge is the price's: the model adds nothing clear.{alone}{ceiling}"
+        return picker, f" The {picker} adds to what the price alone would give.{alone}{ceiling}"
+    return "price", f" The edge is the price's: the {picker} adds nothing clear.{alone}{ceiling}"

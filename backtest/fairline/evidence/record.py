@@ -11,11 +11,13 @@ SKIPPED = pl.Schema(
     {"strategy": pl.String, "kind": pl.String, "reason": pl.String, "count": pl.Int64}
 )
 
+DETAIL_KINDS = pl.Enum(["estimate", "feature", "coefficient", "condition"])
+
 
 @dataclass(frozen=True, eq=False)
 class Record:
     config: dict[str, Any]
-    """The config with defaults filled in. Each of `strategies` has `model`, `staking`,
+    """The config with defaults filled in. Each of `strategies` has `model` or `rule`, `staking`,
     `statistic`, `decide` and a whole `betting` block (with `bankroll`), and perhaps a `grid`."""
     manifest: dict[str, Any]
     """`name`, `kind` (`backtest` or `forward_test`), `created_at`, `seed`, `versions`, `data` and
@@ -49,7 +51,9 @@ class Record:
     each unit risked, after commission, that the model and the fair close expect; `clv` is null
     without a close), `second_clv` (with the margin removed another way), `price_edge` (what the
     reference's price at the time expected), `closing_book`,
-    `line_moved`, `statistic`, `struck_at` (the decision plus any delay) and `lasted_minutes` (from
+    `line_moved`, `opposes` and `share` (for a rule that opposes, that selection and this bet's part
+    of the stake; else null and 1), `statistic`, `struck_at` (the decision plus any delay) and
+    `lasted_minutes` (from
     then until the price got worse or went, or until kick-off; null if prices have no times).
     """
     skipped: pl.DataFrame
@@ -74,6 +78,10 @@ class Record:
     """Each strategy that watches prices, run again with other delays, as weekly sums at one unit
     risked a bet: `strategy`, `delay_minutes`, `week`, `bets`, `missed`, `flat_profit`, `clv_bets`,
     `clv_sum`."""
+    details: pl.LazyFrame | None = None
+    """The numbers behind each forecast or pick, as of its decision: `strategy`, `match`, `kind` (a
+    model's `estimate` such as a rating, a `feature`, a `coefficient`, or a value that a `where`
+    names, its `condition`), `name`, `value`. It is long, so it is read only when asked for."""
 
     @property
     def chosen(self) -> pl.DataFrame:
@@ -92,3 +100,35 @@ def placed_and_not(chosen: pl.DataFrame) -> dict[str, Any]:
     if unplaced.is_empty():
         return {"bets": chosen, "unplaced": None}
     return {"bets": chosen.filter(pl.col("risked") > 0), "unplaced": unplaced}
+
+
+def as_picks(bets: pl.DataFrame) -> pl.DataFrame:
+    """With the bets that together oppose one selection as one bet on the double chance."""
+    is_part = pl.col("share") < 1
+    if not bets.select(is_part.any()).item():
+        return bets
+    means = "flat_profit", "clv", "second_clv", "price_edge"
+    sums = "stake", "risked", "profit", "commission", "share"
+    pick = "strategy", "match", "opposes"
+    others = {"home": "draw_or_away", "draw": "home_or_away", "away": "home_or_draw"}
+    whole = (
+        bets.filter(is_part)
+        .group_by(pick, maintain_order=True)
+        .agg(
+            pl.exclude(*pick, *means, *sums, "odds", "won", "lost", "market", "selection").first(),
+            *(
+                pl.when(pl.col(n).is_not_null().all())
+                .then((pl.col(n) * pl.col("share")).sum())
+                .alias(n)
+                for n in means
+            ),
+            pl.sum(*sums),
+            odds=1 / (1 / pl.col("odds")).sum(),
+            won=pl.max("won"),
+            lost=pl.min("lost"),
+            market=pl.lit("double_chance"),
+        )
+    )
+    whole = whole.with_columns(selection=pl.col("opposes").replace_strict(others))
+    both = pl.concat([bets.filter(~is_part), whole.select(bets.columns)], how="vertical_relaxed")
+    return both.sort("decided_at", "match", maintain_order=True)

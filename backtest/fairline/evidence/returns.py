@@ -68,7 +68,7 @@ class Returns:
             **flat.named("flat_roi"),
             **clv.named("clv"),
             "clv_coverage": clv.count / flat.count if flat.count else None,
-            "expected_roi": float(self.column("edge")[subset].mean()) if flat.count else None,
+            "expected_roi": weekly_mean(self.week[subset], self.column("edge")[subset]).value,
         }
 
     def by(self, group: pl.Expr) -> list[dict[str, Any]]:

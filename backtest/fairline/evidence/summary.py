@@ -9,11 +9,12 @@ import numpy as np
 import polars as pl
 
 from fairline.data.problems import counted
-from fairline.evidence.claims import claim, count_tests, has_model
+from fairline.evidence.claims import claim, count_tests, has_model, most_tries
 from fairline.evidence.credit import price_alone
 from fairline.evidence.forecasts import Forecasts, forecasts_of, paired_gap
+from fairline.evidence.importance import feature_gains
 from fairline.evidence.inference import Estimate, weekly_difference
-from fairline.evidence.record import Record
+from fairline.evidence.record import Record, as_picks
 from fairline.evidence.returns import Returns
 from fairline.evidence.risk import balances, drawdowns
 from fairline.evidence.scores import SCORES
@@ -52,15 +53,21 @@ def weigh(results: Record, name: str, tests: int) -> Evidence:
         main = main or forecasts
         scores[forecasts.market] = forecasts.summary()
     returns = placed = Returns(results.bets.filter(own))
-    if len(chosen := results.chosen.filter(own)) > len(placed):
-        returns = Returns(chosen)
+    chosen = results.chosen.filter(own)
+    if (picks := as_picks(chosen)) is not chosen or len(chosen) > len(placed):
+        returns = Returns(picks)
     verdict, source = claim(results, name, returns, tests)
     price_bets = results.own("price_bets", name) if has_model(results, name) else None
+    baseline = None if price_bets is None else price_alone(price_bets)
     summary = {
         **asdict(verdict),
         "edge_source": source,
-        "price_alone": None if price_bets is None else price_alone(price_bets),
-        "matches": scores[main.market]["matches"] if main else _matches_priced(results, own),
+        "most_tries": most_tries(results, name, returns, tests)
+        if verdict.verdict == "edge"
+        else None,
+        "price_alone": None if config["model"] is None else baseline,
+        "blind": baseline if config["model"] is None else None,
+        "matches": scores[main.market]["matches"] if main else _matches_priced(results, name),
         **_headline_scores(scores),
         **returns.summary(),
         "bets": len(placed),
@@ -73,6 +80,8 @@ def weigh(results: Record, name: str, tests: int) -> Evidence:
         "scores": scores,
         "skipped": results.skipped.filter(own).drop("strategy").to_dicts(),
     }
+    if main and (gains := feature_gains(results, name, main)):
+        summary["features"] = gains
     if timing := summarise_timing(returns, results.own("delays", name)):
         summary["timing"] = timing
     trials = results.own("trials", name)
@@ -92,6 +101,8 @@ def summarise(results: Record, strategies: list[Evidence]) -> dict[str, Any]:
         "matches": matches.height,
         "first_match": days.min(),
         "last_match": days.max(),
+        "leagues": sorted(matches["league"].cast(pl.String).unique()),
+        "seasons": sorted(matches["season"].unique()),
         "strategies_tried": count_tests(results),
         "strategies": {evidence.name: evidence.summary for evidence in strategies},
         "problems": counted(results.problems),
@@ -115,8 +126,10 @@ def paired(strategies: Sequence[Evidence]) -> list[dict[str, Any]]:
     return rows
 
 
-def _matches_priced(results: Record, own: pl.Expr) -> int:
-    return results.prices.filter(own)["match"].n_unique()
+def _matches_priced(results: Record, name: str) -> int:
+    if results.config["strategies"][name]["model"] is None:
+        return results.matches.height
+    return results.own("prices", name)["match"].n_unique()
 
 
 def _headline_scores(scores: dict[str, dict[str, Any]]) -> dict[str, Any]:

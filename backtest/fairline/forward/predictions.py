@@ -109,7 +109,7 @@ def predict(
     tested = ahead.to_numpy(writable=True)
     if experiment.grids:
         tested |= in_period(matches, experiment.walk.model_copy(update={"test_to": None}))
-    backtest, workers = Backtest(matches, tested), Workers(jobs)
+    backtest, workers = Backtest.of(experiment, matches, tested), Workers(jobs)
     choices = choose(experiment, backtest, workers)
     spells = {
         name: [

@@ -259,7 +259,13 @@ class _Judge:
         settlement = settlement_of(self.matches, self.decisions, offers, self.reference)
         chances = np.column_stack([win, 1 - win])
         plan = Plan(
-            offers[order], chances[order], settlement[order], risked[order], np.zeros(count)
+            offers[order],
+            chances[order],
+            settlement[order],
+            risked[order],
+            np.zeros(count),
+            np.ones(count),
+            np.full(count, -1),
         )
         frame = Ledger(self.matches, plan, AMPLE_BANKROLL).frame(self.reference, self.decisions)
         key = ["match", "market", "line", "selection", "side"]

@@ -23,6 +23,8 @@ class Settings(NamedTuple):
     prior_matches: float
     """League-average matches added to every team's."""
     this_season: bool
+    by_venue: bool
+    """Whether a team at home and the same team away are kept apart."""
 
 
 class State(NamedTuple):
@@ -43,7 +45,7 @@ def _step(state: State, _today: float, history: Floats, fixtures: Floats, out: F
         league[0] = LEAGUE_MEMORY * league[0] + history[row, EXTRA] + history[row, EXTRA + 1]
         league[1] = LEAGUE_MEMORY * league[1] + 2
         for side in range(AWAY - HOME + 1):
-            team = int(history[row, HOME + side])
+            team = 2 * int(history[row, HOME + side]) + side * settings.by_venue
             if settings.this_season and teams[team, LAST_SEASON] != history[row, SEASON]:
                 for column in range(PLAYED + 1):
                     teams[team, column] = 0.0
@@ -62,7 +64,8 @@ def _step(state: State, _today: float, history: Floats, fixtures: Floats, out: F
             )
     for row in range(len(fixtures) if len(history) else 0):
         for side in range(AWAY - HOME + 1):
-            team, mean = int(fixtures[row, HOME + side]), league[0] / league[1]
+            team = 2 * int(fixtures[row, HOME + side]) + side * settings.by_venue
+            mean = league[0] / league[1]
             weight, known = teams[team, WEIGHT] + settings.prior_matches, teams[team, PLAYED] > 0
             rest = fixtures[row, DAY] - teams[team, LAST_DAY] if known else 1e9
             out[row, side * PER_SIDE + REST] = rest
@@ -77,6 +80,6 @@ def _step(state: State, _today: float, history: Floats, fixtures: Floats, out: F
 def run(
     settings: Settings, teams: int, steps: Ints, history: Floats, fixtures: Floats, out: Floats
 ) -> None:
-    recent = np.zeros((teams, 2 * max(settings.window, 1)))
-    state = State(settings, np.zeros((teams, LAST_SEASON + 1)), recent, zeros(2), 0)
+    recent = np.zeros((2 * teams, 2 * max(settings.window, 1)))
+    state = State(settings, np.zeros((2 * teams, LAST_SEASON + 1)), recent, zeros(2), 0)
     walk(_step, state, steps, history, fixtures, out)

@@ -42,7 +42,8 @@ from fairline.kernels.window import (
 from fairline.support.arrays import Floats, Ints
 
 PREDICTOR, SECOND, HOME_RATING, AWAY_RATING, HOME_ERROR, AWAY_ERROR, OUTPUTS = range(7)
-"""SECOND is the ordinal cut, the multinomial's second predictor, or a linear fit's deviation."""
+"""SECOND is the ordinal cut, the multinomial's second predictor, or a linear fit's deviation.
+Any room after OUTPUTS gets the terms' coefficients."""
 
 EVEN_CUT = 0.6
 PINNED = 1e100
@@ -221,6 +222,8 @@ def _write(state: State, fixtures: Floats, out: Floats) -> None:
                     out[row, HOME_ERROR + side] = error
             predictor += out[row, HOME_RATING] - out[row, AWAY_RATING]
         out[row, PREDICTOR], out[row, SECOND] = predictor, second
+        for term in range(out.shape[1] - OUTPUTS):
+            out[row, OUTPUTS + term] = theta[term]
 
 
 @template

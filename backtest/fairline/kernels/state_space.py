@@ -34,7 +34,8 @@ from fairline.support.arrays import Floats, Ints
 HOME_PLAYER, AWAY_PLAYER, MARKET, SCORE, SCORE_WEIGHT, CHANCES, CHANCES_WEIGHT, CHANCES_SLOPE = (
     range(EXTRA, EXTRA + 8)
 )
-MEAN, VARIANCE, UNIT, HOME_RATING, AWAY_RATING, HOME_VARIANCE, AWAY_VARIANCE, OUTPUTS = range(8)
+MEAN, VARIANCE, UNIT, ADVANTAGE = range(4)
+HOME_RATING, AWAY_RATING, HOME_VARIANCE, AWAY_VARIANCE, OUTPUTS = range(4, 9)
 """Variances are counted in UNIT: for points, the variance of one game; otherwise 1."""
 IDENTITY, SHARE, RATE = range(3)
 ON_SCORES, ON_CHANCES, ON_PRICES = range(3)
@@ -183,6 +184,12 @@ def _forecast(model: Filter, work: Workspace, match: Floats, out: Floats) -> Non
     mean, out[VARIANCE] = moments_after(belief.mean, belief.covariance, moves, work.loading)
     out[MEAN] = mean * rules.stretch
     out[UNIT] = _unit(model.settings.link, model.misses[0])
+    out[ADVANTAGE] = 0.0
+    for role in range(TEAM_ROLE):
+        move = moves[2 * role]
+        out[ADVANTAGE] += work.loading[2 * role] * (
+            move.factor * belief.mean[move.source] + move.shift
+        )
     for side in range(SIDES):
         _rate_team(belief, work, side, model.settings.with_errors, out)
 

@@ -1,13 +1,15 @@
 """What a model is, and the list of them."""
 
 import math
+from collections import Counter
+from dataclasses import replace
 from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
 
 from fairline.clock.timeline import Timeline
-from fairline.pricing.distributions import MAX_GOAL_RATE, Goals
+from fairline.pricing.distributions import MAX_GOAL_RATE, Goals, Results
 from fairline.pricing.forecast import Forecast
 from fairline.settings.options import Options, Registry, blocks_in
 from fairline.support.arrays import Floats
@@ -41,12 +43,24 @@ NEGLIGIBLE_HALF_LIVES = 40
 class Model(Options):
     learns: ClassVar[bool] = True
     """Whether it uses earlier matches. If not, each decision can be forecast by itself."""
-    reads_prices: ClassVar[bool] = False
-    """Whether it uses the prices at the decision, so that it must be asked again as they change."""
+
+    @property
+    def reads_prices(self) -> bool:
+        """Whether it uses the prices at the decision, and so must be asked again as they change."""
+        return False
 
     def forecast(self, timeline: Timeline) -> Forecast:
         """A forecast for each wanted decision, from what was known at it."""
         raise NotImplementedError
+
+    def forecast_once(self, timeline: Timeline) -> Forecast:
+        """`forecast`, which a model that several others use makes for all of them at once."""
+        if self not in timeline.shared.models:
+            return self.forecast(timeline)
+        whole = replace(timeline.whole(), refit_days=0, notes=Counter())
+        forecast, notes = timeline.shared.once(self, lambda: (self.forecast(whole), whole.notes))
+        timeline.notes.update(notes)
+        return forecast
 
     @property
     def follows_prices(self) -> bool:
@@ -64,6 +78,15 @@ def fitted_goals(
     usual = {"dispersion": timeline.sport.dispersion, "overtime": not timeline.sport.ties}
     given = {"home_rate": home_rate, "away_rate": away_rate, **usual, **shape}
     return Goals(**{name: np.where(wild, np.nan, values) for name, values in given.items()})
+
+
+class NoModel(Model):
+    """What a rule has in place of a model."""
+
+    learns = False
+
+    def forecast(self, timeline: Timeline) -> Forecast:
+        return Forecast.of(Results(*np.full((3, len(timeline)), np.nan)))
 
 
 AnyModel = Annotated[Model, MODELS.field()]

@@ -5,9 +5,9 @@ from typing import Literal
 from pydantic import Field
 
 from fairline.clock.timeline import Timeline
-from fairline.features.base import Features, feature_columns
 from fairline.models.base import Decay, Model
 from fairline.models.regression import TeamPrior, home_advantage, regress_result
+from fairline.predictors.base import Features, feature_columns
 from fairline.pricing.forecast import Forecast
 
 USUAL_PRIORS = {

@@ -34,6 +34,10 @@ class ColumnModel(Model):
             raise ValueError("name either home (with draw and away) or home_rate and away_rate.")
         return self
 
+    @property
+    def reads_columns(self) -> set[str]:
+        return {name for key, name in self if key != "use" and name}
+
     def forecast(self, timeline: Timeline) -> Forecast:
         return Forecast.of(self._distribution(timeline).played_as(timeline.sport))
 

@@ -8,12 +8,12 @@ from pydantic import Field
 
 from fairline.clock.timeline import PostMatch, Timeline, all_known
 from fairline.errors import FairlineError
-from fairline.features.elo import home_share
 from fairline.kernels import efficiency as efficiency_kernel
 from fairline.kernels import regression as regression_kernel
 from fairline.kernels import rolling_regression as rolling_regression_kernel
 from fairline.models.base import Decay, Model
 from fairline.models.regression import home_advantage, sigmoid
+from fairline.predictors.elo import home_share
 from fairline.pricing.distributions import Results
 from fairline.pricing.forecast import Forecast, by_side
 from fairline.settings.options import OneOrMore, Options

@@ -8,10 +8,10 @@ import numpy as np
 from pydantic import Field
 
 from fairline.clock.timeline import PostMatch, Timeline
-from fairline.features.elo import EloRatings
 from fairline.models.base import Decay, Model, fitted_goals
 from fairline.models.linear import regress_scores
 from fairline.models.regression import home_advantage, intercept, regress, regress_result, sigmoid
+from fairline.predictors.elo import EloRatings
 from fairline.pricing.distributions import Distribution, Results
 from fairline.pricing.forecast import Forecast, by_side
 from fairline.support.arrays import Floats
@@ -34,7 +34,7 @@ class GapRegression(Decay):
         if link == "result" or timeline.sport.scoring == "wins":
             return regress_result(timeline, self, by_venue, ridge=1.0).distribution
         if timeline.sport.scoring == "points":
-            return regress_scores(timeline, self, by_venue, {}, ridge=1.0)
+            return regress_scores(timeline, self, by_venue, {}, ridge=1.0).distribution
         log_rates = self._log_rates(timeline, intercept(timeline) | terms, timeline.scores())
         if (neutral := timeline.values("neutral") > 0).any():
             # Fitted to home matches alone, the gap's own share of the difference in rates shows.
@@ -66,11 +66,13 @@ class Elo(GapRegression, EloRatings, Model):
     """With no link, the chance of a draw between level teams."""
 
     def forecast(self, timeline: Timeline) -> Forecast:
+        advantage = self.home_advantage * (1 - timeline.values("neutral"))
         if self.link != "none":
             gap, ratings = self.gap_and_ratings(timeline.whole())
-            return Forecast.of(self.link_gap(timeline, gap, self.link), **by_side(rating=ratings))
+            details = by_side(rating=ratings) | {"advantage": advantage}
+            return Forecast.of(self.link_gap(timeline, gap, self.link), **details)
         gap, ratings = self.gap_and_ratings(timeline)
         expected = sigmoid(gap * (math.log(10) / self.scale))
         draw = 4 * self.draw_rate * timeline.sport.draws * expected * (1 - expected)
         results = Results(expected - draw / 2, draw, 1 - expected - draw / 2)
-        return Forecast.of(results, **by_side(rating=ratings))
+        return Forecast.of(results, **by_side(rating=ratings), advantage=advantage)

@@ -1,5 +1,6 @@
 """Linear regression of the margin and the total."""
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -7,13 +8,13 @@ from pydantic import Field
 
 from fairline.clock.timeline import Timeline
 from fairline.errors import FairlineError
-from fairline.features.base import Feature, Features, feature_columns
-from fairline.features.elo import EloGap
-from fairline.features.form import Form
-from fairline.features.key_numbers import key_numbers
 from fairline.models.base import Decay, Model, fitted_goals
 from fairline.models.regression import home_advantage, intercept, regress
-from fairline.pricing.distributions import Distribution, Points
+from fairline.predictors.base import Feature, Features, feature_columns
+from fairline.predictors.elo import EloGap
+from fairline.predictors.form import Form
+from fairline.predictors.key_numbers import key_numbers
+from fairline.pricing.distributions import Points
 from fairline.pricing.forecast import Forecast
 from fairline.support.arrays import Floats
 
@@ -26,7 +27,7 @@ def regress_scores(
     margin_terms: dict[str, Floats],
     total_terms: dict[str, Floats],
     ridge: float = 0.0,
-) -> Distribution:
+) -> Forecast:
     """Poisson goals or normal points, around a fitted margin and total.
 
     The margin's terms bring their own constant.
@@ -42,9 +43,12 @@ def regress_scores(
     if timeline.sport.scoring == "points":
         keys = key_numbers(timeline)
         points = Points(margin.predictor, margin.second, total.predictor, total.second, keys)
-        return points.played_as(timeline.sport)
-    rates = (total.predictor + np.array([[1], [-1]]) * margin.predictor) / 2
-    return fitted_goals(timeline, *np.maximum(rates, LEAST_RATE))
+        scores = points.played_as(timeline.sport)
+    else:
+        rates = (total.predictor + np.array([[1], [-1]]) * margin.predictor) / 2
+        scores = fitted_goals(timeline, *np.maximum(rates, LEAST_RATE))
+    of_total = {f"{name}, in the total": own for name, own in total.coefficients.items()}
+    return replace(Forecast.of(scores), coefficients=margin.coefficients | of_total)
 
 
 class Linear(Decay, Model):
@@ -66,6 +70,6 @@ class Linear(Decay, Model):
         margin = intercept(timeline) | {"neutral venue": timeline.values("neutral")}
         if all(feature.is_gap for feature in self.margin):
             margin = home_advantage(timeline)
-        margin |= feature_columns(self.margin, timeline)
-        total = feature_columns(self.total, timeline)
-        return Forecast.of(regress_scores(timeline, self, margin, total, self.ridge))
+        own, total = (feature_columns(one, timeline) for one in (self.margin, self.total))
+        forecast = regress_scores(timeline, self, margin | own, total, self.ridge)
+        return replace(forecast, features=own | total)

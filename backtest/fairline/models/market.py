@@ -1,6 +1,6 @@
 """The market as a model."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -16,7 +16,7 @@ class MarketModel(BookChoice, Model):
     """A book's prices at the decision, or several books' consensus, with the margin removed."""
 
     learns = False
-    reads_prices = True
+    reads_prices: ClassVar[bool] = True
 
     use: Literal["market"] = "market"
     book: OneOrMore[BookName] | None = Field(None, min_length=1)

@@ -3,21 +3,17 @@
 from collections.abc import Callable
 from dataclasses import fields
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
 
-from fairline.clock.decisions import Decisions
-from fairline.clock.fair_prices import BookChoice
-from fairline.clock.schedule import fixtures_of, of_decisions
+from fairline.clock.frames import walk_with_frames
 from fairline.clock.timeline import Timeline
-from fairline.data.matches import Matches
 from fairline.errors import FairlineError
 from fairline.models.base import Model
 from fairline.pricing.distributions import Described, Results
 from fairline.pricing.forecast import Forecast
-from fairline.pricing.implied import Implied
 from fairline.settings.plug_ins import PlugIn
 from fairline.support.arrays import Ints
 
@@ -25,13 +21,10 @@ from fairline.support.arrays import Ints
 class PlugInModel(Model, PlugIn):
     """A class with `predict(history, fixtures)`, which returns a distribution for the fixtures."""
 
-    reads_prices = True
+    reads_prices: ClassVar[bool] = True
 
     def forecast(self, timeline: Timeline) -> Forecast:
-        early = price_columns("market", timeline.prices(BookChoice()))
-        history = timeline.post_match(_history).map(lambda frame: frame.with_columns(early))
-        fixtures = timeline.fixtures.drop("pool").with_columns(early)
-        answers = timeline.walk_frames(self._new_model, fixtures, history)
+        answers = walk_with_frames(timeline, self._new_model)
         return Forecast.of(self._joined(answers, len(timeline)).played_as(timeline.sport))
 
     def _new_model(self) -> Callable[[pl.DataFrame, pl.DataFrame], Described]:
@@ -70,29 +63,3 @@ class PlugInModel(Model, PlugIn):
                     )
                 whole[rows] = getattr(forecast, name)
         return type(first)(**wholes)
-
-
-def price_columns(prefix: str, prices: Implied) -> list[pl.Series]:
-    """The fair result, and the main total and handicap with their lines."""
-    (total, over), (handicap, covers) = map(prices.main_line, ("total", "handicap"))
-    results = prices.results
-    columns = {
-        "home": results.home,
-        "draw": results.draw,
-        "away": results.away,
-        "total_line": total,
-        "over": over,
-        "under": 1 - over,
-        "handicap_line": handicap,
-        "home_covers": covers,
-        "away_covers": 1 - covers,
-    }
-    return [pl.Series(f"{prefix}_{name}", one, nan_to_null=True) for name, one in columns.items()]
-
-
-def _history(matches: Matches, decisions: Decisions) -> pl.DataFrame:
-    """Every column, and the closing prices."""
-    table = pl.DataFrame(of_decisions(column, decisions) for column in matches.table.drop("match"))
-    close = BookChoice().fair(matches, decisions, "kickoff").distribution
-    decided_at = fixtures_of(matches, decisions)["decided_at"]
-    return table.with_columns(decided_at, *price_columns("closing", close))

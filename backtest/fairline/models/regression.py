@@ -1,16 +1,17 @@
 """A regression refitted inside the walk, and its predictors as probabilities."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from fairline.clock.timeline import PostMatch, Timeline, all_known
-from fairline.features.elo import home_share
 from fairline.kernels import rolling_regression as rolling_regression_kernel
 from fairline.markets.kinds import Market
 from fairline.models.base import Decay
+from fairline.predictors.elo import home_share
 from fairline.pricing.distributions import Results
 from fairline.pricing.forecast import Forecast, by_side
 from fairline.support.arrays import Floats
@@ -25,6 +26,8 @@ class Fitted(NamedTuple):
     ratings: Floats
     errors: Floats
     """With `teams`, each side's strength and its standard error, as [side, decision]."""
+    coefficients: dict[str, Floats]
+    """Each term's, at each decision."""
 
 
 class TeamPrior(NamedTuple):
@@ -59,7 +62,7 @@ def regress(
     repeats = np.zeros(len(terms))
     outputs = timeline.walk(
         partial(kernel.run, settings, repeats),
-        kernel.OUTPUTS,
+        kernel.OUTPUTS + len(terms),
         before=list(terms.values()),
         after=[target],
         usable=all_known(target, *terms.values()),
@@ -69,8 +72,9 @@ def regress(
             reason = f"refits without '{name}', which is collinear with the features before it"
             timeline.notes["notice", reason] += int(count)
     outputs[:, np.isinf(outputs[kernel.PREDICTOR])] = np.nan
-    ratings, errors = outputs[kernel.HOME_RATING :].reshape(2, 2, -1)
-    return Fitted(outputs[kernel.PREDICTOR], outputs[kernel.SECOND], ratings, errors)
+    ratings, errors = outputs[kernel.HOME_RATING : kernel.OUTPUTS].reshape(2, 2, -1)
+    coefficients = dict(zip(terms, outputs[kernel.OUTPUTS :], strict=True))
+    return Fitted(outputs[kernel.PREDICTOR], outputs[kernel.SECOND], ratings, errors, coefficients)
 
 
 def which_won(
@@ -120,4 +124,5 @@ def regress_result(
         fit = regress(timeline, decay, "logistic", terms, share, ridge=ridge, teams=teams)
     home, away = sigmoid(fit.predictor - fit.second), sigmoid(-fit.predictor - fit.second)
     results = Results(home, (1 - home - away) * timeline.sport.draws, away)
-    return Forecast.of(results, **(by_side(rating=fit.ratings, error=fit.errors) if teams else {}))
+    details = by_side(rating=fit.ratings, error=fit.errors) if teams else {}
+    return replace(Forecast.of(results, **details), coefficients=fit.coefficients)

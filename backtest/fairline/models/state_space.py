@@ -9,14 +9,14 @@ from pydantic import Field
 
 from fairline.clock.timeline import PostMatch, Timeline
 from fairline.errors import FairlineError
-from fairline.features.key_numbers import key_numbers
-from fairline.features.observations import Observable, Observations, observations
 from fairline.kernels import state_space as state_space_kernel
 from fairline.markets.kinds import SCORE
 from fairline.markets.sports import SPORTS
 from fairline.models import state_space_constants as constants
 from fairline.models.base import Decay, Model, fitted_goals
 from fairline.models.regression import regress_result, sigmoid
+from fairline.predictors.key_numbers import key_numbers
+from fairline.predictors.observations import Observable, Observations, observations
 from fairline.pricing.distributions import Distribution, Points, Results
 from fairline.pricing.forecast import Forecast, by_side
 from fairline.settings.options import OneOrMore
@@ -33,6 +33,7 @@ class Filtered(NamedTuple):
     mean: Floats
     variance: Floats
     game_variance: Floats
+    advantage: Floats
     ratings: Floats
     rating_variances: Floats
     """With `ratings`, as [side, decision]."""
@@ -141,9 +142,9 @@ class StateSpace(Model):
             before=[*players],
             after=[observed],
         )
-        mean, variance, unit = outputs[: kernel.HOME_RATING]
+        mean, variance, unit, advantage = outputs[: kernel.HOME_RATING]
         ratings, rating_variances = outputs[kernel.HOME_RATING :].reshape(2, 2, -1)
-        return Filtered(mean, unit * variance, unit, ratings, unit * rating_variances)
+        return Filtered(mean, unit * variance, unit, advantage, ratings, unit * rating_variances)
 
 
 def _mismatch(gap: Floats) -> Floats:
@@ -202,4 +203,4 @@ def _rated(distribution: Distribution, strength: Filtered, style: Floats) -> For
         attack=(strength.ratings + style) / 2,
         defence=(strength.ratings - style) / 2,
     )
-    return Forecast.of(distribution, **ratings)
+    return Forecast.of(distribution, **ratings, advantage=strength.advantage)

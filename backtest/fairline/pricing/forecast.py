@@ -21,6 +21,10 @@ class Forecast:
     """Named numbers for each decision. One that describes a team comes as a `home_`, `away_` pair:
     a model that rates teams has `home_rating` and `away_rating`."""
     notes: Notes = field(default_factory=Counter)
+    features: Mapping[str, Floats] = field(default_factory=dict)
+    """What a regression was given at each decision."""
+    coefficients: Mapping[str, Floats] = field(default_factory=dict)
+    """And what it made of each of its terms then."""
 
     @classmethod
     def of(cls, distribution: Distribution, **details: Floats) -> Self:

@@ -15,6 +15,7 @@ from fairline.engine.config import AnySource, ConfigSource, Experiment, read_con
 from fairline.errors import FairlineError, suggest
 from fairline.evidence.standings import USUAL_TOP, Ranking, Standings
 from fairline.models.base import AnyModel, Model
+from fairline.predictors.named import columns_named_in, names_a_fact
 from fairline.rankings.snapshot import Snapshot
 from fairline.report.formats import settings
 from fairline.report.parts import Page, Part
@@ -75,7 +76,11 @@ def ratings(
     if isinstance(config, Experiment) or "strategies" in _keys(config):
         experiment = read_config(cast(ConfigSource, config), Experiment)
         read, view = experiment, View(leagues=experiment.walk.leagues)
-        models = {name: own.model for name, own in experiment.strategies.items()}
+        models = {name: own.model for name, own in experiment.strategies.items() if own.model}
+        # A regression on named features or team facts rates no team.
+        for name, model in list(models.items()):
+            if names_a_fact(named := columns_named_in(model)) or named & experiment.features.keys():
+                del models[name]
     else:
         read = view = read_config(config, RatingsConfig)
         models = {getattr(read.model, "label", None) or vars(read.model)["use"]: read.model}

@@ -13,7 +13,6 @@ import numpy as np
 import polars as pl
 
 from fairline.clock.decisions import last_looks
-from fairline.clock.schedule import pre_match_columns
 from fairline.clock.timeline import Timeline
 from fairline.data.matches import CORE, SIDES, Matches
 from fairline.errors import FairlineError, suggest
@@ -62,7 +61,7 @@ class Snapshot:
     @cached_property
     def appearances(self) -> pl.DataFrame:
         """A row for each team in each known match, with the match's pre-match columns."""
-        own = self.known.select(*pre_match_columns(self.matches), "known_at").drop("decided_at")
+        own = self.known.select(*self.matches.before.columns, "known_at").drop("decided_at")
         sides = [own.with_columns(team=side, side=pl.lit(side)) for side in SIDES]
         return pl.concat(sides).sort("known_at", maintain_order=True)
 

@@ -14,9 +14,10 @@ from typing import Any
 
 import polars as pl
 
+from fairline.support.text import printable
+
 MISSING = "\N{EN DASH}"
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 
 
@@ -25,12 +26,12 @@ def is_missing(value: Any) -> bool:
 
 
 def plain(value: Any) -> str:
-    """A value as one line, without the control characters that steer a terminal or break SVG."""
+    """A value as one line of plain text."""
     if is_missing(value):
         return MISSING
     if isinstance(value, datetime):
         return f"{value:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
-    return _CONTROL.sub(" ", str(value))
+    return printable(str(value))
 
 
 def shorten(text: Any, most: int = 28) -> str:

@@ -10,11 +10,12 @@ from fairline.evidence.summary import Evidence
 from fairline.report.charts import chart
 from fairline.report.formats import COUNT, MONEY, RETURN, SHARE
 from fairline.report.lineup import Lineup
-from fairline.report.overview import BETS, CLV, DRAWDOWN, FLAT_ROI, PROFIT_MADE, ROI
+from fairline.report.overview import BETS, BLIND, CLV, DRAWDOWN, FLAT_ROI, PROFIT_MADE, ROI
 from fairline.report.palette import GREY, INK
 from fairline.report.parts import Column, Figure, Part, Section, Table, Text
 from fairline.report.skill import running_total
 
+OVERRATES = "Profit far below the model's own line means that it overrates its edge."
 FIXED_STAKES = {"flat", "to_win"}
 """Staking rules whose stakes do not follow the bankroll."""
 
@@ -103,6 +104,8 @@ def money(lineup: Lineup) -> Section:
         note = "The reference's fair price picks the bets. A model earns credit only beyond this."
         title = "The same books and filters with no model"
         parts.insert(1, lineup.table([BETS, CLV, FLAT_ROI], alone, title, note))
+    if blind := [(s, s.summary["blind"]) for s in lineup.betting if s.summary["blind"]]:
+        parts.insert(1, lineup.table([BETS, CLV, FLAT_ROI], blind, BLIND))
     if len(lineup.betting) > 1:
         parts += level_returns(lineup)
     parts += lineup.each(lineup.featured, lambda strategy: _expectations(lineup, strategy))
@@ -159,7 +162,7 @@ def _expectations(lineup: Lineup, strategy: Evidence) -> list[Part]:
     for stakes, risked, profit, unit in stakings[: 2 if np.ptp(returns.risked) else 1]:
         with chart(
             f"{strategy.name}: actual and expected profit, {stakes} stakes",
-            f"Profit far below the model's own line means that it overrates its edge.{close}"
+            f"{OVERRATES if strategy.config['model'] else 'The running total.'}{close}"
             if stakes == "own"
             else "The same with one unit risked on every bet, which is what the verdict weighs.",
             "Date",
@@ -171,7 +174,9 @@ def _expectations(lineup: Lineup, strategy: Evidence) -> list[Part]:
                 (returns.column("edge") * risked, GREY, "Model expected", ":"),
                 (returns.closing * risked, INK, "Close expected", "--"),
             ]
-            for values, colour, label, dashes in lines[: 3 if coverage else 2]:
+            for values, colour, label, dashes in (
+                one for one in lines if np.isfinite(one[0]).any()
+            ):
                 totals = running_total(returns.week, values)
                 drawing.line(*totals, colour, label, linestyle=dashes)
         figures.append(drawing.figure)

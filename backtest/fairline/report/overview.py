@@ -1,7 +1,7 @@
 """The verdicts and the few numbers behind them, from a run's summary alone."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fairline.data.quotes import MarketKey
@@ -36,6 +36,7 @@ VERDICTS: dict[str, tuple[str, Tone]] = {
     "inconclusive": ("inconclusive", "neutral"),
 }
 SIMULATED = "The matches and prices are simulated. Nothing here says anything about real markets."
+BLIND = "What each rule must beat: the same selection bet blindly"
 INTERVALS = (
     "Small figures are 95% intervals. Log loss below the market's (negative) is good. CLV, "
     "closing-line value, is the return that the closing price expected of a bet."
@@ -72,6 +73,15 @@ def verdict(name: str, own: Summary) -> Notice:
     if left <= 0.5:
         more += f" At its own stakes it lost {SHARE(1 - left)} of the bankroll."
     return Notice(own["reason"] + more, tone, f"{name}: {words}.")
+
+
+def features_that_matter(rows: Sequence[Summary]) -> str:
+    names = [row["name"] for row in rows if row["matters"]]
+    return f"Of {len(rows)} features, " + (
+        f"these add to the price: {', '.join(names)}."
+        if names
+        else "none adds anything clear to the price."
+    )
 
 
 def subject(own: Summary, market: str) -> str:
@@ -142,9 +152,28 @@ def for_terminal(summary: Summary) -> list[Part]:
         *([Table([name, *score_columns], scores, "Forecasts (lower is better)")] if scores else []),
         Table([name, *money_columns], money, "Bets"),
         Section("Verdicts, with 95% intervals", [verdict(*item) for item in strategies.items()]),
+        *_rules_and_features(summary),
         *_delays(summary),
         *_left_out(summary),
     ]
+
+
+def _rules_and_features(summary: Summary) -> list[Part]:
+    strategies = summary["strategies"].items()
+    blind = [{"strategy": name, **own["blind"]} for name, own in strategies if own.get("blind")]
+    columns = [
+        Column("strategy", "Strategy"),
+        BETS,
+        Column("flat_roi", "Flat ROI", RETURN),
+        Column("clv", "CLV", RETURN),
+    ]
+    notes = [
+        Notice(features_that_matter(own["features"]), "neutral", f"{name}:")
+        for name, own in strategies
+        if "features" in own
+    ]
+    parts: list[Part] = [Table(columns, blind, BLIND)] if blind else []
+    return [*parts, *([Section("Features", notes)] if notes else [])]
 
 
 def _delays(summary: Summary) -> list[Part]:

@@ -8,7 +8,7 @@ import polars as pl
 from fairline.evidence.record import Record
 from fairline.evidence.summary import Evidence
 from fairline.markets.kinds import SCORE
-from fairline.report import money, overview, search, skill, stability, timing
+from fairline.report import money, overview, parameters, search, skill, stability, timing
 from fairline.report.formats import COUNT, MONEY, ODDS, PROFIT, RETURN, Number, settings_line
 from fairline.report.lineup import STRATEGY, Lineup, standing
 from fairline.report.overview import (
@@ -31,11 +31,13 @@ MOST_PROBLEMS_LISTED = 2000
 def run_page(results: Record, strategies: Sequence[Evidence], summary: dict[str, Any]) -> Page:
     manifest = results.manifest
     lineup = Lineup(strategies, manifest["seed"])
-    sections = [_verdicts(lineup, summary), skill.against_market(lineup)]
-    if len(strategies) > 1:
-        pairs = Section("Against each other", [skill.pairs(lineup)], folded=len(strategies) > 4)
-        sections[-1] = Section(sections[-1].title, [*sections[-1].parts, pairs])
-    sections.append(skill.calibration(lineup))
+    sections = [_verdicts(lineup, summary)]
+    if any(strategy.config["model"] for strategy in strategies):
+        sections.append(skill.against_market(lineup))
+        if len(strategies) > 1:
+            pairs = Section("Against each other", [skill.pairs(lineup)], folded=len(strategies) > 4)
+            sections[-1] = Section(sections[-1].title, [*sections[-1].parts, pairs])
+        sections += [skill.calibration(lineup), *parameters.learnt(results, lineup)]
     if lineup.betting:
         sections += [money.closing_line(lineup), money.money(lineup), stability.stability(lineup)]
     sections += [
@@ -115,6 +117,7 @@ def _bets(bets: pl.DataFrame) -> Listing:
         "struck_at": bets["lasted_minutes"].is_null().all(),
         "side": (bets["side"] == "back").all(),
         "line": bets["line"].is_null().all(),
+        "edge": bets["edge"].is_null().all(),
     }
     columns = [column for column in columns if not needless.get(column.key)]
     return Listing("bets", columns, bets, "bets.parquet", order=["kickoff", "match"])
@@ -124,8 +127,14 @@ def _setup(results: Record, lineup: Lineup) -> Section:
     manifest, blocks = results.manifest, ["model", "staking", "betting", "decide"]
     if any(s.config["statistic"] != SCORE for s in lineup.all):
         blocks.append("statistic")
+    if any(s.config["rule"] for s in lineup.all):
+        blocks.insert(1, "rule")
     rows = [(s, {block: _setting(s.config[block]) for block in blocks}) for s in lineup.all]
-    facts = {key: settings_line(results.config.get(key, {})) for key in ("data", "walk")}
+    facts = {
+        key: settings_line(results.config.get(key, {}))
+        for key in ("data", "features", "walk")
+        if results.config.get(key)
+    }
     facts |= {"seed": manifest["seed"], "versions": settings_line(manifest["versions"])}
     facts |= {"created": manifest["created_at"]}
     tables = [
@@ -140,4 +149,4 @@ def _setup(results: Record, lineup: Lineup) -> Section:
 
 
 def _setting(block: Any) -> str | None:
-    return block if isinstance(block, str) else settings_line(block)
+    return block if isinstance(block, str | None) else settings_line(block)

@@ -21,7 +21,6 @@ _RESULTS = [
     Column("clv", "CLV", RETURN, "clv_ci"),
     Column("flat_roi", "ROI, level stakes", RETURN, "flat_roi_ci"),
 ]
-BLOCKS = ("model", "staking", "betting", "decide")
 
 
 def search(lineup: Lineup) -> list[Section]:
@@ -34,7 +33,7 @@ def _search(strategy: Evidence) -> list[Part]:
     if trials is None:
         return []
     found = strategy.summary["search"]
-    varied = (key for key in trials.columns if key.partition(".")[0] in BLOCKS)
+    varied = trials.columns[2 : trials.columns.index("matches")]
     keys = [key for key in varied if trials[key].is_not_null().any()]
 
     def described(trial: dict[str, Any]) -> dict[str, Any]:

@@ -108,7 +108,7 @@ def _seasons(strategy: Evidence, colour: str, rows: list[dict[str, Any]]) -> lis
 def _thresholds(strategy: Evidence, colour: str) -> list[Figure]:
     returns = strategy.returns
     edge = returns.column("edge")
-    if len(edge) < 2 * FEWEST_BETS:
+    if len(edge) < 2 * FEWEST_BETS or np.isnan(edge).any():
         return []
     highest = np.sort(edge)[-max(FEWEST_BETS, len(edge) // 20)]
     if highest - edge.min() < 1e-6:

@@ -43,7 +43,8 @@ def compare(runs: Location | Iterable[Run | Location]) -> Comparison:
     if not (comparison.strategies or indexed):
         raise FairlineError(
             f"No match is forecast in all of {', '.join(comparison.runs)}. "
-            "Compare runs on the same leagues, seasons and team names."
+            "Compare runs on the same leagues, seasons and team names. For verdicts that allow for "
+            "runs on other leagues, use `fairline runs`."
         )
     return comparison
 
@@ -188,12 +189,15 @@ def _on_common_matches(runs: dict[str, Record]) -> Record:
         trials=None,
         trial_weeks=None,
         delays=None,
+        details=None,
     )
 
 
 def _forecast_by_all(results: Record) -> pl.DataFrame:
     """Keys of the matches that no strategy skipped. `meeting` parts a doubleheader's games."""
     prices = results.prices
+    if prices.is_empty():
+        prices = results.matches.select("match", strategy=pl.lit("rules"))
     counts = prices.group_by("match").agg(strategies=pl.col("strategy").n_unique())
     complete = counts.filter(pl.col("strategies") == prices["strategy"].n_unique())
     return (

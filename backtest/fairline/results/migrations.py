@@ -1,7 +1,7 @@
 """Folders saved in earlier formats, brought up to today's as they are read. No file is changed.
 
 Format 2 added statistics, each strategy's own `decide`, the times of prices, the bets that were
-chosen but not placed, and what the price alone would have bet.
+chosen but not placed, what the price alone would have bet, rules, and each forecast's details.
 """
 
 from dataclasses import replace
@@ -27,7 +27,7 @@ def require_readable(folder: Path, manifest: dict[str, Any]) -> None:
 
 
 def upgraded_config(config: dict[str, Any]) -> dict[str, Any]:
-    added = {"statistic": SCORE, "decide": Decide().as_dict()}
+    added = {"rule": None, "statistic": SCORE, "decide": Decide().as_dict()}
     return config | {
         "strategies": {name: added | own for name, own in config["strategies"].items()}
     }
@@ -44,6 +44,8 @@ def upgraded_run(run: Record) -> Record:
     bets = with_statistic(run.bets).with_columns(
         struck_at="decided_at",
         lasted_minutes=pl.lit(None, pl.Float64),
+        share=1.0,
+        opposes=pl.lit(None, pl.String),
         price_edge=pl.lit(None, pl.Float64),
         flat_profit=pl.col("profit") / pl.col("risked"),
     )

@@ -15,6 +15,7 @@ from fairline.evidence.summary import Evidence, gather, summarise
 from fairline.report import overview
 from fairline.report.parts import Page, Part
 from fairline.results.base import Result
+from fairline.results.explanation import Explanation, explain
 from fairline.results.migrations import require_readable, upgraded_run
 from fairline.support.folders import Location, read_manifest, rewrite_files
 
@@ -57,6 +58,17 @@ class Run(Result):
     def bets(self) -> pl.DataFrame:
         return self.results.bets.with_columns(LABELS.cast(pl.String))
 
+    @cached_property
+    def details(self) -> pl.DataFrame:
+        """Why each forecast was what it was: a `name` and a `value` for each strategy and match."""
+        return self._details().collect()
+
+    def explain(
+        self, match: str, *, date: str | None = None, strategy: str | None = None
+    ) -> Explanation:
+        """One match, such as "Wolves v Brentford", from ratings to stakes to the result."""
+        return explain(self.results, match, date, strategy)
+
     @property
     def trials(self) -> pl.DataFrame | None:
         """A row for each grid point, or None without a grid."""
@@ -70,7 +82,11 @@ class Run(Result):
         recorded = {name: getattr(self.results, name) for name in [*_TABLES, *_OPTIONAL_TABLES]}
         return {
             f"{name}.parquet": table.lazy().with_columns(LABELS.cast(pl.String))
-            for name, table in {"forecasts": self._forecasts(), **recorded}.items()
+            for name, table in {
+                "forecasts": self._forecasts(),
+                "details": self._details(),
+                **recorded,
+            }.items()
             if table is not None
         }
 
@@ -81,6 +97,17 @@ class Run(Result):
         from fairline.report.run_page import run_page
 
         return run_page(self.results, self.evidence, self.summary)
+
+    def _details(self) -> pl.LazyFrame:
+        kinds = {"strategy": pl.String, "match": pl.Int32, "kind": pl.String, "name": pl.String}
+        details = self.results.details
+        details = pl.LazyFrame(schema=kinds | {"value": pl.Float64}) if details is None else details
+        matches = self.results.matches.lazy().select("match", *MATCH_COLUMNS)
+        return (
+            details.join(matches, on="match", how="left", maintain_order="left")
+            .select("strategy", *MATCH_COLUMNS, "kind", "name", "value", "match")
+            .with_columns(LABELS.cast(pl.String))
+        )
 
     def _forecasts(self) -> pl.LazyFrame:
         matches = self.results.matches.lazy().select("match", *MATCH_COLUMNS)
@@ -125,7 +152,7 @@ def _read(folder: Path) -> Record:
     def scan(name: str) -> pl.LazyFrame:
         return pl.scan_parquet(folder / f"{name}.parquet", glob=False, hive_partitioning=False)
 
-    file = "forecasts.parquet"
+    file, details = "forecasts.parquet", None
     try:
         labels = pl.col(pl.String).cast(pl.Categorical)
         tables = {"prices": scan("forecasts").drop(*MATCH_COLUMNS).with_columns(labels).collect()}
@@ -133,8 +160,14 @@ def _read(folder: Path) -> Record:
             file = f"{name}.parquet"
             if name in _TABLES or file in manifest["files"]:
                 tables[name] = scan(name).collect()
+        if (file := "details.parquet") in manifest["files"]:
+            # Held as bytes, so that it outlives its folder and is unpacked only if it is wanted.
+            details = pl.scan_parquet((folder / file).read_bytes()).drop(*MATCH_COLUMNS)
+            details.collect_schema()
     except (OSError, pl.exceptions.PolarsError) as error:
         raise FairlineError(
             f"{folder / file} is missing or damaged. Restore it, or run the backtest again."
         ) from error
-    return upgraded_run(Record(config=manifest.pop("config"), manifest=manifest, **tables))
+    return upgraded_run(
+        Record(config=manifest.pop("config"), manifest=manifest, details=details, **tables)
+    )

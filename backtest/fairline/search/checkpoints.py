@@ -55,6 +55,7 @@ class Checkpoints:
     def _named_after(self, trials: Trials) -> Path | None:
         """None for trials with a plug-in that exists only in memory, whose state has no hash."""
         blocks = [getattr(point, name) for point in trials.points.values() for name in BLOCKS]
+        blocks = [block for block in (*blocks, *self.backtest.features.values()) if block]
         texts = {block: block.as_json() for block in dict.fromkeys(blocks)}
         plug_ins = plug_ins_in(list(texts))
         files = {plug_in.file() for plug_in in plug_ins}
@@ -72,7 +73,7 @@ class Checkpoints:
             for grid in trials.grids.values()
         ]
         described = [
-            [*trials.points],
+            [*trials.points, *self.backtest.features],
             trials.forecaster.statistic,
             [*map(texts.get, blocks)],
             grids,

@@ -126,6 +126,9 @@ def try_points(backtest: Backtest, trials: Trials) -> tuple[Forecasted, dict[Tri
 def _accuracy(bettor: Bettor, grid: Grid) -> tuple[Floats, Ints]:
     """`FORECAST_SUMS`, as known at each season; and `Score.forecast`."""
     board, market = bettor.valuation.board, grid.ranked_market
+    if bettor.valuation.distribution is None:
+        count = len(seasons_of(bettor.backtest, grid.decides).years)
+        return np.zeros((len(FORECAST_SUMS), count + 1)), np.packbits(board.tested)
     seasons, match = seasons_of(bettor.backtest, grid.decides), board.lines(market).decision
     given, outcome = map(
         no_push_probability, (bettor.valuation.chances(market), board.shares(market))
@@ -142,8 +145,11 @@ def _accuracy(bettor: Bettor, grid: Grid) -> tuple[Floats, Ints]:
 def _score(bettor: Bettor, point: Point, grid: Grid, accuracy: Floats, forecast: Ints) -> Score:
     plan, seasons = bettor.bets(point, grid.matches).plan, seasons_of(bettor.backtest, grid.decides)
     ledger = Ledger(bettor.valuation.board.matches, plan, point.betting.bankroll)
-    evidence = indices(plan.offers.match), ledger.flat_profit, plan.settlement.clv
-    bets = *evidence, ledger.entries.risked, ledger.entries.profit
+    flat_profit, clv = plan.by_pick(ledger.flat_profit), plan.by_pick(plan.settlement.clv)
+    risked, profit = (
+        plan.by_pick(own, weighted=False) for own in (ledger.entries.risked, ledger.entries.profit)
+    )
+    bets = indices(plan.offers.match[plan.first_of_picks]), flat_profit, clv, risked, profit
     weeks, week_of = _weeks(bettor.backtest)
     by_season = np.zeros((accuracy.shape[1], len(BET_SUMS)))
     by_week = np.zeros((len(weeks), len(BET_SUMS)))

@@ -10,13 +10,16 @@ from typing import Annotated, Literal
 import polars as pl
 from pydantic import Field
 
-from fairline.clock.timeline import Timeline
+from fairline.clock.decisions import opening_looks
+from fairline.clock.timeline import Shared, Timeline
+from fairline.data.matches import Matches
 from fairline.data.problems import FILE, LINE, Log
 from fairline.data.reading.cells import mostly_numbers, tidy_names
 from fairline.data.reading.layout import Layout
 from fairline.data.sources.base import SOURCES, Source
 from fairline.errors import FairlineError, suggest
-from fairline.features.base import Features, feature_columns
+from fairline.predictors.base import Features, feature_columns
+from fairline.predictors.named import NamedFeatures, columns_named_in, names_a_fact, with_features
 from fairline.settings.options import OneOrMore, Registry
 
 STUDY_DATA = Registry("study data", SOURCES.classes | {"table": "fairline.studies.sample:AnyTable"})
@@ -45,12 +48,14 @@ class Sample:
     simulated: bool = False
 
 
-def read_sample(data: AnyTable | Source, columns: Sequence[str], form: Features) -> Sample:
+def read_sample(
+    data: AnyTable | Source, columns: Sequence[str], form: Features, named: NamedFeatures
+) -> Sample:
     """The rows that have all of `columns`. Each that does not is counted."""
     columns = list(dict.fromkeys(columns))
     if isinstance(data, AnyTable):
         return _complete(_from_table(data, columns), columns)
-    return _complete(_from_matches(data, columns, form), columns)
+    return _complete(_from_matches(data, columns, form, named), columns)
 
 
 def _from_table(data: AnyTable, columns: list[str]) -> Sample:
@@ -63,22 +68,26 @@ def _from_table(data: AnyTable, columns: list[str]) -> Sample:
     return Sample(table, frozenset(data.pre_match), notes, log.files, data.credit)
 
 
-def _from_matches(data: Source, columns: list[str], form: Features) -> Sample:
+def _from_matches(data: Source, columns: list[str], form: Features, named: NamedFeatures) -> Sample:
     matches = data.load()
+    facts = names_a_fact({*columns, *columns_named_in([form, named])} - set(matches.table.columns))
+    looks = opening_looks(matches, matches.decide)
+    matches = with_features(matches, looks, named, Shared(), facts=facts)
     timeline = Timeline.of(matches)
     made = feature_columns(form, timeline)
     table = matches.table.with_columns(
         pl.lit("the matches in order of kick-off").alias(FILE),
         (pl.col("match") + 1).alias(LINE),
+        *matches.known.columns.drop(matches.table.columns, strict=False),
         *(pl.Series(name, values) for name, values in made.items()),
     )
     for name in columns:
         if name not in table.columns:
-            hint = suggest(name, [*made, *matches.table.columns])
+            hint = suggest(name, table.columns)
             raise FairlineError(f"model: the data has no column '{name}'. {hint}")
     return Sample(
         table.filter(status="played").select(FILE, LINE, *columns),
-        frozenset({*timeline.fixtures.drop("pool").columns, *made}),
+        frozenset({*timeline.fixtures.drop("pool").columns, *made} - _clashing(matches)),
         _problems(matches.problems.filter(pl.col("kind") != "price")),
         matches.files,
         matches.credit,
@@ -122,3 +131,8 @@ def _usable(cells: pl.Series) -> pl.Series:
             "or a category from it with a SQL expression."
         )
     return cells
+
+
+def _clashing(matches: Matches) -> set[str]:
+    """Facts with the name of one of the data's post-match columns, which is what a study means."""
+    return {*matches.known.columns.columns} & {*matches.table.columns}

@@ -12,7 +12,8 @@ from fairline.engine.config import ConfigSource, read_config
 from fairline.errors import FairlineError
 from fairline.evidence.classification import classification
 from fairline.evidence.study_fit import Fit, SimpleFits
-from fairline.features.base import Features
+from fairline.predictors.base import Features
+from fairline.predictors.named import NamedFeatures
 from fairline.report.parts import Page, Part
 from fairline.report.studies import tables
 from fairline.results.base import Result
@@ -34,6 +35,8 @@ class Study(Options):
     """Any table, or a source of matches."""
     lagged: Features = Field(default_factory=list)
     """With a source of matches, a backtest's features to add as columns, such as `xg net gap`."""
+    features: NamedFeatures = Field(default_factory=dict)
+    """With a source of matches, named features as in a backtest. The team facts are there too."""
     model: AnyStudyModel
     """What is fitted."""
     threshold: float = Field(0.5, gt=0, lt=1)
@@ -41,15 +44,18 @@ class Study(Options):
 
     @model_validator(mode="after")
     def _lags_need_matches(self) -> Self:
-        if self.lagged and isinstance(self.data, AnyTable):
-            raise mistake_at("lagged", "this needs a source of matches, such as football_data.")
+        if (self.lagged or self.features) and isinstance(self.data, AnyTable):
+            raise mistake_at(
+                "lagged" if self.lagged else "features",
+                "this needs a source of matches, such as football_data.",
+            )
         return self
 
 
 def fit(config: ConfigSource | Study) -> FittedStudy:
     """Run the study in a YAML file or a dict. Nothing is written until `save`."""
     study = read_config(config, Study)
-    sample = read_sample(study.data, study.model.columns, study.lagged)
+    sample = read_sample(study.data, study.model.columns, study.lagged, study.features)
     return FittedStudy(study, sample, study.model.fit(sample.table))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
+from threading import Lock
 from typing import Any, TypeVar, cast
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -21,7 +22,10 @@ def remembered(function: F) -> F:
         answers = vars(owner).setdefault("_answers", _Answers())
         key = (function, *arguments)
         if key not in answers:
-            answers[key] = function(owner, *arguments)
+            # Threads that want the same answer wait for the first of them.
+            with answers.setdefault((Lock, *key), Lock()):
+                if key not in answers:
+                    answers[key] = function(owner, *arguments)
         return answers[key]
 
     return cast(F, recall)

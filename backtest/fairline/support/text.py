@@ -1,10 +1,18 @@
-"""Bytes as text, however they were saved."""
+"""Bytes as text, however they were saved, and text that is safe to show."""
 
+import re
 from pathlib import Path
 
 from charset_normalizer import from_bytes
 
 from fairline.errors import FairlineError
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Without the control characters that steer a terminal or break SVG."""
+    return _CONTROL.sub(" ", text)
 
 
 def as_utf8(data: bytes, path: Path) -> bytes:

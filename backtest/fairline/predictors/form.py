@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from fairline.clock.timeline import PostMatch, Timeline, all_known
-from fairline.features.base import Feature
 from fairline.kernels import form as form_kernel
+from fairline.predictors.base import Feature, Named
 from fairline.support.arrays import Floats
 
 Sides = Literal["gap", "sum", "home", "away", "both"]
@@ -23,9 +23,10 @@ def recent_means(
     decay: float = 1.0,
     prior_matches: float = 0.0,
     this_season: bool = False,
+    by_venue: bool = False,
 ) -> Floats:
     """[decision, side, (for, against, days of rest)], from matches that have the statistic."""
-    settings = form_kernel.Settings(window, decay, float(prior_matches), this_season)
+    settings = form_kernel.Settings(window, decay, float(prior_matches), this_season, by_venue)
     outputs = timeline.walk(
         partial(form_kernel.run, settings),
         2 * form_kernel.PER_SIDE,
@@ -42,7 +43,37 @@ def combine(name: str, sides: Sides, home: Floats, away: Floats) -> dict[str, Fl
     }
 
 
-class Form(Feature):
+class OfEachSide(Feature):
+    """A feature that is one number for each side."""
+
+    sides: Sides = "gap"
+    """Home less away, their sum, one side alone, or a column for each."""
+
+    @property
+    def is_gap(self) -> bool:
+        return self.sides == "gap"
+
+    @property
+    def title(self) -> str:
+        raise NotImplementedError
+
+    def of_sides(self, timeline: Timeline) -> Floats:
+        """[side, decision]."""
+        raise NotImplementedError
+
+    def columns(self, timeline: Timeline) -> dict[str, Floats]:
+        return combine(self.title, self.sides, *self.of_sides(timeline))
+
+    def named(self, name: str, timeline: Timeline) -> Named:
+        home, away = self.of_sides(timeline)
+        values = {f"home_{name}": home, f"away_{name}": away}
+        if self.sides == "both":
+            return Named(values, list(values))
+        [combined] = combine(name, self.sides, home, away).values()
+        return Named(values | {name: combined}, [name])
+
+
+class Form(OfEachSide):
     """Each side's mean of a statistic over its earlier matches. A new team gets the league's."""
 
     use: Literal["form"] = "form"
@@ -52,8 +83,6 @@ class Form(Feature):
     """Another statistic to divide by, for a rate."""
     measure: Literal["net", "for", "against", "total"] = "net"
     """The team's own figure, its opponents', their difference or their sum."""
-    sides: Sides = "gap"
-    """Home less away, their sum, one side alone, or a column for each."""
     window: int | None = Field(None, ge=1, le=1000)
     """Use only this many matches."""
     half_life_matches: float | None = Field(None, gt=0)
@@ -62,12 +91,14 @@ class Form(Feature):
     """League-average matches to add to each team's."""
     this_season: bool = False
     """Start again each season."""
+    venue: Literal["any", "same"] = "any"
+    """`same` counts only the home side's home matches, and the away side's away ones."""
 
     @property
-    def is_gap(self) -> bool:
-        return self.sides == "gap"
+    def title(self) -> str:
+        return f"{self.stat}{f' per {self.per}' if self.per else ''} {self.measure}"
 
-    def columns(self, timeline: Timeline) -> dict[str, Floats]:
+    def of_sides(self, timeline: Timeline) -> Floats:
         limited = self.window or self.this_season
         half_life = self.half_life_matches or (np.inf if limited else USUAL_HALF_LIFE)
         means = partial(
@@ -77,6 +108,7 @@ class Form(Feature):
             decay=0.5 ** (1 / half_life),
             prior_matches=self.prior_matches,
             this_season=self.this_season,
+            by_venue=self.venue == "same",
         )
         values = timeline.scores(self.stat)
         if self.per is None:
@@ -89,23 +121,20 @@ class Form(Feature):
             form = np.divide(made, tried, out=zero_if_known, where=tried > 0)
         own, other = form[:, :, form_kernel.FOR], form[:, :, form_kernel.AGAINST]
         measured = {"net": own - other, "for": own, "against": other, "total": own + other}
-        name = f"{self.stat}{f' per {self.per}' if self.per else ''} {self.measure}"
-        return combine(name, self.sides, *measured[self.measure].T)
+        return measured[self.measure].T
 
 
-class Rest(Feature):
+class Rest(OfEachSide):
     """Days since each side's last known match."""
 
     use: Literal["rest"] = "rest"
-    sides: Sides = "gap"
-    """Home less away, their sum, one side alone, or a column for each."""
     most_days: float = Field(14.0, gt=0)
     """A longer break counts as this many days."""
 
     @property
-    def is_gap(self) -> bool:
-        return self.sides == "gap"
+    def title(self) -> str:
+        return "rest"
 
-    def columns(self, timeline: Timeline) -> dict[str, Floats]:
+    def of_sides(self, timeline: Timeline) -> Floats:
         days = recent_means(timeline, timeline.scores())[:, :, form_kernel.REST]
-        return combine("rest", self.sides, *np.minimum(days, self.most_days).T)
+        return np.minimum(days, self.most_days).T

@@ -6,7 +6,7 @@ import numpy as np
 
 from fairline.clock.fair_prices import BookChoice
 from fairline.clock.timeline import Timeline
-from fairline.features.base import Feature
+from fairline.predictors.base import Feature
 from fairline.pricing.lines import Lines
 from fairline.support.arrays import Floats
 

@@ -10,8 +10,8 @@ from pydantic import Field
 from fairline.clock.fair_prices import BookChoice
 from fairline.clock.timeline import Timeline, all_known
 from fairline.errors import FairlineError, suggest
-from fairline.features.base import Feature
 from fairline.kernels import elo as elo_kernel
+from fairline.predictors.base import Feature, Named
 from fairline.settings.options import Options
 from fairline.support.arrays import Floats
 
@@ -124,3 +124,7 @@ class EloGap(EloRatings, Feature):
 
     def columns(self, timeline: Timeline) -> dict[str, Floats]:
         return {"elo gap": self.gap_and_ratings(timeline)[0]}
+
+    def named(self, name: str, timeline: Timeline) -> Named:
+        gap, (home, away) = self.gap_and_ratings(timeline)
+        return Named({f"home_{name}": home, f"away_{name}": away, name: gap}, [name])

@@ -1,0 +1,81 @@
+"""What the models learnt: their parameters over time, and which features add to the price."""
+
+import polars as pl
+
+from fairline.evidence.record import Record
+from fairline.evidence.summary import Evidence
+from fairline.report.charts import chart
+from fairline.report.formats import DIFFERENCE, SHARE
+from fairline.report.lineup import Lineup
+from fairline.report.overview import features_that_matter
+from fairline.report.palette import PALETTE
+from fairline.report.parts import Column, Part, Section, Table, Text
+
+GAINS = (
+    "Each feature is added alone to the fair price, with the weight that earlier weeks give it. It "
+    "matters if it saves log loss, on results or on closing prices, by more than luck would among "
+    "this many features."
+)
+
+
+def learnt(results: Record, lineup: Lineup) -> list[Section]:
+    if results.details is None:
+        return []
+    is_parameter = pl.col("kind").cast(pl.String).is_in(["coefficient", "feature"]) | (
+        pl.col("name") == "advantage"
+    )
+    weekly = (
+        results.details.filter(is_parameter)
+        .join(results.matches.lazy().select("match", "week"), "match")
+        .group_by(pl.col("strategy").cast(pl.String), "name", "week")
+        .agg(pl.mean("value"), spread=pl.std("value"))
+        .sort("week", "name")
+        .collect()
+    )
+
+    def parts(strategy: Evidence) -> list[Part]:
+        own = weekly.filter(strategy=strategy.name)
+        return [*_features(strategy), *_over_time(strategy, own)]
+
+    found = lineup.each(lineup.featured, parts)
+    return [Section("What the models learnt", found)] if found else []
+
+
+def _features(strategy: Evidence) -> list[Part]:
+    if not (rows := strategy.summary.get("features")):
+        return []
+    columns = [
+        Column("name", "Feature"),
+        Column("matters", "Matters"),
+        Column("share_of_move", "Share of the move to the close foreseen", SHARE),
+        Column("gain", "Log loss saved on results", DIFFERENCE, "gain_ci"),
+    ]
+    shown = [row | {"matters": "yes" if row["matters"] else "no"} for row in rows]
+    return [
+        Text(features_that_matter(rows)),
+        Table(columns, shown, "What each feature adds to the price", GAINS),
+    ]
+
+
+def _over_time(strategy: Evidence, weekly: pl.DataFrame) -> list[Part]:
+    """The home advantage, or the coefficients with the most effect."""
+    spreads = dict(weekly.group_by("name").agg(pl.mean("spread")).rows())
+    lines = {}
+    for (name,), own in weekly.partition_by("name", as_dict=True).items():
+        term = name.removeprefix("coefficient of ")
+        if (term != name or name == "advantage") and own["value"].n_unique() > 1:
+            scale = spreads.get(term.removesuffix(", in the total")) if term != name else None
+            label = "home advantage" if name == "advantage" else term
+            lines[label] = own["week"].to_numpy(), own["value"].to_numpy() * (scale or 1.0)
+    if not lines:
+        return []
+    largest = sorted(lines, key=lambda name: -abs(lines[name][1]).mean())[: len(PALETTE)]
+    how_to_read = (
+        "As fitted at each week's decisions, in the model's own units. A feature's coefficient is "
+        "for a usual difference in that feature. One that keeps changing sign is noise."
+    )
+    with chart(f"{strategy.name}: parameters over time", how_to_read, "", "Value") as drawing:
+        for name, colour in zip(largest, PALETTE, strict=False):
+            drawing.line(*lines[name], colour, name)
+        drawing.zero()
+    return [drawing.figure]
