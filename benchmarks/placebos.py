@@ -1,4 +1,4 @@
-"""Models with no skill, on real data. None of their edges should be credited to the model."""
+"""Models and rules with no skill, on real data. No edge should be credited to them."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -18,6 +18,9 @@ CONFIG = Path(__file__).parents[1] / "config"
 LEAGUES = ["E0", "E1", "E3", "SC0", "D2", "I2", "SP1", "F2"]
 NOISE = (0.02, 0.1, None)
 """In log odds, around the fair price. None shuffles the fair prices among the matches."""
+PICKS = [("back", one) for one in ("favourite", "underdog", "draw", "under")] + [("oppose", "team")]
+FACTS = {"streak": (-4, 4), "position": (2, 19), "played": (3, 35), "points": (5, 60)}
+FACTS |= {"rest_days": (3, 9), "last_margin": (-3, 3), "meeting_margin": (-3, 3)}
 
 
 class Placebo(Model):
@@ -65,6 +68,9 @@ def grounds(folder):
         2000,
         markets=("result",),
     )
+    for sport in ("mlb", "nhl", "nba-spreads"):
+        data = read_yaml(CONFIG / f"{sport}.yaml")["data"]
+        yield Ground(data | {"path": folder / data["path"].partition("datasets/")[2]}, 2018)
     feed = read_yaml(CONFIG / "line-shopping.yaml")["data"]
     moved = {
         "path": folder / "odds-api/nfl_2025_changes.csv.gz",
@@ -96,3 +102,23 @@ def edge_sources(folder):
                     own["edge_source"] or ("unknown" if own["verdict"] == "edge" else "none")
                 ] += 1
     return found
+
+
+def random_rules(folder, count=10_000, seed=0):
+    """The summary of a run that searches `count` rules, of two random conditions each."""
+    random, strategies = np.random.default_rng(seed), {}
+
+    def condition(whose):
+        fact, (low, high) = list(FACTS.items())[random.integers(len(FACTS))]
+        sign = random.choice(["<=", ">="])
+        return f"{random.choice(whose)}_{fact} {sign} {random.integers(low, high + 1)}"
+
+    for verb, target in PICKS:
+        whose = ["home", "away"] if target in ("draw", "under") else ["team", "opponent"]
+        conditions = {}
+        while len(conditions) < count // len(PICKS):
+            conditions[f"{condition(whose)} AND {condition(whose)}"] = None
+        grid = {"rule.where": list(conditions)}
+        strategies[f"{verb} {target}"] = {"rule": {verb: target}, "grid": grid}
+    data = {"use": "football_data", "path": folder / "football-data", "seasons": {"from": 2011}}
+    return fairline.run({"data": data, "strategies": strategies}).summary

@@ -99,6 +99,9 @@ def figures(leagues, searches, data):
         by_model = (sources["model"] + sources["unknown"]) / count
         yield f"{count} placebos on real data: edges credited to the model", by_model, (0, 0.025)
         yield "  edges credited to the price", sources["price"] / count, None
+        searched_rules = placebos.random_rules(data.resolve())["strategies"].values()
+        claims = np.mean([own["verdict"] == "edge" for own in searched_rules])
+        yield "10,000 random rules on real data: grids that claim an edge", claims, (0, 0)
     for name, margin in (("2.5% margin", 0.025), ("no margin", 0)):
         edge, by_returns, covered = np.mean([efficient(s, margin) for s in range(leagues)], axis=0)
         yield f"Efficient market, {name}: runs that claim an edge", edge, (0, 0.05)

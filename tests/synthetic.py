@@ -100,6 +100,8 @@ def _bets(prices, matches, min_edge):
             lasted_minutes=pl.lit(None, pl.Float64),
             side=pl.lit("back"),
             book=pl.lit("book"),
+            share=1.0,
+            opposes=pl.lit(None, pl.String),
             stake=10.0,
             risked=10.0,
             outcome=pl.when(won == 1).then(pl.lit("win")).otherwise(pl.lit("loss")),

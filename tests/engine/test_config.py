@@ -56,7 +56,7 @@ def test_anchors_merge_and_a_strategy_overrides_only_its_own_keys(config):
             "1}\n    grid: {model.kk: [1]}",
             "line 5: strategies.NO.grid: model.kk: unknown key",
         ),
-        ("1e1}", "1}\n    grid: {k: [1]}", "start with model, staking, betting or decide"),
+        ("1e1}", "1}\n    grid: {k: [1]}", "start with model, rule, staking, betting or decide"),
         ("1e1}", "1}\n    staking: {use: flat, min_edge: 3}", "min_edge: .*less than 1"),
         ("1e1}", "1}\nbetting: {markets: [totals]}", "Did you mean 'total'"),
         ("1e1}", "1}\nbetting: {book: pinacle}", "no prices from the book 'pinacle'. Did you mean"),

@@ -83,7 +83,7 @@ def test_a_grid_over_markets_compares_forecasts_of_one_market():
 def test_whole_blocks_in_a_grid_drop_no_other_setting():
     grid = {"staking.min_edge": [0.07], "staking": ["kelly"], "betting": [{"book": "best"}]}
     experiment = read_config(grid_of(grid, betting={"commission": 0.05}), Experiment)
-    [(_, staking, betting, *_)] = experiment.points_of("s")
+    [(_, _, staking, betting, *_)] = experiment.points_of("s")
     assert (staking.use, staking.min_edge) == ("kelly", 0.07)
     assert (betting.book, betting.commission) == (["best"], 0.05)
 

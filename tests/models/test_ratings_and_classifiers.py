@@ -61,10 +61,10 @@ def test_a_classifier_can_price_a_total(matches):
 @pytest.mark.parametrize(
     ("classifier", "message"),
     [
-        ("forest", "import path"),
+        ("forest", "has no 'forest'"),
         ("sklearn.ensemble:Forest", "has no 'Forest'"),
         ("not_installed:Classifier", "not_installed"),
-        ("sklearn.linear_model:Ridge", "predict_proba"),
+        ("sklearn.preprocessing:StandardScaler", "predict"),
         (FOREST | {"depth": 3}, "no parameter 'depth'"),
         (FOREST | {"max_depth": -3}, "max_depth"),
     ],

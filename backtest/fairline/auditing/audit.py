@@ -137,9 +137,9 @@ def _moved_features(
     """Each named feature whose value changed for a match that had been decided by `time`."""
     for decide in decides:
         decided = as_times(first_looks(before.matches, decide)) <= time
-        old, new = (one.knowing(decide).known.columns.filter(decided) for one in (before, after))
+        old, new = (one.knowing(decide).known.columns for one in (before, after))
         for name in old.columns:
-            was, now = (frame[name].cast(pl.Float64).to_numpy() for frame in (old, new))
+            was, now = (own[name].filter(decided).cast(pl.Float64).to_numpy() for own in (old, new))
             if not np.allclose(was, now, rtol=0, atol=1e-6, equal_nan=True):
                 message = "It uses later data, or randomness with no seed."
                 yield (

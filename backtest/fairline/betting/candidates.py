@@ -18,8 +18,7 @@ from fairline.support.arrays import Bools, Floats, Ints, run_starts, sort_order
 
 
 class Picks(NamedTuple):
-    """The candidates that are chosen. To oppose a selection may take several, next to each
-    other."""
+    """The candidates that are chosen. To oppose a selection may take several, side by side."""
 
     rows: Ints
     share: Floats | None = None
@@ -28,7 +27,8 @@ class Picks(NamedTuple):
     """And the selection that it opposes."""
 
     def among(self, kept: Bools) -> "Picks":
-        return Picks(*(None if own is None else own[kept] for own in self))  # type: ignore[arg-type]
+        at = np.flatnonzero(kept)
+        return Picks(*(None if own is None else own.take(at) for own in self))  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True, eq=False)

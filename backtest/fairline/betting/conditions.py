@@ -19,6 +19,7 @@ from fairline.clock.frames import price_columns
 from fairline.data.matches import SIDES, Matches
 from fairline.data.reading.sql import RowSql, inputs
 from fairline.errors import FairlineError
+from fairline.predictors.facts import FACT_COLUMNS
 from fairline.settings.decide import Decide
 from fairline.support.arrays import Bools, Floats, Ints
 from fairline.support.memo import remembered
@@ -163,6 +164,7 @@ class Subjects:
             return FairlineError(f"where: '{name}' is not known until kick-off, after the bet.")
         names = [
             *self.card.fixtures.columns,
+            *sorted(FACT_COLUMNS),
             *OF_THE_BET,
             *OF_THE_PRICES,
             "market_draw",

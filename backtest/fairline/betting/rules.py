@@ -13,7 +13,7 @@ from fairline.errors import FairlineError, suggest
 from fairline.kernels.lookup import indices
 from fairline.markets.kinds import MARKETS
 from fairline.settings.options import OneOrMore, Options, mistake_at
-from fairline.support.arrays import Bools, Floats, Ints, group_numbers
+from fairline.support.arrays import Floats, Ints, group_numbers
 from fairline.support.memo import remembered
 
 BY_SIDE = ("team", "favourite", "underdog")
@@ -86,8 +86,10 @@ class Picker(NamedTuple):
         rule, staking = self.rule, self.staking
         rows, subjects = _subjects(candidates, rule.target, rule.oppose is not None)
         holds = subjects.where(rule.where, rule.values) & staking.allows(subjects)
-        picked = rows[holds]
-        return Picks(picked) if rule.back else _opposed(candidates, picked)
+        if rule.back:
+            return Picks(rows.compress(holds))
+        subject, opposing = _opposing(candidates, rule.target)
+        return opposing.among(holds.take(subject))
 
 
 @remembered
@@ -119,22 +121,24 @@ def _lead(sides: Subjects) -> Floats:
     return by_price.fill_null(-sides.column("line")).round(9).to_numpy()
 
 
-def _opposed(candidates: Candidates, picked: Ints) -> Picks:
-    """A lay stands as it is. In place of a back come the other outcomes, staked to equal
-    returns."""
-    offers, others = candidates.offers, _other_outcomes(candidates)[picked]
-    is_lay: Bools = offers.lay[picked]
-    is_priced = is_lay | (others >= 0).all(axis=1)
-    picked, others, is_lay = picked[is_priced], others[is_priced], is_lay[is_priced]
+@remembered
+def _opposing(candidates: Candidates, target: str) -> tuple[Ints, Picks]:
+    """The bets that would oppose every subject, and the subject that each is for.
+
+    A lay stands as it is. In place of a back come the other outcomes, staked to equal returns.
+    """
+    offers, picked = candidates.offers, _subjects(candidates, target, True)[0]
+    others, is_lay = _other_outcomes(candidates)[picked], offers.lay[picked]
+    priced = np.flatnonzero(is_lay | (others >= 0).all(axis=1))
+    picked, others, is_lay = picked[priced], others[priced], is_lay[priced]
     chance = np.where(is_lay[:, None], 0.0, 1 / offers.odds[others])
     others[is_lay, 0], chance[is_lay, 0] = picked[is_lay], 1.0
     share = chance / chance.sum(axis=1, keepdims=True)
     is_leg = (share > 0).ravel()
-    opposed = offers.selection[picked].repeat(others.shape[1])
-    return Picks(others.ravel()[is_leg], share.ravel()[is_leg], opposed[is_leg])
+    subject, opposed = (own.repeat(others.shape[1]) for own in (priced, offers.selection[picked]))
+    return subject[is_leg], Picks(others.ravel(), share.ravel(), opposed).among(is_leg)
 
 
-@remembered
 def _other_outcomes(candidates: Candidates) -> Ints:
     """[offer, k]: the rows of the back offers on the rest of its market and line, or -1."""
     offers = candidates.offers

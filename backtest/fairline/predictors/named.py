@@ -65,6 +65,6 @@ def with_features(
         if taken := values.keys() & {*matches.table.columns, *known.columns.columns}:
             side = "" if min(taken) == name else f", and so '{min(taken)}',"
             raise FairlineError(f"features.{name}: this name{side} is a column's. Choose another.")
-        columns = known.columns.hstack(pl.DataFrame(values, nan_to_null=True).get_columns())
+        columns = pl.DataFrame(known.columns.to_dict() | values, nan_to_null=True)
         known = Known(columns, {**known.for_models, name: for_models})
     return replace(matches, known=known) if known.columns.width else matches

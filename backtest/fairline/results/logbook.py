@@ -44,7 +44,7 @@ class Entry:
     def tries(self) -> dict[str, int]:
         """By a fingerprint of each strategy on this data: the number of its grid's points, or 1."""
         data = {key: value for key, value in self.config.get("data", {}).items() if key != "path"}
-        scope = [self.summary.get(key) for key in ("leagues", "first_match", "sport")]
+        scope = [self.summary.get(key) for key in ("leagues", "first_match")]
         if not data.get("leagues"):
             scope.append(sorted(Path(file).name for file in self.manifest["data"]))
         shared = [
@@ -115,7 +115,7 @@ class Logbook:
         for entry in self.entries:
             summary, leagues = entry.summary, entry.summary.get("leagues", [])
             more = f" and {len(leagues) - 6} more" if leagues[6:] else ""
-            data = f"{entry.config.get('data', {}).get('use', 'data')} {' '.join(leagues[:6])}{more}".strip()
+            data = " ".join([entry.config.get("data", {}).get("use", "data"), *leagues[:6]]) + more
             note = f' "{entry.config["note"]}"' if entry.config.get("note") else ""
             yield (
                 f"{entry.folder.name}  {entry.manifest['created_at'][:10]}  {data}, "
@@ -136,7 +136,7 @@ class Logbook:
                 )
         yield from (f"Could not read the run in {folder}." for folder in self.unread)
         for family, count in self.tried.items():
-            yield f"On {family}, {count:,} distinct strategies were tried. Its verdicts allow for them all."
+            yield f"Distinct strategies tried on {family}: {count:,}. The verdicts allow for all."
 
     def _hold_out(self, entry: Entry) -> str:
         if not (held := entry.manifest.get("holdout")):

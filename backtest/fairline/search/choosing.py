@@ -22,7 +22,10 @@ from fairline.search.trials import (
     try_points,
 )
 from fairline.settings.grid import Choice
+from fairline.settings.plug_ins import PlugIn
 from fairline.support.arrays import Bools, Floats, run_starts
+
+MATCHES_WORTH_THREADS = 30_000
 
 
 class Leaders:
@@ -115,6 +118,8 @@ def _try_all(
             waiting.append(task)
         else:
             consider(saved)
+    if len(waiting) == 1 and _gains_from_threads(backtest, waiting[0].work):
+        waiting = [waiting[0]._replace(work=waiting[0].work._replace(jobs=workers.jobs))]
     resumed, first = len(scores), len(tasks) - len(waiting)
     forecasts: dict[Forecaster, Forecasted] = {}
     progress("Forecasting", first, len(tasks))
@@ -129,6 +134,12 @@ def _try_all(
         forecasts = {key: kept for key, kept in forecasts.items() if key in in_use}
         progress("Forecasting", done, len(tasks))
     return Tried(leaders, scores, forecasts, resumed)
+
+
+def _gains_from_threads(backtest: Backtest, trials: Trials) -> bool:
+    """On few matches a trial is mostly Python, as a user's own staking is, and threads queue."""
+    own_code = any(isinstance(point.staking, PlugIn) for point in trials.points.values())
+    return backtest.tested.sum() >= MATCHES_WORTH_THREADS and not own_code
 
 
 def _tables(leaders: dict[str, Leaders], by_trial: dict[Trial, Score]) -> dict[str, pl.DataFrame]:

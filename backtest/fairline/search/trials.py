@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -20,11 +21,13 @@ from fairline.settings.decide import Decide
 from fairline.settings.grid import Choice
 from fairline.support.arrays import Bools, Floats, Ints
 from fairline.support.memo import remembered
+from fairline.support.threads import in_threads
 
 FORECAST_SUMS = ("matches", *SCORES)
 RANKED_SUMS = tuple(f"ranked_{name}" for name in FORECAST_SUMS)
 """The same for the forecasts by which the point's model is ranked; see `Grid.ranked_at`."""
 WEEKLY = BET_SUMS[:4]
+BATCH = 20
 
 Trial = tuple[str, int]
 """A strategy, and the number of one of its points."""
@@ -54,6 +57,8 @@ class Trials(NamedTuple):
     forecaster: Forecaster
     points: dict[Trial, Point]
     grids: Mapping[str, Grid]
+    jobs: int | None = 1
+    """The threads that may score them."""
 
 
 class Score(NamedTuple):
@@ -110,8 +115,8 @@ def seasons_of(backtest: Backtest, decides: frozenset[Decide]) -> Seasons:
 
 def try_points(backtest: Backtest, trials: Trials) -> tuple[Forecasted, dict[Trial, Score]]:
     bettor = Bettor(backtest, trials.forecaster, backtest.forecast(trials.forecaster), jobs=1)
-    accuracy, scores = {}, {}
-    for (name, number), point in trials.points.items():
+    accuracy = {}
+    for (name, _), point in trials.points.items():
         grid = trials.grids[name]
         if name not in accuracy:
             own = ranked = _accuracy(bettor, grid)
@@ -119,8 +124,17 @@ def try_points(backtest: Backtest, trials: Trials) -> tuple[Forecasted, dict[Tri
                 first = trials.forecaster._replace(decide=grid.ranked_at)
                 ranked = _accuracy(Bettor(backtest, first, backtest.forecast(first)), grid)
             accuracy[name] = np.concatenate([own[0], ranked[0]]), ranked[1]
-        scores[name, number] = _score(bettor, point, grid, *accuracy[name])
-    return bettor.forecasted, scores
+
+    def scored(batch: list[Trial]) -> list[Score]:
+        return [
+            _score(bettor, trials.points[name, number], trials.grids[name], *accuracy[name])
+            for name, number in batch
+        ]
+
+    order = list(trials.points)
+    batches = (order[at : at + BATCH] for at in range(0, len(order), BATCH))
+    scores = chain.from_iterable(in_threads(scored, batches, trials.jobs))
+    return bettor.forecasted, dict(zip(order, scores, strict=True))
 
 
 def _accuracy(bettor: Bettor, grid: Grid) -> tuple[Floats, Ints]:
