@@ -70,7 +70,7 @@ def results(strategies=None, weeks=60, a_week=10, seed=0, closes=True, min_edge=
         for name, error in strategies.items()
     ).with_columns(fair_odds=1 / pl.col("probability"))
     block = {"model": {"use": "elo"}, "staking": {"use": "flat"}, "betting": {"bankroll": 10_000}}
-    block |= {"statistic": "score", "decide": {}}
+    block |= {"statistic": "score", "decide": {}, "rule": None}
     manifest = {"name": "synthetic", "kind": "backtest", "created_at": "2020-01-01", "seed": 0}
     manifest |= {"versions": {}, "data": {"a.csv": str(seed)}, "plug_ins": {}, "draws": True}
     manifest |= {"sport": "football", "simulated": True, "credit": "Made up.", "notes": []}
