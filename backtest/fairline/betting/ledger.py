@@ -106,19 +106,9 @@ class Ledger:
 
     def __init__(self, matches: Matches, plan: Plan, bankroll: float) -> None:
         self.matches, self.plan = matches, plan
-        offers, settlement, count = plan.offers, plan.settlement, len(plan.offers)
-        order, netting = _netted(offers, settlement.settled_at)
-        self._slips = slips = ledger.Slips(
-            indices(offers.struck_at),
-            offers.min_stake * offers.risk_per_stake,
-            offers.max_stake * offers.risk_per_stake,
-            offers.commission_rate,
-            netting,
-            settlement.settled_at,
-            order,
-            settlement.shares[:, 0] * offers.gain - settlement.shares[:, 1],
-        )
-        self.entries = ledger.Entries(np.zeros(count, np.int64), *np.zeros((4, count)))
+        offers = plan.offers
+        self._slips = slips = slips_of(offers, plan.settlement)
+        self.entries = no_entries(len(offers))
         if plan.own_rules:
             self._own_rules = OwnRules(card_of(matches), offers, plan.chances, plan.own_rules)
             uncompiled(ledger.run_account)(Ledger._size, self, slips, self.entries, float(bankroll))
@@ -140,10 +130,8 @@ class Ledger:
     @cached_property
     def flat_profit(self) -> Floats:
         """At one unit risked on every bet chosen, whether or not it could be placed; else NaN."""
-        slips, chosen = self._slips, self._states != ledger.NOT_WANTED
-        net = np.bincount(slips.netting, slips.returns * chosen * self.plan.share)
-        in_profit = net[slips.netting] > 0
-        return np.where(chosen, slips.returns * (1 - slips.commission_rate * in_profit), np.nan)
+        chosen = self._states != ledger.NOT_WANTED
+        return np.where(chosen, flat_profits(self._slips, chosen * self.plan.share), np.nan)
 
     def refusals(self) -> Notes:
         counts = np.bincount(self._states, minlength=max(REFUSALS) + 1)
@@ -154,44 +142,83 @@ class Ledger:
 
         `looks` has a decision for each match.
         """
-        matches, entries = self.matches, self.entries
-        rows = np.flatnonzero(self._states != ledger.NOT_WANTED)
-        offers, settlement = self.plan.offers[rows], self.plan.settlement[rows]
-        won, lost = settlement.shares.T
-        outcome = np.where(settlement.void, OUTCOMES.index("void"), 2 * (won - lost) + 2)
-        second = second_clv(matches, offers, settlement.clv, reference, looks)
-        by_price = market_value(matches, offers, reference, looks, "decision")
-        books = pl.Series([None, *matches.books], dtype=pl.String)
-        bets = offers.described(card_of(matches), self.plan.chances[rows]).with_columns(
-            share=self.plan.share[rows],
-            opposes=card_of(matches).selection_names(offers.market, self.plan.opposes[rows]),
-            stake=entries.risked[rows] / offers.risk_per_stake,
-            risked=entries.risked[rows],
-            outcome=named("", outcome.astype(np.uint32), OUTCOMES, as_text=True),
-            won=won,
-            lost=lost,
-            commission=entries.commission[rows],
-            profit=entries.profit[rows],
-            flat_profit=self.flat_profit[rows],
-            bankroll=entries.bankroll[rows],
-            clv=pl.Series(settlement.clv, nan_to_null=True),
-            price_edge=pl.Series(by_price, nan_to_null=True),
-            second_clv=pl.Series(second, nan_to_null=True),
-            closing_book=books.gather(settlement.closing_book + 1),
-            line_moved=settlement.line_moved,
-            settled_at=matches.table["known_at"].gather(offers.match),
-            week=pl.Series(weeks_of(matches)[offers.match]).cast(pl.Date),
-            struck_at=as_times(offers.struck_at),
-            lasted_minutes=pl.Series(minutes_lasted(matches, offers), nan_to_null=True),
-        )
-        return bets.sort("decided_at", "match", "market", "line", "selection", "side", "opposes")
+        return bets_frame(self.matches, self.plan, self.entries, self.flat_profit, reference, looks)
 
 
-def _netted(offers: Offers, settled_at: Ints) -> tuple[Ints, Ints]:
+def slips_of(offers: Offers, settlement: Settlement, *apart: Ints) -> ledger.Slips:
+    """Bets that differ in any of `apart` are in different markets, however alike their offers."""
+    order, netting = _netted(offers, settlement.settled_at, apart)
+    return ledger.Slips(
+        indices(offers.struck_at),
+        offers.min_stake * offers.risk_per_stake,
+        offers.max_stake * offers.risk_per_stake,
+        offers.commission_rate,
+        netting,
+        settlement.settled_at,
+        order,
+        settlement.shares[:, 0] * offers.gain - settlement.shares[:, 1],
+    )
+
+
+def no_entries(count: int) -> ledger.Entries:
+    return ledger.Entries(np.zeros(count, np.int64), *np.zeros((4, count)))
+
+
+def flat_profits(slips: ledger.Slips, units: Floats) -> Floats:
+    """Each bet's profit on one unit, with commission netted as if they risked these `units`."""
+    in_profit = np.bincount(slips.netting, slips.returns * units)[slips.netting] > 0
+    return slips.returns * (1 - slips.commission_rate * in_profit)
+
+
+def bets_frame(
+    matches: Matches,
+    plan: Plan,
+    entries: ledger.Entries,
+    flat_profit: Floats,
+    reference: BookChoice,
+    looks: Decisions,
+    added: pl.DataFrame | None = None,
+) -> pl.DataFrame:
+    """The plan's bets that were chosen, and so have a `flat_profit`, with any `added` columns."""
+    rows = np.flatnonzero(~np.isnan(flat_profit))
+    offers, settlement = plan.offers[rows], plan.settlement[rows]
+    won, lost = settlement.shares.T
+    outcome = np.where(settlement.void, OUTCOMES.index("void"), 2 * (won - lost) + 2)
+    second = second_clv(matches, offers, settlement.clv, reference, looks)
+    by_price = market_value(matches, offers, reference, looks, "decision")
+    books = pl.Series([None, *matches.books], dtype=pl.String)
+    bets = offers.described(card_of(matches), plan.chances[rows]).with_columns(
+        share=plan.share[rows],
+        opposes=card_of(matches).selection_names(offers.market, plan.opposes[rows]),
+        stake=entries.risked[rows] / offers.risk_per_stake,
+        risked=entries.risked[rows],
+        outcome=named("", outcome.astype(np.uint32), OUTCOMES, as_text=True),
+        won=won,
+        lost=lost,
+        commission=entries.commission[rows],
+        profit=entries.profit[rows],
+        flat_profit=flat_profit[rows],
+        bankroll=entries.bankroll[rows],
+        clv=pl.Series(settlement.clv, nan_to_null=True),
+        price_edge=pl.Series(by_price, nan_to_null=True),
+        second_clv=pl.Series(second, nan_to_null=True),
+        closing_book=books.gather(settlement.closing_book + 1),
+        line_moved=settlement.line_moved,
+        settled_at=matches.table["known_at"].gather(offers.match),
+        week=pl.Series(weeks_of(matches)[offers.match]).cast(pl.Date),
+        struck_at=as_times(offers.struck_at),
+        lasted_minutes=pl.Series(minutes_lasted(matches, offers), nan_to_null=True),
+    )
+    bets = bets if added is None else bets.hstack(added[rows])
+    return bets.sort("decided_at", "match", "market", "line", "selection", "side", "opposes")
+
+
+def _netted(offers: Offers, settled_at: Ints, apart: tuple[Ints, ...]) -> tuple[Ints, Ints]:
     """The order of settling, and a number shared by the bets that are netted for commission."""
     if not offers.commission_rate.any():
         return np.argsort(settled_at, kind="stable"), np.arange(len(offers))
-    one_market = [offers.match, offers.market, offers.book, offers.line]
+    one_market: list[Ints | Floats] = [offers.match, offers.market, offers.book, offers.line]
+    one_market += [offers.commission_rate, *apart]
     order = np.lexsort([*one_market[::-1], settled_at])
     netting = np.empty(len(offers), np.int64)
     netting[order] = np.cumsum(run_starts(*(column[order] for column in one_market)))

@@ -1,6 +1,7 @@
 """An experiment's settings, and how any config is read."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Mapping
 from datetime import date
 from pathlib import Path
@@ -17,11 +18,13 @@ from pydantic import (
 )
 
 from fairline.betting.account import Betting
+from fairline.betting.portfolio import Portfolio
 from fairline.betting.rules import Picker, Rule
 from fairline.betting.staking import STAKING, AnyStaking, Flat, Staking
 from fairline.data.matches import Matches
 from fairline.data.sources.base import SOURCES, Loaded, Source
-from fairline.errors import FairlineError
+from fairline.errors import FairlineError, suggest
+from fairline.evidence.record import PORTFOLIO
 from fairline.markets.kinds import SCORE
 from fairline.models.base import MODELS, AnyModel, Model, NoModel
 from fairline.predictors.named import NamedFeatures
@@ -40,6 +43,7 @@ AnySource = Annotated[
 ]
 
 MAX_STRATEGIES = 2000
+MOST_WEIGHT = 1_000_000
 BLOCKS: dict[str, Callable[[Any], Any]] = {
     "model": MODELS.validate,
     "rule": Rule.model_validate,
@@ -215,6 +219,8 @@ class Experiment(Options):
     """The account that every strategy starts from."""
     strategies: dict[str, Strategy] = Field(min_length=1, max_length=MAX_STRATEGIES)
     """The strategies, by name."""
+    portfolio: Portfolio | None = None
+    """Some of them again, together on one bankroll."""
     seed: int = Field(0, ge=0)
     """For sampled grids, the audit and the report's simulations."""
     _points: dict[str, list[Point]] = PrivateAttr(default_factory=dict)
@@ -235,6 +241,33 @@ class Experiment(Options):
             except ValueError as error:
                 raise mistake_at(("strategies", name, "grid"), str(error)) from None
         return self
+
+    @model_validator(mode="after")
+    def _portfolio_is_of_its_strategies(self) -> Self:
+        if self.portfolio is None:
+            return self
+        if PORTFOLIO in self.strategies:
+            raise mistake_at(("strategies", PORTFOLIO), "the portfolio has this name. Use another.")
+        for name, count in Counter(self.members).items():
+            if name not in self.strategies:
+                fault = f"there is no strategy '{name}'. {suggest(name, self.strategies)}"
+                raise mistake_at((PORTFOLIO, "strategies"), fault)
+            if count > 1:
+                fault = f"'{name}' is listed twice. To stake more on it, use `weights`."
+                raise mistake_at((PORTFOLIO, "strategies"), fault)
+        for name, weight in self.portfolio.weights.items():
+            if name not in self.members:
+                fault = f"it is not in the portfolio. {suggest(name, self.members)}"
+                raise mistake_at((PORTFOLIO, "weights", name), fault)
+            if not 0 < weight <= MOST_WEIGHT:
+                fault = f"a weight must be above 0 and at most {MOST_WEIGHT:,}."
+                raise mistake_at((PORTFOLIO, "weights", name), fault)
+        return self
+
+    @property
+    def members(self) -> list[str]:
+        """The strategies in the portfolio."""
+        return [] if self.portfolio is None else self.portfolio.strategies or [*self.strategies]
 
     @property
     def grids(self) -> list[str]:

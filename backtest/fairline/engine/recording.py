@@ -1,4 +1,4 @@
-"""Each strategy's bets on its own bankroll, and the record of it all."""
+"""Each strategy's bets on its own bankroll, any portfolio's on one, and the record of it all."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from fairline.betting.kelly import ScaledKelly
 from fairline.betting.ledger import Ledger, Plan
+from fairline.betting.portfolio import SHARED_COLUMNS, Member, Portfolio, SharedLedger
 from fairline.betting.staking import Flat, Staking
 from fairline.betting.watching import USUAL_DELAYS
 from fairline.clock.schedule import weeks_of
@@ -16,7 +18,7 @@ from fairline.engine.backtest import Backtest, Bettor, Forecasted
 from fairline.engine.config import Experiment, Forecaster, Point
 from fairline.engine.details import details_of
 from fairline.engine.workers import Progress, Task, Workers, blamed_on
-from fairline.evidence.record import SKIPPED, Record, placed_and_not
+from fairline.evidence.record import PORTFOLIO, SKIPPED, Record, placed_and_not
 from fairline.markets.kinds import SCORE
 from fairline.models.market import MarketModel
 from fairline.pricing.forecast import Notes
@@ -52,6 +54,7 @@ class Outcome(NamedTuple):
     delays: list[pl.DataFrame]
     details: list[pl.LazyFrame]
     notes: Notes
+    member: Member
 
 
 def record(
@@ -62,8 +65,21 @@ def record(
     workers: Workers,
     progress: Progress,
     bankroll: float | None = None,
+    open_bets: pl.DataFrame | None = None,
 ) -> Record:
-    """Bet every strategy on the `scored` matches, which are some or all of those tested."""
+    """Bet every strategy on the `scored` matches, which are some or all of those tested.
+
+    A portfolio's bets are in `Record.portfolio_bets`, with the member in `strategy`, and its
+    settings in `config["portfolio"]`. `Record.bets` has each strategy's bets as if it were alone.
+    `bankroll` replaces the portfolio's and each strategy's, and includes the stakes still open.
+
+    `open_bets` are placed and not yet settled. They need `strategy`, `match` (in the backtest's
+    numbering, or null if it is not in the data), `kickoff`, `statistic`, `market`, `selection`,
+    `side` and `risked`, and may have `opposes`. Their stakes come out of free cash and count toward
+    the caps, and the same side of the same match is not bet again, which `skipped` counts. With a
+    portfolio they are all its own, and `Record.bets` ignores them. Without one, each strategy
+    allows for all but those that bear another strategy's name.
+    """
     config, names = experiment.as_dict(), list(experiment.strategies)
     spells = {
         name: [
@@ -84,15 +100,22 @@ def record(
         return bettors[forecaster]
 
     prices, bets, price_bets, delays, details, skipped = [], [], [], [], [], []
+    members: dict[str, Member] = {}
     for done, name in enumerate(names):
         progress("Betting", done, len(names))
         account, first = config["strategies"][name]["betting"], choices.spells[name][0].point
         account |= {"book": first.betting.book or None, "bankroll": bankroll or account["bankroll"]}
         account |= {"markets": first.betting.markets} if first.rule else {}
         config["strategies"][name]["statistic"] = first.statistic
+        own_open = None
+        if open_bets is not None and experiment.portfolio is None:
+            holder = pl.col("strategy").cast(pl.String)
+            own_open = open_bets.filter((holder == name) | ~holder.is_in(names))
         with blamed_on(name):
-            outcome = _bet(spells[name], bettor, account["bankroll"])
+            outcome = _bet(name, spells[name], bettor, account["bankroll"], own_open)
             by_price = [*_price_bets(backtest, spells[name])]
+        if name in experiment.members:
+            members[name] = outcome.member
         strategy = pl.lit(name).alias("strategy")
         prices.append(outcome.prices.insert_column(0, strategy.cast(pl.Enum(names))))
         bets.append(outcome.bets.insert_column(0, strategy))
@@ -100,6 +123,16 @@ def record(
         delays += [table.insert_column(0, strategy) for table in outcome.delays]
         details += [table.with_columns(strategy.cast(pl.Enum(names))) for table in outcome.details]
         skipped += [(name, *reason, count) for reason, count in outcome.notes.items() if count]
+    shared: dict[str, Any] = {}
+    if portfolio := experiment.portfolio:
+        cash = bankroll or portfolio.bankroll or experiment.betting.bankroll
+        weights = {name: portfolio.weights.get(name, 1.0) for name in experiment.members}
+        config[PORTFOLIO] |= {"strategies": [*weights], "weights": weights, "bankroll": cash}
+        with blamed_on(PORTFOLIO):
+            shared, notes = _together(
+                [*map(members.__getitem__, weights)], portfolio, cash, open_bets
+            )
+        skipped += [(PORTFOLIO, *reason, count) for reason, count in notes.items() if count]
     statistics = [strategy["statistic"] for strategy in config["strategies"].values()]
     return Record(
         config,
@@ -113,6 +146,7 @@ def record(
         delays=pl.concat(delays) if delays else None,
         details=pl.concat(details) if details else None,
         **choices.tables,
+        **shared,
     )
 
 
@@ -146,7 +180,11 @@ def _with_all_forecasts(
 
 
 def _bet(
-    spells: list[Spell], bettor_of: Callable[[Forecaster], Bettor], bankroll: float
+    name: str,
+    spells: list[Spell],
+    bettor_of: Callable[[Forecaster], Bettor],
+    bankroll: float,
+    open_bets: pl.DataFrame | None,
 ) -> Outcome:
     """One strategy's spells, on one bankroll."""
     frames, plans, delays, notes = [], [], [], Notes()
@@ -169,9 +207,33 @@ def _bet(
         delays += [] if wanted.delays is None else [wanted.delays]
         notes += bettor.valuation.gaps(betting, only) + wanted.notes
         notes |= bettor.forecasted.forecast.notes
-    ledger = Ledger(board.matches, Plan.together(plans), bankroll)
-    bets = ledger.frame(betting.reference, board.decisions)
-    return Outcome(pl.concat(frames), bets, delays, details, notes + ledger.refusals())
+    member = Member(name, board.matches, Plan.together(plans), betting.reference, board.decisions)
+    if open_bets is None or open_bets.is_empty():
+        ledger = Ledger(member.matches, member.plan, bankroll)
+        bets, refusals = ledger.frame(member.reference, member.looks), ledger.refusals()
+    else:
+        cap = point.staking.max_match if isinstance(point.staking, ScaledKelly) else None
+        alone = SharedLedger([member], Portfolio(max_match=cap), bankroll, open_bets)
+        bets, refusals = alone.frame().drop("strategy", *SHARED_COLUMNS), alone.refusals()
+    return Outcome(pl.concat(frames), bets, delays, details, notes + refusals, member)
+
+
+def _together(
+    members: list[Member], portfolio: Portfolio, bankroll: float, open_bets: pl.DataFrame | None
+) -> tuple[dict[str, Any], Notes]:
+    """The portfolio's tables of a `Record`, and what it left out."""
+    ledger = SharedLedger(members, portfolio, bankroll, open_bets)
+    tables = {f"portfolio_{name}": own for name, own in placed_and_not(ledger.frame()).items()}
+    without = [
+        SharedLedger(others, portfolio, bankroll, open_bets)
+        .settlements()
+        .select(pl.lit(member.name).alias("strategy"), pl.all())
+        for member in members
+        if (others := [other for other in members if other is not member])
+    ]
+    return tables | {
+        "portfolio_without": pl.concat(without) if without else None
+    }, ledger.refusals()
 
 
 def _price_bets(backtest: Backtest, spells: list[Spell]) -> Iterator[pl.DataFrame]:

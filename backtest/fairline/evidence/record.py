@@ -11,6 +11,9 @@ SKIPPED = pl.Schema(
     {"strategy": pl.String, "kind": pl.String, "reason": pl.String, "count": pl.Int64}
 )
 
+PORTFOLIO = "portfolio"
+"""Its name wherever it stands among the strategies."""
+
 DETAIL_KINDS = pl.Enum(["estimate", "feature", "coefficient", "condition"])
 
 
@@ -18,7 +21,8 @@ DETAIL_KINDS = pl.Enum(["estimate", "feature", "coefficient", "condition"])
 class Record:
     config: dict[str, Any]
     """The config with defaults filled in. Each of `strategies` has `model` or `rule`, `staking`,
-    `statistic`, `decide` and a whole `betting` block (with `bankroll`), and perhaps a `grid`."""
+    `statistic`, `decide` and a whole `betting` block (with `bankroll`), and perhaps a `grid`.
+    Any `portfolio` has its `strategies`, their `weights`, `bankroll`, `max_match` and `max_day`."""
     manifest: dict[str, Any]
     """`name`, `kind` (`backtest` or `forward_test`), `created_at`, `seed`, `versions`, `data` and
     `plug_ins` (hashes by file), `sport`, `draws`, `simulated`, `credit`, perhaps `doubts` (why
@@ -57,8 +61,8 @@ class Record:
     then until the price got worse or went, or until kick-off; null if prices have no times).
     """
     skipped: pl.DataFrame
-    """Counts of all that a strategy left out: `strategy`, `kind` (`match`, `fit`, `bet` or
-    `notice`), `reason`, `count`."""
+    """Counts of all that a strategy, or the `portfolio`, left out: `strategy`, `kind` (`match`,
+    `fit`, `bet` or `notice`), `reason`, `count`."""
     problems: pl.DataFrame
     """What reading the data set aside; see `Matches.problems`."""
     unplaced: pl.DataFrame | None = None
@@ -82,11 +86,29 @@ class Record:
     """The numbers behind each forecast or pick, as of its decision: `strategy`, `match`, `kind` (a
     model's `estimate` such as a rating, a `feature`, a `coefficient`, or a value that a `where`
     names, its `condition`), `name`, `value`. It is long, so it is read only when asked for."""
+    portfolio_bets: pl.DataFrame | None = None
+    """What the portfolio placed, by decision time; None without a portfolio.
+
+    It has the columns of `bets`, with the member in `strategy`, and: `wanted` (what the member
+    asked to risk, after its weight), `cut_by` (`same_bet`, `still_open`, `max_match`, `max_day` or
+    null), `repeat` (another member had this bet first, so it is no new evidence) and `opposite`
+    (another member's bet, or an open one, is on the other side).
+    """
+    portfolio_unplaced: pl.DataFrame | None = None
+    """The same for the bets that its members chose and it did not place."""
+    portfolio_without: pl.DataFrame | None = None
+    """The portfolio run again without each member: that `strategy`, `settled_at`, `profit`."""
 
     @property
     def chosen(self) -> pl.DataFrame:
         """`bets` and `unplaced` together."""
         return self.bets if self.unplaced is None else pl.concat([self.bets, self.unplaced])
+
+    @property
+    def portfolio_chosen(self) -> pl.DataFrame:
+        """`portfolio_bets` and `portfolio_unplaced` together. There must be a portfolio."""
+        tables = self.portfolio_bets, self.portfolio_unplaced
+        return pl.concat(table for table in tables if table is not None)
 
     def own(self, table: str, strategy: str) -> Any:
         """One strategy's rows of a table; None if the run has no such table."""

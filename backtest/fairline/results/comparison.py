@@ -190,6 +190,9 @@ def _on_common_matches(runs: dict[str, Record]) -> Record:
         trial_weeks=None,
         delays=None,
         details=None,
+        portfolio_bets=None,
+        portfolio_unplaced=None,
+        portfolio_without=None,
     )
 
 

@@ -21,6 +21,7 @@ from fairline.support.folders import Location, read_manifest, rewrite_files
 
 _TABLES = ["matches", "bets", "skipped", "problems"]
 _OPTIONAL_TABLES = ["unplaced", "price_bets", "trials", "trial_weeks", "delays"]
+_OPTIONAL_TABLES += ["portfolio_bets", "portfolio_unplaced", "portfolio_without"]
 LABELS = pl.selectors.enum() | pl.selectors.categorical()
 
 
@@ -57,6 +58,12 @@ class Run(Result):
     @cached_property
     def bets(self) -> pl.DataFrame:
         return self.results.bets.with_columns(LABELS.cast(pl.String))
+
+    @cached_property
+    def portfolio_bets(self) -> pl.DataFrame | None:
+        """What the portfolio placed, with the member in `strategy`; None without a portfolio."""
+        bets = self.results.portfolio_bets
+        return None if bets is None else bets.with_columns(LABELS.cast(pl.String))
 
     @cached_property
     def details(self) -> pl.DataFrame:
