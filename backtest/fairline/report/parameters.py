@@ -66,7 +66,11 @@ def _over_time(strategy: Evidence, weekly: pl.DataFrame) -> list[Part]:
         if (term != name or name == "advantage") and own["value"].n_unique() > 1:
             scale = spreads.get(term.removesuffix(", in the total")) if term != name else None
             label = "home advantage" if name == "advantage" else term
-            lines[label] = own["week"].to_numpy(), own["value"].to_numpy() * (scale or 1.0)
+            values = own["value"].to_numpy() * (scale or 1.0)
+            if term == "the price":
+                # Near one, it would flatten the rest.
+                label, values = "the price, less one", values - 1
+            lines[label] = own["week"].to_numpy(), values
     if not lines:
         return []
     largest = sorted(lines, key=lambda name: -abs(lines[name][1]).mean())[: len(PALETTE)]

@@ -72,10 +72,12 @@ def _of_one_strategy(
     decided = [*bets["decided_at"], *prices["decided_at"], match["decided_at"]][0]
     parts: list[Part] = [Text(f"Decided {plain(decided)} UTC.")]
     if rule := config.get("rule"):
-        varies = ", as its grid first has it" if config.get("grid") else ""
-        parts.append(
-            Text(f"Rule{varies}: {settings_line({k: v or None for k, v in rule.items()})}")
-        )
+        parts.append(Text(f"Rule: {settings_line({k: v or None for k, v in rule.items()})}"))
+    if record.trials is not None and config["grid"]:
+        trials = record.own("trials", name)
+        for point in trials.filter(pl.col("chosen_in").list.contains(match["season"])).to_dicts():
+            chosen = settings_line({key: point[key] for key in config["grid"]})
+            parts.append(Text(f"For this season its grid chose {chosen}"))
     if record.details is not None:
         parts += _values(
             dict(record.own("details", name).select("name", "value").collect().rows()), match

@@ -58,6 +58,7 @@ def explain(run: Record, match: str, day: str | None, strategy: str | None) -> E
         run.chosen.filter(own),
         run.skipped,
         run.problems,
+        trials=run.trials,
         details=None if run.details is None else run.details.filter(own),
     )
     return Explanation(record, sorted(set(days) - set(chosen["kickoff"].dt.date())))
