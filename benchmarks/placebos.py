@@ -70,7 +70,11 @@ def grounds(folder):
     )
     for sport in ("mlb", "nhl", "nba-spreads"):
         data = read_yaml(CONFIG / f"{sport}.yaml")["data"]
-        yield Ground(data | {"path": folder / data["path"].partition("datasets/")[2]}, 2018)
+        yield Ground(
+            data | {"path": folder / data["path"].partition("datasets/")[2]},
+            2018,
+            markets=("result", "total"),
+        )
     feed = read_yaml(CONFIG / "line-shopping.yaml")["data"]
     moved = {
         "path": folder / "odds-api/nfl_2025_changes.csv.gz",
