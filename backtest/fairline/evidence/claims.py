@@ -1,20 +1,31 @@
-"""The verdict on one strategy of a run: the evidence, what can veto it, and whose edge it is."""
+"""The verdict on a strategy or portfolio: the evidence, what can veto it, and whose edge it is."""
 
+import math
 from bisect import bisect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import polars as pl
 
 from fairline.evidence.credit import credit
-from fairline.evidence.record import Record, as_picks
+from fairline.evidence.inference import weekly_mean
+from fairline.evidence.portfolio import counted_once
+from fairline.evidence.record import PORTFOLIO, Record, as_picks
 from fairline.evidence.returns import Returns
-from fairline.evidence.verdict import Verdict, judge
+from fairline.evidence.verdict import CONFLICT, LEAST_COVERAGE, Verdict, judge
 
 MOST_TRIES = 10**7
+MOST_CHOICES = 10**300
+"""Any more would not fit in a float."""
 WIDEST_MOVE = 0.1
 """In probability, from the bet to the close. A wider one is often a mistaken price."""
+DOUBTFUL = "No edge is claimed on doubtful data."
+STAKED_ELSEWHERE = (
+    "Its bets show an edge at level stakes, but not at the stakes that it placed. See what each "
+    "strategy adds, and which of them has the money."
+)
 WILD_MOVES = (
     "It rests on {:,} bets whose price moved over 10 points by the close. Check those rows for "
     "swapped or shifted odds."
@@ -26,9 +37,10 @@ NEEDS_LATE_RESULTS = (
 
 
 def count_tests(results: Record) -> int:
-    """How many strategies were tried, each point of a grid being one."""
+    """How many strategies were tried, each point of a grid being one, and a portfolio another."""
     tried = [] if results.trials is None else results.trials["strategy"].to_list()
-    return len(tried) + len(set(results.config["strategies"]) - set(tried))
+    plain = set(results.config["strategies"]) - set(tried)
+    return len(tried) + len(plain) + (results.portfolio_bets is not None)
 
 
 def has_model(results: Record, name: str) -> bool:
@@ -38,39 +50,95 @@ def has_model(results: Record, name: str) -> bool:
 
 
 def with_edge(results: Record) -> set[str]:
-    """The strategies whose verdict is `edge`."""
+    """The strategies, and any portfolio, whose verdict is `edge`."""
     tests = count_tests(results)
-    return {
-        name
+    verdicts = {
+        name: claim(results, name, Returns(as_picks(results.own("chosen", name))), tests)[0]
         for name in results.config["strategies"]
-        if claim(results, name, Returns(as_picks(results.own("chosen", name))), tests)[0].verdict
-        == "edge"
     }
+    if results.portfolio_bets is not None:
+        returns = counted_once(results)
+        verdicts[PORTFOLIO] = portfolio_claim(results, returns, verdicts, tests)[0]
+    return {name for name, own in verdicts.items() if own.verdict == "edge"}
 
 
 def claim(results: Record, name: str, returns: Returns, tests: int) -> tuple[Verdict, str | None]:
     """The verdict on a strategy's `returns`, and the source of any edge."""
-    by_model = has_model(results, name)
-    verdict = _judge(returns, by_model=by_model)(tests)
+    verdict = _vetted(results, name, returns, tests)
     if verdict.verdict != "edge":
         return verdict, None
-    doubts = [*results.manifest.get("doubts", [])]
-    doubts += [NEEDS_LATE_RESULTS] * (name in results.manifest.get("needs_late_results", []))
-    if (steady := _steady(returns)) is not returns:
-        is_firm = _judge(steady, by_model=by_model)(tests).verdict == "edge"
-        doubts = doubts if is_firm else [WILD_MOVES.format(len(returns) - len(steady)), *doubts]
-    if doubts:
-        return Verdict("inconclusive", f"No edge is claimed on doubtful data. {doubts[0]}"), None
     picker = "rule" if results.config["strategies"][name].get("rule") else "model"
     source, told = credit(
-        returns, results.own("price_bets", name), tests, picker if by_model else None
+        returns,
+        results.own("price_bets", name),
+        tests,
+        picker if has_model(results, name) else None,
     )
     return replace(verdict, reason=verdict.reason + told), source
 
 
-def most_tries(results: Record, name: str, returns: Returns, tests: int) -> int:
+def portfolio_claim(
+    results: Record, returns: Returns, verdicts: Mapping[str, Verdict], tests: int
+) -> tuple[Verdict, str | None]:
+    """The same for the portfolio, given each strategy's verdict alone.
+
+    Pooling must not wash out a fault: what casts doubt on a member casts it on the whole.
+    """
+    members = {name: verdicts[name] for name in results.config[PORTFOLIO]["strategies"]}
+    # The luckiest few of many strategies pool to a far clearer "edge" than any of them has.
+    choices = min(math.comb(len(verdicts), len(members)), MOST_CHOICES)
+    verdict = _vetted(results, PORTFOLIO, returns, max(tests, choices))
+    if choices > tests and f"{choices:,} strategies" in verdict.reason:
+        why = f" Each way to choose {len(members)} of the {len(verdicts)} strategies is a try."
+        verdict = replace(verdict, reason=verdict.reason + why)
+    if verdict.verdict != "edge":
+        return verdict, None
+    for name, own in members.items():
+        if own.reason.startswith((DOUBTFUL, CONFLICT)):
+            return Verdict("inconclusive", f"It inherits the doubt on {name}. {own.reason}"), None
+    if not _stakes_follow_the_edge(results, returns):
+        return Verdict("inconclusive", STAKED_ELSEWHERE), None
+    pickers = [name for name in members if has_model(results, name)]
+    is_picked = pl.col("strategy").cast(pl.String).is_in(pickers)
+    picked = Returns(returns.bets.filter(is_picked))
+    by_rules = all(results.config["strategies"][name].get("rule") for name in pickers)
+    source, told = credit(
+        picked if len(picked) else returns,
+        None if results.price_bets is None else results.price_bets.filter(is_picked),
+        tests,
+        ("rule" if by_rules else "model") if len(picked) else None,
+    )
+    if losers := [name for name, own in members.items() if own.verdict == "no_edge"]:
+        told += f" It carries what has no edge alone: {', '.join(losers)}."
+    return replace(verdict, reason=verdict.reason + told), source
+
+
+def _stakes_follow_the_edge(results: Record, returns: Returns) -> bool:
+    """Level stakes count a member by its number of bets, however little money it is given."""
+    placed = Returns(results.portfolio_chosen.filter(pl.col("risked") > 0))
+    if len({*returns.bets["strategy"].unique(), *placed.bets["strategy"].unique()}) == 1:
+        return True
+    roi, clv = placed.roi(), weekly_mean(placed.week, placed.closing, placed.risked)
+    covered = placed.risked[~np.isnan(placed.closing)].sum() >= LEAST_COVERAGE * placed.risked.sum()
+    return roi.above_zero() or bool(covered and clv.above_zero() and not roi.below(0))
+
+
+def _vetted(results: Record, name: str, returns: Returns, tests: int) -> Verdict:
+    """The verdict on the evidence, unless it is an `edge` on data that cannot bear one."""
+    verdict = _judge(results, returns)(tests)
+    if verdict.verdict != "edge":
+        return verdict
+    doubts = [*results.manifest.get("doubts", [])]
+    doubts += [NEEDS_LATE_RESULTS] * (name in results.manifest.get("needs_late_results", []))
+    if (steady := _steady(returns)) is not returns:
+        is_firm = _judge(results, steady)(tests).verdict == "edge"
+        doubts = doubts if is_firm else [WILD_MOVES.format(len(returns) - len(steady)), *doubts]
+    return Verdict("inconclusive", f"{DOUBTFUL} {doubts[0]}") if doubts else verdict
+
+
+def most_tries(results: Record, returns: Returns, tests: int) -> int:
     """For a strategy with an edge: among how many tried its verdict would still be `edge`."""
-    judges = [_judge(own, by_model=has_model(results, name)) for own in (returns, _steady(returns))]
+    judges = [_judge(results, own) for own in (returns, _steady(returns))]
     tries = range(tests, MOST_TRIES)
     lost_at = bisect(tries, False, key=lambda n: any(one(n).verdict != "edge" for one in judges))
     return tests + lost_at - 1
@@ -82,15 +150,17 @@ def _steady(returns: Returns) -> Returns:
     return returns if len(steady) == len(returns) else Returns(steady)
 
 
-def _judge(returns: Returns, *, by_model: bool) -> Callable[[int], Verdict]:
+def _judge(results: Record, returns: Returns) -> Callable[[int], Verdict]:
     """The verdict on the evidence alone, for any number of strategies tried."""
     books = returns.closing_books()
-    against_price = (returns.column("price_edge") < 0).sum() / max(len(returns), 1)
+    names = returns.bets["strategy"].cast(pl.String)
+    by_model = names.is_in([name for name in names.unique() if has_model(results, name)]).to_numpy()
+    against_price = (by_model & (returns.column("price_edge") < 0)).sum() / max(len(returns), 1)
     return partial(
         judge,
         returns.flat_roi(),
         returns.clv(),
         second_clv=returns.second_clv(),
         closing_book=max(books, key=books.__getitem__, default=None),
-        against_price=against_price * by_model,
+        against_price=against_price,
     )

@@ -16,7 +16,7 @@ Subset = Bools | slice
 ALL = slice(None)
 
 _BACK = pl.col("side") == "back"
-_MARKET = [pl.col("match"), pl.col("market"), quoted_line()]
+_MARKET = [pl.col("match"), pl.col("statistic"), pl.col("market"), quoted_line()]
 _OVERLAPPING = [name for name, market in MARKETS.items() if (market.book_total or 1) > 1]
 
 
@@ -103,7 +103,9 @@ class Returns:
         settled = (pl.col("won") + pl.col("lost")) * (1 - pl.col("commission_rate"))
         signed = pl.when(_BACK).then(stake).otherwise(-stake) * settled
         alone = pl.col("market").cast(pl.String).is_in(_OVERLAPPING)
-        rivals = pl.when(alone).then(signed).otherwise(signed.sum().over(*_MARKET))
+        # Bets on one selection, which a portfolio tops up, are not each other's rivals.
+        others = signed.sum().over(*_MARKET) - signed.sum().over(*_MARKET, "selection")
+        rivals = signed + pl.when(alone).then(0.0).otherwise(others)
         share = signed * (signed * pl.col("odds") - rivals)
         shares, stakes = self.bets.select(share=share, stake=signed).to_numpy().T
         order, first = self._sides

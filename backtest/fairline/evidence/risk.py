@@ -39,6 +39,15 @@ def drawdowns(balance: Floats) -> Floats:
     return 1 - balance / np.maximum.accumulate(balance, axis=-1)
 
 
+def worst_fall(times: pl.Series, balance: Floats) -> tuple[str | None, str | None]:
+    """The dates (UTC) of the peak and the bottom of the worst drawdown, if there was one."""
+    falls = drawdowns(balance)
+    if not (bottom := int(falls.argmax())):
+        return None, None
+    peak = int(np.flatnonzero(falls[:bottom] == 0)[-1])
+    return f"{times[peak]:%Y-%m-%d}", f"{times[bottom]:%Y-%m-%d}"
+
+
 def simulate(
     week: Ints, profit: Floats, actual: Floats, bankroll: float, *, compounds: bool, seed: int
 ) -> Risk:

@@ -9,17 +9,19 @@ import numpy as np
 import polars as pl
 
 from fairline.data.problems import counted
-from fairline.evidence.claims import claim, count_tests, has_model, most_tries
+from fairline.evidence.claims import claim, count_tests, has_model, most_tries, portfolio_claim
 from fairline.evidence.credit import price_alone
 from fairline.evidence.forecasts import Forecasts, forecasts_of, paired_gap
 from fairline.evidence.importance import feature_gains
 from fairline.evidence.inference import Estimate, weekly_difference
-from fairline.evidence.record import Record, as_picks
+from fairline.evidence.portfolio import contributions, correlations, counted_once, overlaps
+from fairline.evidence.record import PORTFOLIO, Record, as_picks
 from fairline.evidence.returns import Returns
-from fairline.evidence.risk import balances, drawdowns
+from fairline.evidence.risk import balances, drawdowns, worst_fall
 from fairline.evidence.scores import SCORES
 from fairline.evidence.search import summarise_search
 from fairline.evidence.timing import summarise_timing
+from fairline.evidence.verdict import Verdict
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,22 +62,12 @@ def weigh(results: Record, name: str, tests: int) -> Evidence:
     price_bets = results.own("price_bets", name) if has_model(results, name) else None
     baseline = None if price_bets is None else price_alone(price_bets)
     summary = {
-        **asdict(verdict),
-        "edge_source": source,
-        "most_tries": most_tries(results, name, returns, tests)
-        if verdict.verdict == "edge"
-        else None,
+        **_claimed(results, verdict, source, returns, tests),
         "price_alone": None if config["model"] is None else baseline,
         "blind": baseline if config["model"] is None else None,
         "matches": scores[main.market]["matches"] if main else _matches_priced(results, name),
         **_headline_scores(scores),
-        **returns.summary(),
-        "bets": len(placed),
-        "bets_chosen": len(returns),
-        **placed.roi().named("roi"),
-        "closing_books": returns.closing_books(),
-        "lines_moved": int(returns.bets.drop_nulls("clv")["line_moved"].sum()),
-        **_account(placed, float(config["betting"]["bankroll"])),
+        **_money(returns, placed, float(config["betting"]["bankroll"])),
         "statistic": config["statistic"],
         "scores": scores,
         "skipped": results.skipped.filter(own).drop("strategy").to_dicts(),
@@ -92,7 +84,34 @@ def weigh(results: Record, name: str, tests: int) -> Evidence:
     return Evidence(name, config, main, returns, placed, trials, summary)
 
 
-def summarise(results: Record, strategies: list[Evidence]) -> dict[str, Any]:
+def weigh_portfolio(results: Record, strategies: Sequence[Evidence]) -> Evidence | None:
+    """The evidence on any portfolio, given that on each strategy alone."""
+    if results.portfolio_bets is None:
+        return None
+    settings, tests = results.config[PORTFOLIO], count_tests(results)
+    by_name = {strategy.name: strategy for strategy in strategies}
+    members = [by_name[name] for name in settings["strategies"]]
+    returns, placed = counted_once(results), Returns(results.portfolio_bets)
+    verdicts = {
+        own.name: Verdict(own.summary["verdict"], own.summary["reason"]) for own in strategies
+    }
+    verdict, source = portfolio_claim(results, returns, verdicts, tests)
+    summary = {
+        **_claimed(results, verdict, source, returns, tests),
+        **_money(returns, placed, float(settings["bankroll"])),
+        **{cap: settings[cap] for cap in ("max_match", "max_day")},
+        "members": contributions(results),
+        "correlations": correlations(results, {own.name: own.returns for own in members}),
+        **overlaps(results),
+        "skipped": results.own("skipped", PORTFOLIO).drop("strategy").to_dicts(),
+    }
+    config = settings | {"members": [own.config for own in members]}
+    return Evidence(PORTFOLIO, config, None, returns, placed, None, summary)
+
+
+def summarise(
+    results: Record, strategies: list[Evidence], portfolio: Evidence | None = None
+) -> dict[str, Any]:
     """What `summary.json` holds."""
     manifest, matches = results.manifest, results.matches
     days = matches["kickoff"].dt.date().cast(pl.String)
@@ -105,6 +124,7 @@ def summarise(results: Record, strategies: list[Evidence]) -> dict[str, Any]:
         "seasons": sorted(matches["season"].unique()),
         "strategies_tried": count_tests(results),
         "strategies": {evidence.name: evidence.summary for evidence in strategies},
+        **({} if portfolio is None else {PORTFOLIO: portfolio.summary}),
         "problems": counted(results.problems),
     }
 
@@ -143,12 +163,30 @@ def _headline_scores(scores: dict[str, dict[str, Any]]) -> dict[str, Any]:
     }
 
 
-def _account(returns: Returns, bankroll: float) -> dict[str, Any]:
-    balance = balances(returns, bankroll)[1]
+def _claimed(
+    results: Record, verdict: Verdict, source: str | None, returns: Returns, tests: int
+) -> dict[str, Any]:
+    most = most_tries(results, returns, tests) if verdict.verdict == "edge" else None
+    return {**asdict(verdict), "edge_source": source, "most_tries": most}
+
+
+def _money(returns: Returns, placed: Returns, bankroll: float) -> dict[str, Any]:
+    times, balance = balances(placed, bankroll)
+    peak, trough = worst_fall(times, balance)
     return {
+        **returns.summary(),
+        "bets": len(placed),
+        "staked": float(placed.risked.sum()),
+        "profit": float(placed.profit.sum()),
+        "bets_chosen": len(returns),
+        **placed.roi().named("roi"),
+        "closing_books": returns.closing_books(),
+        "lines_moved": int(returns.bets.drop_nulls("clv")["line_moved"].sum()),
         "bankroll": bankroll,
         "final_bankroll": float(balance[-1]),
-        "commission": float(returns.column("commission").sum()),
+        "commission": float(placed.column("commission").sum()),
         "max_drawdown": float(drawdowns(balance).max()),
         "max_drawdown_amount": float((np.maximum.accumulate(balance) - balance).max()),
+        "max_drawdown_from": peak,
+        "max_drawdown_to": trough,
     }

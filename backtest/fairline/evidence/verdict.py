@@ -14,6 +14,7 @@ LEAST_CLV = 0.001
 """Rounding in the odds can give this much, however steadily."""
 UNREALISED_CLV = 0.02
 """On real data, bets that a model makes against the price return this much less than their CLV."""
+CONFLICT = "The evidence conflicts"
 POWER = 0.8
 PLAUSIBLE_EDGES = (0.005, 0.05)
 """Bets needed are worked out for the measured edge, brought within these."""
@@ -58,14 +59,14 @@ def judge(
     fragile = beats_close and second_clv is not None and second_clv < LEAST_CLV
     has_value, beaten_by_close = beats_close and not fragile, _enough(clv) and clv.below(0)
     if has_value and clv.above_zero() and (roi.value or 0) < 0 and roi.below(clv.value or 0):
-        reason = f"The evidence conflicts: {valued}, but {returned}, too far below it for luck."
+        reason = f"{CONFLICT}: {valued}, but {returned}, too far below it for luck."
         return Verdict("inconclusive", reason, _rounded(roi.count))
     shortfall = UNREALISED_CLV * against_price
     if has_value and replace(clv, value=(clv.value or 0) - shortfall).above_zero(tests):
         return Verdict("edge", f"The bets beat {close}{allowing}: {valued}, and {returned}.")
     if roi.above_zero() and beaten_by_close:
         reason = (
-            f"The evidence conflicts: {returned}, but {valued}, which points to luck or to a "
+            f"{CONFLICT}: {returned}, but {valued}, which points to luck or to a "
             "leak that `fairline audit` may find."
         )
         return Verdict("inconclusive", reason, _rounded(roi.count))

@@ -49,7 +49,7 @@ def index(summary: Summary, runs: list[dict[str, Any]]) -> Page:
     rows = [
         {**run, **overview.headline(own), "strategy": name}
         for run in runs
-        for name, own in run["strategies"].items()
+        for name, own in overview.accounts(run).items()
     ]
     columns = [Column("run", "Run", link="link"), STRATEGY, VERDICT, GAP, CLV, FLAT_ROI, BETS]
     note = "Each on its own run's matches, so rows of different runs may not be comparable."
@@ -95,6 +95,9 @@ def _notices(summary: Summary) -> list[Notice]:
         notices.append(Notice("Some or all of these runs use simulated data.", title="Simulated."))
     if not summary["matches"]:
         notices.append(Notice("No match is in every run, so there is no leaderboard."))
+    notices = notices
+    if runs := ", ".join(summary["portfolios_left_out"]):
+        notices.append(Notice(f"Portfolios count as tries, but are not compared. See {runs}."))
     return notices
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from fairline.evidence.summary import Evidence
 from fairline.report.charts import Chart, intervals
 from fairline.report.formats import plain
-from fairline.report.palette import FAINT, GREY, PALETTE, colours
+from fairline.report.palette import FAINT, GREY, INK, PALETTE, colours
 from fairline.report.parts import Column, Figure, Part, Section, Table, Text
 
 STRATEGY = Column("strategy", "Strategy")
@@ -15,11 +15,13 @@ _VERDICT_ORDER = ["edge", "inconclusive", "no_edge"]
 
 
 class Lineup:
-    def __init__(self, strategies: Sequence[Evidence], seed: int) -> None:
+    def __init__(self, strategies: Sequence[Evidence], seed: int, *, in_ink: bool = False) -> None:
         self.all = strategies
         self.seed = seed
         self.featured = leaders(strategies)
         self.colours = colours(strategy.name for strategy in self.featured)
+        if in_ink:
+            self.colours = dict.fromkeys(self.colours, INK)
         self.swatches = {plain(strategy.name): self.colour(strategy) for strategy in strategies}
         self.betting = [strategy for strategy in strategies if len(strategy.returns)]
 
@@ -87,4 +89,4 @@ def standing(strategy: Evidence) -> tuple[float, ...]:
     """Best first: by verdict, then by the low end of CLV or else of ROI, then by log loss."""
     own = strategy.summary
     low = (own["clv_ci"] or own["flat_roi_ci"] or [-1e9])[0]
-    return not own["bets"], _VERDICT_ORDER.index(own["verdict"]), -low, own["log_loss"] or 1e9
+    return not own["bets"], _VERDICT_ORDER.index(own["verdict"]), -low, own.get("log_loss") or 1e9

@@ -94,11 +94,11 @@ def money(lineup: Lineup) -> Section:
         Column("final_bankroll", "Final bankroll", MONEY),
         DRAWDOWN,
     ]
-    risk = _risk(lineup)
+    risk = risk_table(lineup)
     alone = [(s, s.summary["price_alone"]) for s in lineup.betting if s.summary["price_alone"]]
     parts: list[Part] = [
         lineup.table(columns, [(s, s.summary) for s in lineup.betting]),
-        *_bankrolls(lineup),
+        *bankrolls(lineup),
     ]
     if any(row["bets"] for _, row in alone):
         note = "The reference's fair price picks the bets. A model earns credit only beyond this."
@@ -113,7 +113,7 @@ def money(lineup: Lineup) -> Section:
     return Section("Money", parts)
 
 
-def _bankrolls(lineup: Lineup) -> list[Figure]:
+def bankrolls(lineup: Lineup) -> list[Figure]:
     paths = []
     for strategy in (one for one in lineup.betting if len(one.placed)):
         times, balance = balances(strategy.placed, strategy.bankroll)
@@ -123,7 +123,7 @@ def _bankrolls(lineup: Lineup) -> list[Figure]:
     steep = max(balance.max() / balance[0] for *_, balance in paths) > 20
     with chart(
         "Bankroll",
-        "The balance after each settlement, at the strategy's own stakes and after commission.",
+        "The balance after each settlement, at the stakes placed and after commission.",
         "Date",
         "Bankroll (log scale)" if steep else "Bankroll",
     ) as growth:
@@ -183,7 +183,18 @@ def _expectations(lineup: Lineup, strategy: Evidence) -> list[Part]:
     return figures
 
 
-def _risk(lineup: Lineup) -> Table:
+def _compounds(strategy: Evidence) -> bool:
+    """Whether its stakes follow the bankroll: for a portfolio, whether most of its money did."""
+    if "members" not in strategy.summary:
+        return strategy.config["staking"].get("use") not in FIXED_STAKES
+    members = zip(strategy.config["members"], strategy.summary["members"].values(), strict=True)
+    fixed = sum(
+        own["staked"] for config, own in members if config["staking"].get("use") in FIXED_STAKES
+    )
+    return fixed < strategy.summary["staked"] / 2
+
+
+def risk_table(lineup: Lineup) -> Table:
     rows = []
     for strategy in (one for one in lineup.betting if len(one.placed)):
         returns, own = strategy.placed, strategy.summary
@@ -200,7 +211,7 @@ def _risk(lineup: Lineup) -> Table:
                 returns.profit + (roi - own["roi"]) * returns.risked,
                 returns.profit,
                 strategy.bankroll,
-                compounds=strategy.config["staking"].get("use") not in FIXED_STAKES,
+                compounds=_compounds(strategy),
                 seed=lineup.seed,
             )
             rows.append((strategy, {"scenario": scenario, "roi": roi, **asdict(risk)}))

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fairline.data.quotes import MarketKey
+from fairline.evidence.record import PORTFOLIO
 from fairline.report.formats import (
     COUNT,
     DIFFERENCE,
@@ -35,6 +36,7 @@ VERDICTS: dict[str, tuple[str, Tone]] = {
     "no_edge": ("no edge", "bad"),
     "inconclusive": ("inconclusive", "neutral"),
 }
+MOST_PAIRS_PRINTED = 3
 SIMULATED = "The matches and prices are simulated. Nothing here says anything about real markets."
 BLIND = "What each rule must beat: the same selection bet blindly"
 INTERVALS = (
@@ -51,6 +53,12 @@ FLAT_ROI = Column("flat_roi", "ROI, level stakes", RETURN, "flat_roi_ci")
 ROI = Column("roi", "ROI, own stakes", RETURN, "roi_ci")
 PROFIT_MADE = Column("profit", "Profit", PROFIT)
 DRAWDOWN = Column("max_drawdown", "Worst drawdown", SHARE)
+CORRELATION = Number(2, signed=True)
+
+
+def accounts(summary: Summary) -> dict[str, Summary]:
+    """Each strategy's summary by name, and then any portfolio's."""
+    return summary["strategies"] | {key: summary[key] for key in [PORTFOLIO] if key in summary}
 
 
 def subtitle(summary: Summary) -> str:
@@ -90,7 +98,7 @@ def subject(own: Summary, market: str) -> str:
 
 
 def tally(summary: Summary) -> str:
-    counts = Counter(own["verdict"] for own in summary["strategies"].values())
+    counts = Counter(own["verdict"] for own in accounts(summary).values())
     return "; ".join(f"{words}: {counts[key]}" for key, (words, _) in VERDICTS.items())
 
 
@@ -107,16 +115,75 @@ def key_figures(own: Summary) -> KeyFigures:
 
     no_close = "not applicable: no closing prices" if own["bets"] else "no bets"
     drawdown = SHARE(own["max_drawdown"]) if own["bets"] else MISSING
+    span = f"{_worst_fall(own)}, " if own["max_drawdown_to"] else ""
+    gap = [estimate(GAP, DIFFERENCE, "no result market to compare")] if GAP.key in own else []
     return KeyFigures(
         [
-            estimate(GAP, DIFFERENCE, "no result market to compare"),
+            *gap,
             estimate(CLV, RETURN, no_close),
             estimate(FLAT_ROI, RETURN, "no bets"),
             estimate(ROI, RETURN, "no bets"),
             KeyFigure("Profit", PROFIT(own["profit"]), f"from {own['bets']:,} bets"),
-            KeyFigure("Worst drawdown", drawdown, f"starting with {MONEY(own['bankroll'])}"),
+            KeyFigure("Worst drawdown", drawdown, f"{span}starting with {MONEY(own['bankroll'])}"),
         ]
     )
+
+
+def _worst_fall(own: Summary) -> str:
+    return f"{own['max_drawdown_from']} to {own['max_drawdown_to']}"
+
+
+def members(portfolio: Summary, colours: Mapping[str, str], *, intervals: bool) -> Table:
+    """What each strategy adds to a portfolio."""
+    columns = [
+        Column("strategy", "Strategy"),
+        Column("weight", "Weight", Number(2)),
+        BETS,
+        Column("staked", "Risked", MONEY),
+        PROFIT_MADE,
+        Column("profit_added", "Profit added", PROFIT),
+        Column("max_drawdown_without", "Drawdown without it", SHARE),
+        Column("unique_bets", "Bets only it chose", COUNT),
+        Column("unique_clv", "Their CLV", RETURN, "unique_clv_ci" * intervals),
+        Column("unique_flat_roi", "Their flat ROI", RETURN, "unique_flat_roi_ci" * intervals),
+    ]
+    note = (
+        "Profit added is the portfolio's less that of the same portfolio without the strategy. It "
+        "is partly luck: dropping a strategy on this evidence is one more try."
+    )
+    rows = [{"strategy": name, **own} for name, own in portfolio["members"].items()]
+    return Table(columns, rows, "What each strategy adds", note, colours)
+
+
+def overlaps(portfolio: Summary) -> list[Text]:
+    """The bets that a portfolio's members had in common, and against each other."""
+    lines, opposite = [], portfolio["opposite"]
+    if portfolio["repeats"]:
+        lines.append(
+            f"Bets that another strategy already had: {portfolio['repeats']:,}. Each side of a "
+            "match gets the largest stake wanted, not the sum, and counts once as evidence."
+        )
+    if opposite["bets"]:
+        lines.append(
+            f"Matches on which strategies took opposite sides: {opposite['matches']:,}. Both sides "
+            f"were placed, and paid the book's margin: {MONEY(opposite['staked'])} risked, for a "
+            f"profit of {PROFIT(opposite['profit'])}."
+        )
+    return [Text(line) for line in lines]
+
+
+def _portfolio(summary: Summary) -> list[Part]:
+    if (own := summary.get(PORTFOLIO)) is None:
+        return []
+    parts: list[Part] = [key_figures(own)]
+    if len(own["members"]) > 1:
+        known = [row for row in own["correlations"] if row["correlation"] is not None]
+        closest = sorted(known, key=lambda row: -row["correlation"])[:MOST_PAIRS_PRINTED]
+        pairs = [f"{r['first']} and {r['second']} {CORRELATION(r['correlation'])}" for r in closest]
+        parts.append(members(own, {}, intervals=False))
+        parts += [Text(f"Highest correlations of weekly profit: {'; '.join(pairs)}.")] * bool(pairs)
+        parts += overlaps(own)
+    return [Section("Portfolio", parts)]
 
 
 def for_terminal(summary: Summary) -> list[Part]:
@@ -137,7 +204,7 @@ def for_terminal(summary: Summary) -> list[Part]:
         Column("brier", "Brier", SCORE),
         Column("rps", "RPS", SCORE),
     ]
-    money = [{"strategy": strategy, **headline(own)} for strategy, own in strategies.items()]
+    money = [{"strategy": strategy, **headline(own)} for strategy, own in accounts(summary).items()]
     money_columns = [
         BETS,
         PROFIT_MADE,
@@ -151,7 +218,10 @@ def for_terminal(summary: Summary) -> list[Part]:
         *notices(summary),
         *([Table([name, *score_columns], scores, "Forecasts (lower is better)")] if scores else []),
         Table([name, *money_columns], money, "Bets"),
-        Section("Verdicts, with 95% intervals", [verdict(*item) for item in strategies.items()]),
+        Section(
+            "Verdicts, with 95% intervals", [verdict(*item) for item in accounts(summary).items()]
+        ),
+        *_portfolio(summary),
         *_rules_and_features(summary),
         *_delays(summary),
         *_left_out(summary),
@@ -208,7 +278,7 @@ def data_problems(summary: Summary) -> list[Text]:
 def _left_out(summary: Summary) -> list[Part]:
     """One line a reason, however many strategies share it."""
     shared: dict[tuple[str, str], list[str]] = {}
-    for name, own in summary["strategies"].items():
+    for name, own in accounts(summary).items():
         for row in own["skipped"]:
             shared.setdefault((row["kind"], row["reason"]), []).append(f"{name} {row['count']:,}")
     lines = data_problems(summary)

@@ -1,6 +1,7 @@
 """The report of a run: the verdict, then the evidence from the least noisy to the most."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -8,7 +9,7 @@ import polars as pl
 from fairline.evidence.record import Record
 from fairline.evidence.summary import Evidence
 from fairline.markets.kinds import SCORE
-from fairline.report import money, overview, parameters, search, skill, stability, timing
+from fairline.report import money, overview, parameters, portfolio, search, skill, stability, timing
 from fairline.report.formats import COUNT, MONEY, ODDS, PROFIT, RETURN, Number, settings_line
 from fairline.report.lineup import STRATEGY, Lineup, standing
 from fairline.report.overview import (
@@ -28,10 +29,18 @@ MOST_VERDICTS_SHOWN = 6
 MOST_PROBLEMS_LISTED = 2000
 
 
-def run_page(results: Record, strategies: Sequence[Evidence], summary: dict[str, Any]) -> Page:
+def run_page(
+    results: Record,
+    strategies: Sequence[Evidence],
+    summary: dict[str, Any],
+    together: Evidence | None = None,
+) -> Page:
     manifest = results.manifest
     lineup = Lineup(strategies, manifest["seed"])
-    sections = [_verdicts(lineup, summary)]
+    combined = [together] if together else []
+    sections = [_verdicts(lineup, combined, summary)]
+    if together:
+        sections.append(portfolio.section(together, lineup, _portfolio_bets(together.placed.bets)))
     if any(strategy.config["model"] for strategy in strategies):
         sections.append(skill.against_market(lineup))
         if len(strategies) > 1:
@@ -43,7 +52,7 @@ def run_page(results: Record, strategies: Sequence[Evidence], summary: dict[str,
     sections += [
         *timing.timing(lineup),
         *search.search(lineup),
-        _left_out(results, lineup, summary),
+        _left_out(results, lineup, combined, summary),
     ]
     if results.bets.height:
         sections.append(Section("Bets", [_bets(results.bets)]))
@@ -58,7 +67,7 @@ def run_page(results: Record, strategies: Sequence[Evidence], summary: dict[str,
     )
 
 
-def _verdicts(lineup: Lineup, summary: dict[str, Any]) -> Section:
+def _verdicts(lineup: Lineup, combined: list[Evidence], summary: dict[str, Any]) -> Section:
     ranked = sorted(lineup.all, key=standing)
     reasons = [overview.verdict(strategy.name, strategy.summary) for strategy in ranked]
     if len(ranked) == 1:
@@ -66,11 +75,11 @@ def _verdicts(lineup: Lineup, summary: dict[str, Any]) -> Section:
         return Section("Verdict", [*reasons, keys, Text(INTERVALS, small=True)])
     tally = (
         f"{overview.tally(summary).capitalize()}. The verdicts allow for the luck of trying "
-        f"{summary['strategies_tried']:,} strategies."
+        f"{summary['strategies_tried']:,} strategies{', the portfolio among them' * len(combined)}."
     )
     columns = [VERDICT, GAP, CLV, FLAT_ROI, ROI, BETS, PROFIT_MADE, DRAWDOWN]
     table = lineup.table(
-        columns, [(s, overview.headline(s.summary)) for s in ranked], note=INTERVALS
+        columns, [(s, overview.headline(s.summary)) for s in [*ranked, *combined]], note=INTERVALS
     )
     why: Sequence[Part] = reasons
     if len(reasons) > MOST_VERDICTS_SHOWN:
@@ -78,10 +87,12 @@ def _verdicts(lineup: Lineup, summary: dict[str, Any]) -> Section:
     return Section("Verdict", [Text(tally), table, *why, *lineup.note()])
 
 
-def _left_out(results: Record, lineup: Lineup, summary: dict[str, Any]) -> Section:
+def _left_out(
+    results: Record, lineup: Lineup, combined: list[Evidence], summary: dict[str, Any]
+) -> Section:
     columns = [Column("kind", "What"), Column("reason", "Why"), Column("count", "Count", COUNT)]
     parts: list[Part] = []
-    if skipped := [(s, row) for s in lineup.all for row in s.summary["skipped"]]:
+    if skipped := [(s, row) for s in [*lineup.all, *combined] for row in s.summary["skipped"]]:
         table = lineup.table(columns, skipped)
         parts.append(Section("Skipped by each strategy", [table], folded=len(skipped) > 20))
     if summary["problems"]:
@@ -123,6 +134,18 @@ def _bets(bets: pl.DataFrame) -> Listing:
     return Listing("bets", columns, bets, "bets.parquet", order=["kickoff", "match"])
 
 
+def _portfolio_bets(bets: pl.DataFrame) -> Listing:
+    remarks = pl.concat_str(
+        pl.when(pl.col("opposite")).then(pl.lit("opposite")),
+        "cut by " + pl.col("cut_by").cast(pl.String),
+        separator=", ",
+        ignore_nulls=True,
+    )
+    listing = _bets(bets.with_columns(remarks=remarks))
+    columns = [*listing.columns, Column("remarks", "Remarks")]
+    return replace(listing, name="portfolio bets", columns=columns, whole="portfolio_bets.parquet")
+
+
 def _setup(results: Record, lineup: Lineup) -> Section:
     manifest, blocks = results.manifest, ["model", "staking", "betting", "decide"]
     if any(s.config["statistic"] != SCORE for s in lineup.all):
@@ -132,7 +155,7 @@ def _setup(results: Record, lineup: Lineup) -> Section:
     rows = [(s, {block: _setting(s.config[block]) for block in blocks}) for s in lineup.all]
     facts = {
         key: settings_line(results.config.get(key, {}))
-        for key in ("data", "features", "walk")
+        for key in ("data", "features", "walk", "portfolio")
         if results.config.get(key)
     }
     facts |= {"seed": manifest["seed"], "versions": settings_line(manifest["versions"])}

@@ -71,6 +71,9 @@ class Comparison(Result):
             "simulated": any(run.results.manifest["simulated"] for run in self.runs.values()),
             "strategies_tried": self._tried,
             "strategies": {strategy.name: strategy.summary for strategy in self.strategies},
+            "portfolios_left_out": [
+                label for label, run in self.runs.items() if run.results.portfolio_bets is not None
+            ],
             "pairs": paired(leaders(self.strategies)),
             "differences": self._differences(),
         }

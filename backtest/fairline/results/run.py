@@ -11,7 +11,7 @@ import polars as pl
 from fairline.data.matches import MATCH_COLUMNS
 from fairline.errors import FairlineError
 from fairline.evidence.record import Record
-from fairline.evidence.summary import Evidence, gather, summarise
+from fairline.evidence.summary import Evidence, gather, summarise, weigh_portfolio
 from fairline.report import overview
 from fairline.report.parts import Page, Part
 from fairline.results.base import Result
@@ -46,9 +46,13 @@ class Run(Result):
         return gather(self.results)
 
     @cached_property
+    def portfolio_evidence(self) -> Evidence | None:
+        return weigh_portfolio(self.results, self.evidence)
+
+    @cached_property
     def summary(self) -> dict[str, Any]:
         """What `summary.json` holds. Each strategy's numbers are under `strategies`."""
-        return summarise(self.results, self.evidence)
+        return summarise(self.results, self.evidence, self.portfolio_evidence)
 
     @cached_property
     def forecasts(self) -> pl.DataFrame:
@@ -82,7 +86,7 @@ class Run(Result):
         return self.results.trials
 
     def __repr__(self) -> str:
-        verdicts = {name: own["verdict"] for name, own in self.summary["strategies"].items()}
+        verdicts = {name: own["verdict"] for name, own in overview.accounts(self.summary).items()}
         return f"Run({self.name!r}, {verdicts})"
 
     def _tables(self) -> dict[str, pl.LazyFrame]:
@@ -103,7 +107,7 @@ class Run(Result):
     def _page(self) -> Page:
         from fairline.report.run_page import run_page
 
-        return run_page(self.results, self.evidence, self.summary)
+        return run_page(self.results, self.evidence, self.summary, self.portfolio_evidence)
 
     def _details(self) -> pl.LazyFrame:
         kinds = {"strategy": pl.String, "match": pl.Int32, "kind": pl.String, "name": pl.String}
