@@ -77,6 +77,14 @@ def test_commission_is_on_the_net_of_all_strategies_and_opposites_are_marked():
     assert bets["opposite"].to_list() == [True, True, False]
 
 
+def test_bets_on_different_statistics_are_neither_merged_nor_netted():
+    strategies = {"a": backing("home"), "b": backing("home", statistic="corners")}
+    row = MATCH | {"home_corners": 2, "away_corners": 7}
+    data = table([row], [RESULT, RESULT | {"statistic": "corners"}])
+    run = fairline.run(config(strategies, betting={"commission": 0.05}) | {"data": data})
+    assert run.portfolio_bets["profit"].to_list() == pytest.approx([95, -100])
+
+
 def test_bets_that_win_together_are_on_one_side():
     def side(market, selection, side="back", opposes=None):
         bet = {"market": market, "selection": selection, "side": side, "opposes": opposes}

@@ -98,15 +98,16 @@ def portfolio_claim(
             return Verdict("inconclusive", f"It inherits the doubt on {name}. {own.reason}"), None
     if not _stakes_follow_the_edge(results, returns):
         return Verdict("inconclusive", STAKED_ELSEWHERE), None
-    pickers = [name for name in members if has_model(results, name)]
+    betting = set(returns.bets["strategy"].unique())
+    pickers = [name for name in members if name in betting and has_model(results, name)]
     is_picked = pl.col("strategy").cast(pl.String).is_in(pickers)
     picked = Returns(returns.bets.filter(is_picked))
     by_rules = all(results.config["strategies"][name].get("rule") for name in pickers)
     source, told = credit(
-        picked if len(picked) else returns,
+        picked if pickers else returns,
         None if results.price_bets is None else results.price_bets.filter(is_picked),
         tests,
-        ("rule" if by_rules else "model") if len(picked) else None,
+        ("rule" if by_rules else "model") if pickers else None,
     )
     if losers := [name for name, own in members.items() if own.verdict == "no_edge"]:
         told += f" It carries what has no edge alone: {', '.join(losers)}."

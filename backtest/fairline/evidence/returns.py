@@ -16,7 +16,6 @@ Subset = Bools | slice
 ALL = slice(None)
 
 _BACK = pl.col("side") == "back"
-_MARKET = [pl.col("match"), pl.col("statistic"), pl.col("market"), quoted_line()]
 _OVERLAPPING = [name for name, market in MARKETS.items() if (market.book_total or 1) > 1]
 
 
@@ -29,6 +28,8 @@ class Returns:
         self.level = self.column("flat_profit")
         """Profit at one unit risked a bet."""
         self.closing = self.column("clv")
+        named = [name for name in ("match", "statistic", "market") if name in bets.columns]
+        self._market = [*map(pl.col, named), quoted_line()]
 
     def __len__(self) -> int:
         return self.bets.height
@@ -85,7 +86,7 @@ class Returns:
         pays = pl.when(_BACK).then(odds).otherwise(1 / odds) * (1 - shorter)
         gross = pl.col("won") * pays - pl.col("lost")
         rate = pl.col("commission_rate") if commission is None else commission
-        in_profit = gross.sum().over(*_MARKET, "book") > 0
+        in_profit = gross.sum().over(*self._market, "book") > 0
         return float(self.bets.select(gross * (1 - rate * in_profit)).to_series().to_numpy().mean())
 
     @cached_property
@@ -104,7 +105,7 @@ class Returns:
         signed = pl.when(_BACK).then(stake).otherwise(-stake) * settled
         alone = pl.col("market").cast(pl.String).is_in(_OVERLAPPING)
         # Bets on one selection, which a portfolio tops up, are not each other's rivals.
-        others = signed.sum().over(*_MARKET) - signed.sum().over(*_MARKET, "selection")
+        others = signed.sum().over(*self._market) - signed.sum().over(*self._market, "selection")
         rivals = signed + pl.when(alone).then(0.0).otherwise(others)
         share = signed * (signed * pl.col("odds") - rivals)
         shares, stakes = self.bets.select(share=share, stake=signed).to_numpy().T
