@@ -29,6 +29,8 @@ def proposed(tmp_path):
     parts = {"spread": spread, "home": 0.96 / chance, "away": 0.96 / (1 - chance), "even": 1.91}
     parts |= {"reversed": -spread, "size": -abs(spread), "who": np.where(spread < 0, "H", "A")}
 
+    parts |= {"juice": -125, "plus": 105}
+
     def proposed(**columns):
         frame = games.with_columns(**{name: pl.lit(parts[part]) for name, part in columns.items()})
         frame.write_csv(tmp_path / "games.csv")
@@ -81,3 +83,42 @@ def test_scores_under_one_header_go_with_their_teams(write):
 def test_a_table_that_cannot_be_mapped_says_what_it_lacks(write):
     with pytest.raises(FairlineError, match="no column was found for dates"):
         propose_map(write("odds.csv", "Home,Away,Odds", "X,Y,2.0"))
+
+
+def test_no_price_is_assumed_beside_a_column_of_prices(proposed):
+    assert "odds" not in proposed(Spread="spread", SpreadOdds="juice")[0]
+    [entry] = proposed(Spread="spread", HomeJuice="juice", AwayJuice="plus")[0]["odds"]
+    assert (entry["market"], entry["home"]) == ("handicap", "HomeJuice")
+
+
+@pytest.fixture
+def columns_of(write):
+    def columns_of(header, rows):
+        dated = [f"{date(2021, 1, 1) + timedelta(3 * n)},{row}" for n, row in enumerate(rows)]
+        text = propose_map(write("games.csv", f"Date,{header}", *dated))
+        return read_yaml(write("config.yaml", text))["data"]["columns"], text
+
+    return columns_of
+
+
+def test_only_prices_say_whose_score_is_first(columns_of):
+    rows = [f"X{n},Y{n}," + ("1.2,4.5,30-10" if n % 2 else "4.5,1.2,10-30") for n in range(20)]
+    assert columns_of("Away,Home,Away ML,Home ML,Score", rows)[0]["away_first_score"] == "Score"
+    assert columns_of("Away,Home,Home ML,Away ML,Score", rows)[0]["score"] == "Score"
+    columns, text = columns_of("Away,Home,P,Q,Score", rows)
+    assert "Score" not in columns.values() and "whose score is first" in text
+
+
+def test_hockey_with_a_column_for_shoot_outs(columns_of):
+    rows = [f"X{n},Y{n},3,2,{int(n % 3 == 1)},{int(n % 3 == 2)},2.2,4,2.9" for n in range(24)]
+    columns, text = columns_of("Home,Away,HG,AG,OT,SO,1,X,2", rows)
+    assert (columns["overtime"], columns["shootout"]) == ("OT", "SO")
+    assert "moneyline" in text
+
+
+def test_goals_beside_behinds_are_not_the_score(columns_of):
+    parts = [
+        f"{side} {part}" for side in ("Home", "Away") for part in ("Goals", "Behinds", "Points")
+    ]
+    columns, _ = columns_of(f"Home,Away,{','.join(parts)}", ["X,Y,12,6,78,12,9,81"])
+    assert (columns["home_score"], columns["away_score"]) == ("Home Points", "Away Points")

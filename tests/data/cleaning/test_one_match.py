@@ -1,8 +1,12 @@
 """One match is one match, two are two, and each price goes with its own."""
 
+from datetime import date, timedelta
+
+import numpy as np
 import polars as pl
 import pytest
 
+from fairline.data.cleaning.soundness import require_sound
 from fairline.errors import FairlineError
 
 HEAD = "id,kickoff,home,away,home_score,away_score,H,A,t"
@@ -109,4 +113,102 @@ def test_names_that_may_be_one_team_are_listed(table):
     assert [detail.split(".")[0] for detail in listed] == [
         "'Norland' and 'Norland PR'",
         "'Wolverhampton' and 'Wolverhamton'",
+    ]
+
+
+def series(seed=0):
+    """A season of three-game series, as (day, home, away, home's runs, away's runs)."""
+    random = np.random.default_rng(seed)
+    for first_day in range(0, 120, 3):
+        for home, away in random.permutation(list("ABCDEFGH")).reshape(-1, 2):
+            for day in range(first_day, first_day + 3):
+                runs = random.poisson(4.5, 2)
+                runs[day % 2] += runs[0] == runs[1]
+                yield date(2023, 4, 1) + timedelta(day), home, away, *runs
+
+
+@pytest.mark.parametrize("days_later", [2, 6])
+@pytest.mark.parametrize("winner_alone", [False, True])
+def test_copies_later_in_the_week_are_doubted_and_a_series_is_not(files, days_later, winner_alone):
+    def doubts(games):
+        scored = [
+            (*game, *((int(h > a), int(a > h)) if winner_alone else (h, a)))
+            for *game, h, a in games
+        ]
+        return require_sound(files([",{},{},{},{},{},,,".format(*row) for row in scored], odds=[]))
+
+    assert doubts(series()) == []
+    games = list(series())[::3]
+    [doubt] = doubts(games + [(day + timedelta(days_later), *rest) for day, *rest in games])
+    assert "repeat the teams and score" in doubt
+
+
+@pytest.mark.parametrize("as_feed", [False, True])
+def test_bare_dates_in_utc_are_told_from_gaps_in_the_files(files, write, as_feed):
+    def loaded(share_at_night):
+        random = np.random.default_rng(1)
+        results = [
+            ",{},{},{},{},{},,,".format(*game) for game in series() if random.random() > 0.05
+        ]
+        prices = [
+            f",{day + timedelta(int(random.random() < share_at_night))},{home},{away},,,1.9,1.9,"
+            for day, home, away, *_ in series()
+            if random.random() > 0.1
+        ]
+        feed = {"path": write("feed.csv", HEAD, *prices), "odds": UNTIMED}
+        return files(results, odds=[], quotes=feed) if as_feed else files(results, prices)
+
+    assert len(home_prices(loaded(0)) if as_feed else loaded(0)) > 380
+    with pytest.raises(FairlineError, match="in UTC and the other's local"):
+        loaded(0.3)
+
+
+def test_last_nights_price_does_not_settle_on_todays_game(files):
+    results = [",2023-06-02,X,Y,1,5,,,", ",2023-06-01,P,Q,2,5,,,", ",2023-06-01,R,S,3,5,,,"]
+    prices = [f",2023-06-02T02:10:00Z,{pair},,,1.5,2.7," for pair in ("X,Y", "P,Q", "R,S")]
+    matches = files(results, prices)
+    assert home_prices(matches) == [(1.5, 2), (1.5, 3)]
+    assert "prices for a match that is not in the data" in matches.problems["reason"]
+
+
+@pytest.mark.parametrize("sport", ["baseball", "basketball"])
+def test_a_revised_start_is_one_match(files, sport):
+    rows = ["1,2023-03-04 23:55,X,Y,7,8,1.5,2.6,", "2,2023-03-05 00:05,X,Y,7,8,1.5,2.6,"]
+    assert len(files(rows, sport=sport, columns={"id": "id"})) == 1
+
+
+def test_a_goalless_row_beside_the_real_score_is_a_placeholder(table):
+    rows = ["2023-01-01,X,Y,0,0", "2023-01-01,X,Y,2,1"]
+    assert table(*rows, sport="football").table["home_score"].to_list() == [2]
+    twice_a_day = ["2023-01-02,X,Y,1,0", "2023-01-02,X,Y,2,2"]
+    assert len(table(*rows, *twice_a_day, sport="football")) == 4
+
+
+def test_a_match_that_has_yet_to_start_is_not_goalless(table):
+    matches = table(
+        "2023-01-01,X,Y,1,0", "2023-01-08,Y,X,0,0", "2099-01-01,X,Y,0,0", sport="football"
+    )
+    assert matches.table["status"].to_list() == ["played", "played", "unplayed"]
+
+
+def test_a_fixture_is_listed_once(files, write):
+    coming = [",2023-07-01,X,Y,,,1.5,2.7,", ",2023-07-01,Y,X,,,2.7,1.5,"]
+    coming += [f",2023-07-01 {at},P,Q,,,1.6,2.5," for at in ("13:00", "19:00", "19:10")]
+    matches = files(RESULTS, fixtures=write("coming.csv", HEAD, *coming))
+    assert matches.table.filter("fixture")["home"].to_list() == ["X", "P", "P"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("priced", ["X,Y,3,2", "Y,X,2,3", "X,Y,,"])
+@pytest.mark.parametrize("odds", [UNTIMED, TIMED])
+@pytest.mark.parametrize(("status", "score"), [("AET", 2), ("Abandoned", None)])
+def test_how_a_match_ended_outlives_its_row(write, load, order, priced, odds, status, score):
+    tables = [
+        ("kickoff,home,away,home_score,away_score,status", f"2023-01-01,X,Y,3,2,{status}"),
+        (HEAD, f",2023-01-01,{priced},2,3.8,2022-12-30 10:00"),
+    ]
+    paths = [write(f"{n}.csv", *lines) for n, lines in enumerate(tables[::order])]
+    matches = load("table", path=paths, odds=odds, sport="football")
+    assert matches.table.select("home_score", "away_score", "status").rows() == [
+        (score, score, "played" if score else "void")
     ]

@@ -192,3 +192,9 @@ def test_dates_that_a_spreadsheet_half_converted_are_refused(table):
         table(*rows("2023-11-08", "2023-12-08", "13/08/2023", "19/08/2023"))
     assert len(table(*rows("2023-08-11", "2023-08-12", "13/08/2023", "19/08/2023"))) == 4
     assert len(table(*rows("2023-07-21", "2023-08-12", "13/08/2023", "19/08/2023"))) == 4
+
+
+def test_a_second_header_must_keep_the_order(table):
+    assert len(table("2023-01-01,X,Y,1,0", "Date,Home,Away,HG,AG", "2023-01-08,Y,X,1,0")) == 2
+    with pytest.raises(FairlineError, match="line 3: this is another header"):
+        table("2023-01-01,X,Y,1,0", "Date,Away,Home,AG,HG", "2023-01-08,Y,X,1,0")

@@ -32,11 +32,12 @@ def test_a_row_for_each_team(write, load, keys, order):
 
 
 def test_prices_follow_their_players_when_winner_and_loser_are_shuffled(write, load):
-    rows = [f"2024-03-{n:02},W{n},L{n},1.5,2.6,-3.5" for n in range(1, 29)]
+    rows = [f"2024-03-{n:02},W{n},L{n},1.5,2.6,-3.5,1,0" for n in range(1, 29)]
     columns = {"kickoff": "Date", "winner": "W", "loser": "L"}
+    columns |= {"winner_score": "WS", "loser_score": "LS"}
     prices = {"book": "b", "winner": "WO", "loser": "LO"}
     spread = {"book": "b", "market": "handicap", "line": "Line", "home": -110, "away": -110}
-    path = write("t.csv", "Date,W,L,WO,LO,Line", *rows)
+    path = write("t.csv", "Date,W,L,WO,LO,Line,WS,LS", *rows)
     matches = load("table", path=path, columns=columns, odds=[prices, spread], sport="basketball")
     home_won = (matches.table["home_score"] == 1).to_list()
     assert 5 < sum(home_won) < 23

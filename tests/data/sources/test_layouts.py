@@ -195,6 +195,8 @@ def test_betfairs_runners_under_short_names(write, load):
     matches = load("table", path=write("NRL.csv", head, *rows))
     assert matches.table.select("home_score", "away_score").row(0) == (0, 1)
     assert (odds(matches, lay=False), odds(matches, lay=True)) == ([2.3, 1.73], [2.38, 1.74])
+    dead_heat = [row.replace("Ashby,0", "Ashby,1") for row in rows]
+    assert load("table", path=write("NRL.csv", head, *dead_heat)).table["status"].item() == "void"
 
 
 STREAM = b'{"op": "mcm", "pt": 1, "mc": []}\n' * 2

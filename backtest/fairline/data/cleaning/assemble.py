@@ -10,6 +10,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 import polars as pl
@@ -24,12 +25,13 @@ from fairline.data.cleaning.prices import cleaned_quotes, usual_margins
 from fairline.data.cleaning.seasons import with_seasons
 from fairline.data.matches import CORE, KNOWN_AFTER, KNOWN_BEFORE, SIDES, Matches, Timing
 from fairline.data.problems import FILE, LINE, Log, teams
-from fairline.data.quotes import by_market
+from fairline.data.quotes import QuoteTables, by_market
 from fairline.data.reading.aliases import read_aliases, with_usual_names
 from fairline.data.reading.cells import tidy_names
 from fairline.data.reading.sql import inputs, with_derived
 from fairline.data.reading.tables import FIXTURE, IS_FIXTURE
 from fairline.errors import FairlineError, suggest
+from fairline.markets.kinds import SCORE
 from fairline.markets.sports import Sport
 
 MOST_SCORE = 2_000
@@ -37,6 +39,7 @@ OVERDUE_DAYS = 7
 LAST_SCORELESS_YEAR = 1950
 """American football had real 0-0 games until the 1940s."""
 LONGEST_GOALLESS_RUN = 8
+ON_THE_WINNER = ("result", "draw_no_bet", "double_chance")
 
 SCORES = pl.col("home_score", "away_score")
 PLAYED = pl.col("home_score").is_not_null()
@@ -61,6 +64,8 @@ def assemble(source: Cleaning, raw: Raw, log: Log, fixtures: Path | None) -> Mat
         rows, fed = feed.apply(rows, aliases, raw.sport, raw.zone, log)
         raw.quotes.update(by_market([*raw.quotes.items(), *fed.items()]))
         del fed
+    if raw.has_winner_alone:
+        _set_aside_markets_on_the_score(raw.quotes, log)
     rows = with_regulation_time(rows, raw.quotes, raw.sport, log)
     timing: Timing = "assumed" if raw.time_is_assumed else "stated"
     if any("quoted_at" in table.columns for table in raw.quotes.values()):
@@ -143,19 +148,39 @@ def _valid(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
 
 
 def _without_placeholders(rows: pl.DataFrame, sport: Sport, log: Log) -> pl.DataFrame:
-    """Files store a match that was not played as 0-0. Some sports have no such score, and no
-    league ends on a long run of them."""
+    """Files store a match that was not played as 0-0. Some sports have no such score, no
+    league ends on a long run of them, and a match that has yet to start has no score."""
     nothing = (pl.col("home_score") == 0) & (pl.col("away_score") == 0)
     if sport.scoring == "points":
         is_placeholder = nothing & (pl.col("kickoff").dt.year() > LAST_SCORELESS_YEAR)
     elif sport.scoring == "goals" and sport.ties:
         trailing = nothing & (pl.col("kickoff") > pl.col("kickoff").filter(~nothing).max())
         is_placeholder = (trailing & (trailing.sum() >= LONGEST_GOALLESS_RUN)).over("league")
+        last_result = pl.col("kickoff").filter(~nothing).max().over("league")
+        is_last = (pl.col("kickoff") > last_result).fill_null(True)
+        is_placeholder |= nothing & is_last & (pl.col("kickoff") > datetime.now(UTC))
     else:
         is_placeholder = nothing & (not sport.ties)
     found = rows.select(is_placeholder.fill_null(False)).to_series()
     log.add(rows.filter(found), "match", "0-0 stands for a match that was not played", teams())
     return rows.with_columns(pl.when(~found).then(SCORES).name.keep())
+
+
+def _set_aside_markets_on_the_score(quotes: QuoteTables, log: Log) -> None:
+    """A winner alone is stored as 1-0, on which a handicap or a total would settle wrongly."""
+    unsettled = [
+        key for key in quotes if key.statistic == SCORE and key.market not in ON_THE_WINNER
+    ]
+    why = (
+        f"The {' and '.join(sorted(map(str, unsettled)))} prices settle on the score, and the data "
+        "says only who won. Map the scores too."
+    )
+    if unsettled and len(unsettled) == len(quotes):
+        raise FairlineError(f"data.odds: {why}")
+    for key in unsettled:
+        del quotes[key]
+    if unsettled:
+        log.notice("prices not used: no scores", why)
 
 
 def _selected(rows: pl.DataFrame, source: Cleaning, log: Log) -> pl.DataFrame:

@@ -11,7 +11,7 @@ from fairline.data.problems import FILE, ROW, Log, teams
 from fairline.data.quotes import QuoteTables
 from fairline.data.reading.aliases import read_aliases, with_usual_names
 from fairline.data.reading.mapped import MappedTable
-from fairline.data.reading.pairing import OWNER, paired, with_starts_of
+from fairline.data.reading.pairing import NO_MATCH, OWNER, paired, with_starts_of
 from fairline.data.reading.sides import turn_quotes
 from fairline.errors import FairlineError
 from fairline.markets.sports import Sport
@@ -58,7 +58,7 @@ class Feed(MappedTable):
         if found.is_empty():
             raise _nothing_pairs(events, rows)
         unmatched, detail = events.join(found, ROW, "anti"), pl.format("{}, {}", teams(), "_day")
-        log.add(unmatched, "join", "prices for a match that is not in the data", detail)
+        log.add(unmatched, "join", NO_MATCH, detail)
         turn_quotes(quotes, found.filter("_turned")[ROW])
         match = pl.col(ROW).replace_strict(found[ROW], found[OWNER], default=None)
         quotes = {key: table.with_columns(match).drop_nulls(ROW) for key, table in quotes.items()}

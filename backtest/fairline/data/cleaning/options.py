@@ -70,6 +70,8 @@ class Raw:
     """Where `_day` is the local date."""
     is_curated: bool = True
     """Whether each file is a publisher's own, and so lists a match on one day only."""
+    has_winner_alone: bool = False
+    """Whether the scores, as 1-0, say only who won."""
     simulated: bool = False
     decide: Decide = field(default_factory=Decide)
     time_is_assumed: bool = False

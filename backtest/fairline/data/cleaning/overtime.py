@@ -20,6 +20,9 @@ REMEDY = (
 REGULATION = [f"{side}_{REGULATION_SCORE}" for side in SIDES]
 HOME, AWAY, OVERTIME = pl.col("home_score"), pl.col("away_score"), pl.col("_overtime")
 RESULT = MarketKey("result")
+_BY_ONE = ((HOME - AWAY).abs() == 1).filter(OVERTIME)
+IS_SUDDEN_DEATH = _BY_ONE.all() & (_BY_ONE.count() >= DRAWS_TO_MISS)
+"""Extra time of one goal, as in hockey, shows in scores that end a goal apart."""
 
 
 def with_regulation_time(
@@ -100,18 +103,15 @@ def _without_extra_time(rows: pl.DataFrame, sport: Sport, log: Log) -> pl.DataFr
         & (HOME != AWAY).shift()
         & (pl.col("kickoff").diff() <= LONGEST_BETWEEN_LEGS)
     ).over(*pair, order_by="kickoff")
-    # Extra time of one sudden-death goal, as in hockey, shows in scores that end a goal apart.
-    by_one = ((HOME - AWAY).abs() == 1).filter(OVERTIME)
-    is_sudden_death = by_one.all() & (by_one.len() >= DRAWS_TO_MISS)
-    unknown = (unstated & first_leg_was_won & ~is_sudden_death).fill_null(False)
+    unknown = (unstated & first_leg_was_won & ~IS_SUDDEN_DEATH).fill_null(False)
     fewer = pl.min_horizontal(HOME, AWAY)
-    has_penalties = pl.col("_shootout") & ((HOME - AWAY).abs() > 0) & ~is_sudden_death
+    has_penalties = pl.col("_shootout") & ((HOME - AWAY).abs() > 0) & ~IS_SUDDEN_DEATH
     level_at = (
         pl.when(has_penalties)
         .then(fewer.clip(upper_bound=round(sport.usual_rate)))
         .otherwise(fewer)
     )
-    guessed = unstated & ~unknown & (fewer > 0) & ~is_sudden_death
+    guessed = unstated & ~unknown & (fewer > 0) & ~IS_SUDDEN_DEATH
     rows = rows.with_columns(
         guessed.alias(GUESSED), _void=pl.col("_void") | unknown, _unknown=unknown
     )

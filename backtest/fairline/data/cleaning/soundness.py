@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from fairline.data.cleaning.duplicates import by_score
 from fairline.data.cleaning.overtime import DRAWS_TO_MISS
 from fairline.data.cleaning.overtime import REMEDY as OVERTIME_REMEDY
 from fairline.data.matches import Matches, winner_loss
@@ -24,6 +25,9 @@ HARMLESS = "stale|max_age|missing or impossible line"
 """Prices set aside for these reasons say nothing against the rest. A line is often blank."""
 ZERO_FOR_NO_PRICE = pl.col("detail").str.ends_with(" 0.0")
 MOST_REPEATED = 0.05
+MEETINGS_IN_A_WEEK = 7
+SAME_TEAMS_FACTOR = 1.25
+"""The same two teams repeat a score a little more often than any two matches do."""
 FEWEST_CLOSES, WORSE_ERRORS = 300, 2.0
 
 NEAR = 0.6
@@ -141,23 +145,35 @@ def _seasons_of_one_winner(matches: Matches) -> list[str]:
 
 def _repeats(matches: Matches) -> Iterator[str]:
     """A model that has seen the first copy of a match knows the second's result."""
-    pair, scores = ("pool", "home", "away"), ("home_score", "away_score")
+    scores = ("home_score", "away_score")
+    played = matches.table.select("pool", "home", "away", *scores, "kickoff").drop_nulls(scores)
+    played = by_score(played).with_columns(_pair=pl.struct("pool", "_one", "_other").hash())
+    played = played.sort("_pair", maintain_order=True)
 
-    def met(meetings_ago: int, days: int, *same: str) -> pl.Expr:
-        alike = (pl.col(name) == pl.col(name).shift(meetings_ago) for name in same)
-        lately = pl.col("kickoff").diff(meetings_ago).dt.total_days() <= days
+    def met(meetings_ago: int, *same: str) -> pl.Expr:
+        alike = (pl.col(name) == pl.col(name).shift(meetings_ago) for name in ("_pair", *same))
+        lately = pl.col("kickoff").diff(meetings_ago).dt.total_days() <= 7
         return pl.all_horizontal(lately, *alike).fill_null(False)
 
-    played = matches.table.select(*pair, *scores, "kickoff").drop_nulls(scores)
-    # Teams that meet day after day are playing a series.
-    found = played.sort(pair, maintain_order=True).filter(
-        met(1, 1, *pair, *scores), ~met(2, 7, *pair)
-    )
-    if found.height >= max(FEWEST_LOST, MOST_REPEATED * len(matches)):
+    earlier = range(1, MEETINGS_IN_A_WEEK + 1)
+    again = played.with_columns(
+        meetings=pl.sum_horizontal(map(met, earlier)),
+        repeats=pl.any_horizontal(met(ago, "_one_scored", "_other_scored") for ago in earlier),
+    ).filter(pl.col("meetings") > 0)
+    found = again.filter("repeats").sort("kickoff", "home", "away")
+    if found.height < FEWEST_LOST:
+        return
+    # The games of a series repeat a score by chance, and a bare winner half of the time.
+    shares = played.group_by(scores).len()["len"].to_numpy() / played.height
+    chance = min(1.0, SAME_TEAMS_FACTOR * float(shares @ shares))
+    by_chance = 1 - (1 - chance) ** again["meetings"].to_numpy()
+    too_many = max(FEWEST_LOST, MOST_REPEATED * len(matches) * (1 - by_chance.mean()))
+    if found.height - by_chance.sum() >= too_many:
         first = found.row(0, named=True)
         yield (
-            f"{found.height:,} matches repeat the teams and score of a day before, such as "
-            f"{first['home']} v {first['away']} on {first['kickoff']:%Y-%m-%d}. Remove the copies."
+            f"{found.height:,} matches repeat the teams and score of one in the week before, such "
+            f"as {first['home']} v {first['away']} on {first['kickoff']:%Y-%m-%d}. Remove the "
+            "copies."
         )
 
 

@@ -15,7 +15,7 @@ MEANINGS = {
         "total": "total totals ou overunder",
         "both_teams_to_score": "btts bts",
         "result": "ml moneyline money 1x2 h2h win",
-        "line": "line lines",
+        "line": "line lines", "juice": "juice vig vigorish",
         "open": "open opening opener early", "close": "close closing closer c final last",
         "": "odd odds price prices ft full time team decimal american score goals points coeff",
         "other": (
@@ -65,6 +65,8 @@ class Header(NamedTuple):
 
         selection = first("over", "under", "yes", "no") or first("home", "draw", "away")
         market = first("handicap", "total", "both_teams_to_score", "result")
+        if "juice" in meanings and selection in ("home", "away"):
+            market = market or "handicap"
         is_other = "other" in meanings or ("max" in book and len(words) > 3)
         moment, stem = first("open", "close"), "_".join(filter(None, book))
         return cls(name, selection, market, moment, stem, number, "line" in meanings, is_other)

@@ -16,6 +16,14 @@ Entry = dict[str, Any]
 USUAL_PRICE = -110
 
 
+def evidence_of_a_link(one: pl.Series, other: pl.Series) -> float:
+    """Their correlation, in standard errors."""
+    both = pl.DataFrame({"one": one, "other": other}).drop_nulls()
+    if both.height < 2:
+        return 0.0
+    return float(both.select(pl.corr("one", "other").fill_nan(0) * pl.len().sqrt()).item())
+
+
 class LineColumns:
     """The columns that could be lines, and which entry each belongs to."""
 
@@ -27,6 +35,7 @@ class LineColumns:
         unplaced: Unplaced,
     ) -> None:
         self.table, self.margin, self.used = table, margin, set[str]()
+        self.unread_prices = [header for header in headers if self._has_prices(header.name)]
         self.favourite = next(
             (n for n in unplaced.names if re.search("(?i)fav", n) and not self._is_line(n)), None
         )
@@ -50,8 +59,14 @@ class LineColumns:
                 self.by_market[market].append(header)
 
     def without_prices(self, entries: list[Entry]) -> Iterator[Entry]:
-        """In American sports a spread or total with no price is at -110."""
+        """In American sports a spread or total with no price is at -110. If there is a column
+        that may be its price, -110 could flatter it."""
         priced = {entry["market"] for entry in entries}
+        for header in self.unread_prices:
+            by_side = {None: ["handicap", "total"], "over": ["total"], "under": ["total"]}
+            priced |= (
+                {header.market} if header.market else {*by_side.get(header.selection, ["handicap"])}
+            )
         for market, sides in (("handicap", ("home", "away")), ("total", ("over", "under"))):
             moments = {
                 h.moment for h in self.by_market[market] if not h.book and market not in priced
@@ -84,12 +99,7 @@ class LineColumns:
         if line.n_unique() > 3 and ((line <= 0).all() or (line >= 0).all()):
             entry["favourite"] = self.favourite
             return self.favourite is not None
-        both = pl.DataFrame({"line": line, "margin": self.margin}).drop_nulls()
-        evidence = (
-            both.select(pl.corr("line", "margin").fill_nan(0) * pl.len().sqrt()).item()
-            if both.height > 1
-            else 0
-        )
+        evidence = 0.0 if self.margin is None else evidence_of_a_link(line, self.margin)
         if evidence > 2:
             entry["line"] = f"home_line_{len(prepare) + 1}"
             prepare[entry["line"]] = f'-"{column}"'
@@ -97,6 +107,11 @@ class LineColumns:
 
     def _values(self, column: str) -> pl.Series:
         return numbers(self.table, column, Log(), line=True)
+
+    def _has_prices(self, column: str) -> bool:
+        cells = self.table[column].cast(pl.String).drop_nulls()
+        is_named = re.search("(?i)odds|price|juice|vig", column) and not self._is_line(column)
+        return bool(is_named) or cells.str.contains(r"[-\u2212]1\d\d\b").sum() > 0.3 * len(cells)
 
     def _is_line(self, column: str) -> bool:
         line = self._values(column).drop_nulls()

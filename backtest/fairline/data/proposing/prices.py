@@ -8,7 +8,7 @@ import polars as pl
 
 from fairline.data.problems import Log
 from fairline.data.proposing.headers import MEANINGS, Header
-from fairline.data.proposing.lines import Entry, LineColumns
+from fairline.data.proposing.lines import Entry, LineColumns, evidence_of_a_link
 from fairline.data.proposing.roles import Unplaced
 from fairline.data.reading.cells import decimal_odds
 from fairline.errors import FairlineError
@@ -66,6 +66,15 @@ def odds_of(
     return entries, prepare
 
 
+def favourites_lead(table: pl.DataFrame, entries: list[Entry], margin: pl.Series) -> float:
+    """In standard errors, how clearly `margin` rises with the home side's chance."""
+    for entry in entries:
+        if entry.get("market") == "result" and "home" in entry:
+            lean = _chances(table, entry["home"]) - _chances(table, entry["away"])
+            return evidence_of_a_link(lean, margin)
+    return 0.0
+
+
 def _priced(table: pl.DataFrame, headers: list[Header]) -> Iterator[Entry]:
     """Columns whose names differ only in the selection, and whose values make a whole book."""
     families: dict[tuple[Any, ...], dict[str, list[Header]]] = {}
@@ -95,9 +104,10 @@ def _priced(table: pl.DataFrame, headers: list[Header]) -> Iterator[Entry]:
             and (number is None or market == "total")
             and _is_a_book(table, priced)
         ):
-            is_american = (
-                table[priced[min(priced)]].cast(pl.String).str.contains(r"^\s*[-\u2212]\d{3}")
-            ).any()
+            is_american = any(
+                table[column].cast(pl.String).str.contains(r"^\s*[-\u2212]\d{3}").any()
+                for column in priced.values()
+            )
             entry = {
                 "book": book,
                 "market": market,

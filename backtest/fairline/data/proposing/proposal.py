@@ -10,13 +10,14 @@ from typing import Any
 import polars as pl
 
 from fairline.data.cleaning.soundness import require_sound
-from fairline.data.problems import Log, counted
+from fairline.data.problems import FILE, LINE, Log, counted
 from fairline.data.proposing.lines import USUAL_PRICE
-from fairline.data.proposing.prices import odds_of
+from fairline.data.proposing.prices import favourites_lead, odds_of
 from fairline.data.proposing.roles import TEAM_ROWS, Unplaced, roles_of, team_rows_of
 from fairline.data.reading.cells import numbers
 from fairline.data.reading.files import read_pieces
 from fairline.data.reading.recognition import layout_of, top_of
+from fairline.data.reading.score_cells import SCORE_CELL, in_points
 from fairline.data.reading.tables import own_columns, stack
 from fairline.data.reading.team_rows import TeamRows
 from fairline.data.sources.base import load
@@ -25,6 +26,7 @@ from fairline.errors import FairlineError
 
 MOST_NAMED = 40
 WIDTH = 100
+CLEAR_ERRORS = 3
 
 
 def propose_map(path: Path) -> str:
@@ -66,7 +68,10 @@ def _mapped(table: pl.DataFrame, block: dict[str, Any]) -> list[str]:
     block["columns"] = columns
     margin, scores_points = None, False
     if "home_score" in columns:
-        home, away = (numbers(table, columns[f"{side}_score"], Log()) for side in ("home", "away"))
+        scores = columns["home_score"], columns["away_score"]
+        home, away = (
+            numbers(table.select(FILE, LINE, in_points(table, n)), n, Log()) for n in scores
+        )
         margin, scores_points = (
             home - away,
             pl.select(pl.lit(home).median() > MOST_MEAN_GOALS).item(),
@@ -76,7 +81,11 @@ def _mapped(table: pl.DataFrame, block: dict[str, Any]) -> list[str]:
     notes = [] if odds else ["No prices were recognised."]
     if any(USUAL_PRICE in entry.values() for entry in odds):
         notes.append(f"Lines with no prices are taken to be at {USUAL_PRICE}.")
-    if not {"home_score", "score", "winner"} & columns.keys():
+    if "score" in columns and table.columns.index(columns["away"]) < table.columns.index(
+        columns["home"]
+    ):
+        notes.append(_score_put_in_order(table, block))
+    elif not {"home_score", "score", "winner"} & columns.keys():
         notes.append(
             "No results were found, so a file of results is needed too. Make that the `path`, and "
             "put this block, without `use` and `results`, under `quotes`."
@@ -85,6 +94,24 @@ def _mapped(table: pl.DataFrame, block: dict[str, Any]) -> list[str]:
     if left_out := unplaced.names:
         notes.append(f"Left out, as their meaning is not certain: {_listed(left_out)}.")
     return notes
+
+
+def _score_put_in_order(table: pl.DataFrame, block: dict[str, Any]) -> str:
+    """With the away side on the left, 2-1 may be either side's. Only the prices can say."""
+    column = block["columns"].pop("score")
+    cell = table[column].str.strip_chars().str.to_lowercase()
+    first, second = (cell.str.extract(SCORE_CELL, side).cast(pl.Float64) for side in (1, 2))
+    evidence = favourites_lead(table, block.get("odds", []), first - second)
+    if abs(evidence) < CLEAR_ERRORS:
+        block["results"] = False
+        return (
+            f"The away side is listed first, and nothing says whose score is first in '{column}'. "
+            "Add it to `columns` as `away_first_score` or, if it is the home side's, as `score`, "
+            "and remove `results`."
+        )
+    side, role = ("home", "score") if evidence > 0 else ("away", "away_first_score")
+    block["columns"][role] = column
+    return f"The prices show that '{column}' gives the {side} side's score first."
 
 
 def _paired(
@@ -153,9 +180,11 @@ def _tried(block: dict[str, Any]) -> list[str]:
     for problem in counted(matches.problems):
         if problem["kind"] != "notice":
             notes.append(f"Listed: {problem['reason']} ({problem['count']:,}).")
-        elif problem["reason"] in ("sport assumed", "sheet left out") or (
-            problem["reason"] == "no results" and "columns" not in block
-        ):
+        elif problem["reason"] in (
+            "sport assumed",
+            "sheet left out",
+            "prices not used: no scores",
+        ) or (problem["reason"] == "no results" and "columns" not in block):
             notes.append(problem["detail"])
     return [*notes, *doubts]
 

@@ -9,7 +9,8 @@ import polars as pl
 from fairline.data.problems import Log
 from fairline.data.reading.cells import FALSE, TRUE, inferred, numbers
 from fairline.data.reading.dates import Clock, read_times
-from fairline.data.reading.outcomes import SCORE_CELL, looks_like_status
+from fairline.data.reading.endings import looks_like_status
+from fairline.data.reading.score_cells import GOALS_AND_BEHINDS, SCORE_CELL
 from fairline.data.reading.sides import side_named
 from fairline.data.reading.team_rows import VENUES
 from fairline.errors import FairlineError
@@ -49,7 +50,8 @@ ROLES = {
     "season": r"(schedule|league)?season",
     "neutral": r"(is|stadium)?neutral(site|venue)?",
     "status": r"(match|game|fixture)?status(short|long)?|completed",
-    "overtime": r"ot|overtime|extratime|otso",
+    "overtime": r"(is|went(to)?)?(ot|overtime|extratime|aet)|otso",
+    "shootout": r"(is|went(to)?)?(so|shootout|penaltyshootout)",
     "id": r"(event|match|game|fixture)?id",
 }
 TEAM_ROWS = {
@@ -106,7 +108,14 @@ def roles_of(unplaced: Unplaced) -> dict[str, str]:
         "season": lambda cells: _mostly(cells, r"\d\d"),
         "neutral": lambda cells: _mostly(cells, rf"(?i)^({'|'.join(TRUE + FALSE)})$"),
         "status": looks_like_status,
+        "shootout": lambda cells: _mostly(cells, rf"(?i)^({'|'.join(TRUE + FALSE)}|so|x)$"),
     }
+    # Beside behinds or tries, goals are only a part of the score.
+    has_parts = any(re.search("behinds|tries|touchdowns", plain(name)) for name in unplaced.names)
+    parts = [
+        name for name in unplaced.names if has_parts and re.search("goals?|^[ha]?g$", plain(name))
+    ]
+    unplaced.names = [name for name in unplaced.names if name not in parts]
     # The exact start is better than a bare date beside it.
     found = {"kickoff": unplaced.take("commencetime|kickoff|starttime", tests["kickoff"])}
     for role, pattern in ROLES.items():
@@ -114,9 +123,10 @@ def roles_of(unplaced: Unplaced) -> dict[str, str]:
             found[role] = _score_beside(unplaced, found[role.removesuffix("_score")])
         found[role] = found.get(role) or unplaced.take(pattern, tests.get(role, lambda _: True))
     found["overtime"] = found["overtime"] or unplaced.take(
-        r"column\d+|unnamed\d+|notes?",
-        lambda cells: _mostly(cells, r"(?i)^(\d?ot|so|a?et|pen\.?)$"),
+        r"column\d+|unnamed\d+|notes?|decided(in|by)?|decision|ended(in)?|(last)?period(type)?",
+        lambda cells: _mostly(cells, r"(?i)^(\d?ot|so|a?et|pen\.?|reg(ulation)?|ft)$"),
     )
+    unplaced.names += parts
     has_sides, has_scores = (
         found["home"] and found["away"],
         found["home_score"] and found["away_score"],
@@ -165,7 +175,8 @@ def _are_venues(cells: pl.Series) -> bool:
 
 
 def _are_scores(cells: pl.Series) -> bool:
-    return _mostly(cells, r"^(\d{1,3}([.,]0+)?|-|NA|)$") and inferred(cells).count() > 0
+    score = rf"^(\d{{1,3}}([.,]0+)?|{GOALS_AND_BEHINDS}|-|NA|)$"
+    return _mostly(cells, score) and inferred(cells).count() > 0
 
 
 def _are_dates(table: pl.DataFrame, column: str) -> bool:

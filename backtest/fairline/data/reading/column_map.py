@@ -46,7 +46,9 @@ class Columns(Options):
     away_score: str = "away_score"
     """The away side's final score."""
     score: str | None = None
-    """Both scores in one column, such as 2-1."""
+    """Both scores in one column, such as 2-1, with the home side's first."""
+    away_first_score: str | None = None
+    """Both scores in one column, with the away side's first."""
     winner: str | None = None
     """In place of scores: who won, as a name or a word such as home. With `loser`, in place of the
     sides too, which are then put in a random order."""
@@ -54,6 +56,8 @@ class Columns(Options):
     """Who lost. Other columns of the two go under such keys as `winner_rank` and `loser_rank`."""
     overtime: str | None = None
     """Whether the score includes overtime, extra time or a shoot-out."""
+    shootout: str | None = None
+    """Whether there was a shoot-out, if that has a column of its own."""
     league: str | None = None
     """The competition."""
     season: str | None = None
@@ -91,6 +95,8 @@ class Columns(Options):
 
     @model_validator(mode="after")
     def _sides_differ(self) -> Columns:
+        if self.score and self.away_first_score:
+            raise mistake_at("away_first_score", "give this or `score`, but not both.")
         if self.home_score == self.away_score:
             raise mistake_at(
                 "away_score", "this is also the home side's column. For scores as 2-1, use `score`."

@@ -50,10 +50,22 @@ def merged(
     return matches, rows.select(ROW, OWNER, "_turned", _dead=is_dead.fill_null(False))
 
 
+def with_dead_heats_void(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
+    """An exchange marks both runners of a tied match as winners."""
+    both_won = ((pl.max("home_score") > 0) & (pl.max("away_score") > 0)).over("_id", "_day", *SIDES)
+    is_tied = rows.select((both_won & _HAS_ID).fill_null(False)).to_series()
+    log.add(rows.filter(is_tied, home_score=1), "notice", "both sides won: a dead heat", teams())
+    return rows.with_columns(
+        pl.when(~is_tied).then(_SCORES).name.keep(), _void=pl.col("_void") | is_tied
+    )
+
+
 def _grouped(rows: pl.DataFrame, series: bool) -> pl.DataFrame:
     """With one `OWNER` for the rows that share an id or, without one, a start and a score."""
     rows = rows.with_columns(
-        pl.coalesce(side, pl.when(_HAS_ID).then(pl.col(side).max().over("_id"))) for side in SIDES
+        pl.coalesce(side, pl.when(_HAS_ID).then(pl.col(side).max().over("_id")))
+        for side in SIDES
+        if rows[side].has_nulls()
     )
     score = pl.concat_str(_SCORES, separator="-")
     by_score = score if series else pl.lit(None, pl.String)
@@ -69,7 +81,8 @@ def _grouped(rows: pl.DataFrame, series: bool) -> pl.DataFrame:
     is_another = (gap > SAME_START) | (
         (gap > timedelta(0)) & (score != score.forward_fill().shift())
     )
-    rows = rows.with_columns(_nth=(is_another & ~_HAS_ID).fill_null(False).cum_sum().over(pair))
+    nth = (is_another & ~_HAS_ID).fill_null(False).cum_sum().over(pair)
+    rows = rows.with_columns(_nth=nth if rows["_id"].has_nulls() else 0)
     owner = pl.col(ROW).first().over(*pair, "_nth").alias(OWNER)
     return rows.with_columns(owner).drop("_home", "_away", "_on", "_nth")
 
@@ -92,7 +105,11 @@ def _matches(rows: pl.DataFrame, log: Log) -> pl.DataFrame:
         .first(),
         pl.max("_day", "_overtime", "_shootout"),
         _void=pl.col("_void").filter(pl.col("_day") >= pl.max("_day") - timedelta(1)).any()
-        & pl.col("home_score").is_null().all(),
+        & pl.col("home_score").is_null().all()
+        # A feed's prices may be suspended for a while. A result that says void is final.
+        | (
+            pl.col("_void") & pl.col(LAST_SEEN).is_null() & (pl.col("_day") == pl.max("_day"))
+        ).any(),
         _differs=pl.any_horizontal(_SCORES.drop_nulls().n_unique() > 1),
     )
     log.add(matches.filter("_differs"), "match", "its rows differ on the score", teams())

@@ -12,7 +12,7 @@ import polars as pl
 from fairline.data.matches import SIDES
 from fairline.data.problems import FILE, LINE, ROW, Log
 from fairline.data.quotes import UTC_TIME, MarketKey
-from fairline.data.reading.cells import OddsFormat, numbers, tidy_names
+from fairline.data.reading.cells import OddsFormat, numbers, text, tidy_names
 from fairline.data.reading.column_map import Odds
 from fairline.data.reading.dates import Clock, read_instants
 from fairline.data.reading.files import key
@@ -33,6 +33,8 @@ SELECTION_NAMES = {
     "x2": "draworaway",
 }
 # fmt: on
+MARKET_STATES = r"(?i)^(open|(in)?active|suspended|closed|settled)$"
+"""In a column of statuses that the map does not name, these may be a price's, not its match's."""
 TEAM_MARKETS = ["result", "draw_no_bet"]
 MARKET_OF = {
     spelling: name
@@ -65,13 +67,25 @@ class LongTable:
     log: Log
 
     def boiled_down(self, table: pl.DataFrame, extras: Mapping[str, str]) -> Batch:
-        facts = table.select(FILE, IS_FIXTURE, *self.fields).hash_rows()
+        status = [
+            pl.when(~text(name).str.contains(MARKET_STATES)).then(name).alias(name)
+            for name in table.columns
+            if key(name) == "status" and name not in self.fields
+        ]
+        facts = table.select(FILE, IS_FIXTURE, *self.fields, *status).hash_rows()
         first = table.select(pl.col(ROW).first().over(pl.lit(facts))).to_series()
-        descriptions = table.select(ROW, FILE, LINE, IS_FIXTURE, *self.fields)
+        descriptions = table.select(ROW, FILE, LINE, IS_FIXTURE, *self.fields, *status)
         descriptions = _copied(descriptions.filter(pl.col(ROW) == first))
         table = table.with_columns(first)
         by_row = table.select(ROW, **extras).group_by(ROW)
         ends = _copied(pl.concat([by_row.min(), by_row.max()])) if extras else pl.DataFrame()
+        # Back and lay entries share their selections, which are slow to name.
+        readings = {_selection_column(odds): odds for odds in self.odds}
+        table = table.with_columns(
+            self._selections(table, odds.selection, _market_of(odds, table)).alias(name)
+            for name, odds in readings.items()
+            if odds.selection
+        )
         quotes = [part for odds in self.odds for part in self._quotes(odds, table)]
         return Batch(_with_last_seen(descriptions, quotes), ends, quotes)
 
@@ -86,9 +100,7 @@ class LongTable:
             lay=odds.lay or (_are_lays(table[odds.market_column]) if odds.market_column else False),
             closing=odds.closing,
             line=numbers(table, line, log, line=True) if isinstance(line, str) else line,
-            _market=_markets(table[odds.market_column])
-            if odds.market_column
-            else pl.lit(odds.market, pl.Categorical),
+            _market=_market_of(odds, table),
         )
         if odds.favourite:
             signs = favourite_signs(table, odds.favourite, self.sides, log)
@@ -97,8 +109,7 @@ class LongTable:
             clock = self.clock.like(table[self.fields[0]])
             quotes = quotes.with_columns(quoted_at=read_instants(table, odds.time, clock, log))
         if odds.selection:
-            named = self._selections(table, odds.selection, quotes["_market"])
-            quotes = quotes.with_columns(_selection=named)
+            quotes = quotes.with_columns(_selection=table[_selection_column(odds)])
         usable = pl.repeat(True, table.height, eager=True)
         for name, column, reason in (
             ("_market", odds.market_column, "market not known"),
@@ -120,7 +131,7 @@ class LongTable:
 
     def _selections(self, table: pl.DataFrame, column: str, market: pl.Series) -> pl.Series:
         """Each row's selection in its market, or null."""
-        cells = table.select(market, name=column, home=self.sides[0], away=self.sides[1])
+        cells = table.select(_market=market, name=column, home=self.sides[0], away=self.sides[1])
         first = cells.with_row_index().select(pl.first("index").over(pl.lit(cells.hash_rows())))
         firsts = first.to_series().unique()
         distinct = cells[firsts].with_columns(
@@ -181,8 +192,14 @@ def _books(cells: pl.Series) -> pl.Series:
     return tidy_names(cells).cast(pl.Categorical)
 
 
-def _markets(cells: pl.Series) -> pl.Series:
-    cells = cells.cast(pl.String)
+def _selection_column(odds: Odds) -> str:
+    return f"_selection {odds.selection} in {odds.market_column or odds.market}"
+
+
+def _market_of(odds: Odds, table: pl.DataFrame) -> pl.Series:
+    if not odds.market_column:
+        return pl.repeat(odds.market, table.height, dtype=pl.Categorical, eager=True)
+    cells = table[odds.market_column].cast(pl.String)
     names = {
         name: MARKET_OF.get(key(name).removesuffix("lay")) for name in cells.unique().drop_nulls()
     }

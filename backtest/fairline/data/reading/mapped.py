@@ -16,10 +16,11 @@ from fairline.data.reading.aliases import with_usual_names
 from fairline.data.reading.cells import OddsFormat, flags, mostly_numbers, numbers, text, tidy_names
 from fairline.data.reading.column_map import Columns, Odds
 from fairline.data.reading.dates import read_kickoffs, season_from_label
+from fairline.data.reading.endings import looks_like_status
 from fairline.data.reading.files import key, read_table
 from fairline.data.reading.layout import DatedLayout, overridden
 from fairline.data.reading.odds_columns import is_fixed_price, wide_quotes
-from fairline.data.reading.outcomes import looks_like_status, outcomes
+from fairline.data.reading.outcomes import outcomes
 from fairline.data.reading.pairing import OWNER
 from fairline.data.reading.recognition import layout_of, nearly_known, top_of
 from fairline.data.reading.sides import in_random_order, turn_quotes, turned_rows
@@ -62,11 +63,16 @@ class MappedTable(DatedLayout):
     def score_columns(self) -> list[str]:
         """None, if a winner stands in for them."""
         named, usual = self.columns, Columns()
-        if named.score:
-            return [named.score]
+        if both := named.score or named.away_first_score:
+            return [both]
         if named.winner and named.home_score == usual.home_score:
             return []
         return [named.home_score, named.away_score]
+
+    @property
+    def has_winner_alone(self) -> bool:
+        """Whether the scores, as 1-0, say only who won."""
+        return bool(self.columns.winner) and not self.score_columns
 
     @property
     def has_series(self) -> bool:
@@ -177,7 +183,7 @@ class MappedTable(DatedLayout):
             return book, odds.market, odds.statistic, odds.closing, odds.lay, odds.line
 
         for one, other in combinations(self.odds, 2):
-            for name in (
+            for name in sorted(
                 one.named_columns.keys() & other.named_columns if quote(one) == quote(other) else ()
             ):
                 first, second = one.named_columns[name], other.named_columns[name]
@@ -194,6 +200,8 @@ class MappedTable(DatedLayout):
         descriptions = pl.concat((batch.descriptions for batch in batches), how="diagonal_relaxed")
         described = with_usual_names(self._rows(descriptions, {}, log), aliases)
         described = described.with_columns(descriptions[long_table.LAST_SEEN])
+        if self.has_winner_alone:
+            described = events.with_dead_heats_void(described, log)
         rows, owners = events.merged(described, self.timezone, self.has_series, log)
         owner = pl.col(ROW).replace_strict(owners[ROW], owners[OWNER])
         turned, dead = (owners.filter(name)[ROW] for name in ("_turned", "_dead"))

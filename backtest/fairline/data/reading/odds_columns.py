@@ -10,7 +10,7 @@ from fairline.data.matches import SIDES
 from fairline.data.problems import FILE, LINE, ROW, Log
 from fairline.data.quotes import MarketKey, QuoteTables, by_market
 from fairline.data.reading.cells import BLANKS, OddsFormat, decimal_odds, numbers, text
-from fairline.data.reading.sides import side_named
+from fairline.data.reading.sides import side_chosen
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def favourite_signs(
     table: pl.DataFrame, column: str, sides: tuple[str, str], log: Log
 ) -> pl.Series:
     """What turns the size of a spread into the home side's handicap."""
-    side = side_named(table, column, *sides)
+    side = side_chosen(table, column, *sides)
     unknown = table.filter(side.is_null(), ~text(column).str.to_lowercase().is_in(BLANKS))
     log.add(unknown, "price", "the favourite is neither side", text(column))
     return side.replace_strict({"home": -1.0, "away": 1.0, "draw": 0.0}, default=None)

@@ -6,9 +6,9 @@ import re
 import polars as pl
 
 from fairline.data.matches import SIDES
-from fairline.data.problems import ROW
+from fairline.data.problems import ROW, refuse_first
 from fairline.data.quotes import QuoteTables, by_market, selections_in
-from fairline.data.reading.cells import folded, text
+from fairline.data.reading.cells import BLANKS, FALSE, TRUE, folded, text
 from fairline.markets.kinds import MARKETS, turned_name
 
 # fmt: off
@@ -21,6 +21,46 @@ SIDE_WORDS = {
 # fmt: on
 """By `folded` spelling, in which 1.0 is 10."""
 MOST_NAMES_OF_A_CLUB = 4
+LONGEST_CODE = 4
+
+
+def side_chosen(table: pl.DataFrame, column: str, home: str, away: str) -> pl.Series:
+    """`side_named` for a winner or a favourite, which a file may also give as A or B, or as 1 or 0.
+
+    Those mean different things in different files, so the headers must say what.
+    """
+    cell = text(column).str.to_lowercase()
+    is_name = pl.any_horizontal(cell == text(side).str.to_lowercase() for side in (home, away))
+    coded = table.filter(~cell.is_in(BLANKS), ~is_name.fill_null(False))
+    is_code = cell.is_in([*TRUE, *FALSE, "2", "2.0", "-1", "-1.0", "a", "b"])
+    if 2 * coded.filter(is_code).height <= table.filter(~cell.is_in(BLANKS)).height:
+        return side_named(table, column, home, away)
+    marks = {side: _marks(name) for side, name in zip(SIDES, (home, away), strict=True)}
+    codes = set(coded.select(cell.unique()).to_series())
+    meant: dict[str, str] = {}
+    if "b" in codes or ("a" in codes and "h" not in codes):
+        meant = {mark: side for side in SIDES for mark in marks[side] & {"a", "b"}}
+        meant = meant if "b" in meant else {}
+    for side, other in (SIDES, SIDES[::-1]):
+        own = {side, *marks[side]} - {other, *marks[other]}
+        asks = {other, *marks[other]}.isdisjoint(_marks(column) - own) and own & _marks(column)
+        if asks and codes <= {*TRUE, *FALSE} and _marks(column).isdisjoint({"loss", "lost"}):
+            meant = dict.fromkeys(TRUE, side) | dict.fromkeys(FALSE, other)
+    unclear = [*{"b", "true", "yes", "-1", "-1.0", *FALSE} - meant.keys()]
+    refuse_first(
+        coded.filter(cell.is_in(unclear)),
+        column,
+        "is a code that could mean either side, or a draw. Under `prepare`, make a column that "
+        f"says home, away or draw: CASE WHEN \"{column}\" = ... THEN 'home' ... END.",
+    )
+    by_code = table.select(cell.replace_strict(meant, default=None, return_dtype=pl.String))
+    return by_code.to_series().fill_null(side_named(table, column, home, away))
+
+
+def _marks(header: str) -> set[str]:
+    """Its words that can stand for a side, as the A of Fighter A does, or turn that around."""
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d", header)
+    return {word.lower() for word in words} & {*SIDES, *"ab12", "red", "blue", "loss", "lost"}
 
 
 def side_named(table: pl.DataFrame, column: str, home: str, away: str) -> pl.Series:
@@ -34,47 +74,79 @@ def side_named(table: pl.DataFrame, column: str, home: str, away: str) -> pl.Ser
         for colour in ("red", "blue")
         if re.search(f"{colour}|^{colour[0]}[_ ]", name.lower())
     }
-    cells = table.select(
-        cell=folded(text(column)), home=folded(text(home)), away=folded(text(away))
-    )
+    given = table.select(cell=text(column), home=text(home), away=text(away))
+    cells = pl.DataFrame([_respelt(names, folded(pl.first())) for names in given])
     by_name = [pl.when(pl.col("cell") == pl.col(side)).then(pl.lit(side)) for side in SIDES]
     by_word = pl.col("cell").replace_strict(words, default=None, return_dtype=pl.String)
     sides = cells.select(pl.coalesce(*by_name, by_word)).to_series()
-    rest = cells.filter(sides.is_null()).drop_nulls().unique()
-    if rest.is_empty():
+    rest = cells.select(pl.all_horizontal(pl.all().is_not_null()) & sides.is_null()).to_series()
+    if not rest.any():
         return sides
-    found = cells.join(_by_code(rest), cells.columns, "left", maintain_order="left")["side"]
-    return sides.fill_null(found)
+    first_letters = pl.first().str.to_lowercase().str.replace_all(r"(\w)\w*\W*", "${1}")
+    initials = {f"{side}_initials": _respelt(given[side], first_letters) for side in SIDES}
+    return sides.scatter(rest.arg_true(), _by_code(cells.with_columns(**initials).filter(rest)))
 
 
-def _by_code(rows: pl.DataFrame) -> pl.DataFrame:
+def _respelt(names: pl.Series, spelling: pl.Expr) -> pl.Series:
+    """Worked out once for each name, as a file has few names and many rows."""
+    distinct = names.unique().drop_nulls()
+    return names.replace(distinct, distinct.to_frame().select(spelling).to_series())
+
+
+def _by_code(rows: pl.DataFrame) -> pl.Series:
     """A code is the team that has it against many opponents, or else the one spelt most like it."""
     meetings = pl.concat(
         [rows.select("cell", team=one, other=other) for one, other in (SIDES, SIDES[::-1])]
     )
-    opponents = meetings.group_by("cell", "team").agg(pl.col("other").n_unique())
-    count = {(cell, team): others for cell, team, others in opponents.rows()}
-    teams = dict(opponents["cell"].value_counts().rows())
+    opponents = meetings.unique().group_by("cell", "team").agg(met=pl.len())
+    opponents = opponents.with_columns(teams=pl.len().over("cell"))
+    for side in SIDES:
+        own = opponents.select(
+            "cell", "teams", pl.col("team").alias(side), pl.col("met").alias(f"{side}_met")
+        )
+        rows = rows.drop("teams", strict=False).join(own, ["cell", side], maintain_order="left")
 
-    def claim(cell: str, team: str, other: str) -> tuple[bool, int]:
-        is_regular = count[cell, team] > max(2 * count[cell, other], teams[cell] / 5)
-        return is_regular and count[cell, other] <= MOST_NAMES_OF_A_CLUB, _likeness(cell, team)
+    def is_regular(side: str, other: str) -> pl.Expr:
+        met, others_met = pl.col(f"{side}_met"), pl.col(f"{other}_met")
+        is_most = met > pl.max_horizontal(2 * others_met, pl.col("teams") / 5)
+        return is_most & (others_met <= MOST_NAMES_OF_A_CLUB)
 
-    claims = [
-        (claim(cell, home, away), claim(cell, away, home)) for cell, home, away in rows.rows()
-    ]
-    sides = [None if home == away else SIDES[away > home] for home, away in claims]
-    return rows.with_columns(side=pl.Series(sides, dtype=pl.String))
+    def the_greater(home: pl.Expr, away: pl.Expr) -> pl.Expr:
+        return pl.when(home > away).then(pl.lit("home")).when(away > home).then(pl.lit("away"))
+
+    by_use = the_greater(is_regular("home", "away"), is_regular("away", "home"))
+    sides = rows.select(pl.coalesce(by_use, the_greater(*map(_likeness, SIDES)))).to_series()
+    unlike = rows.select(sides.is_null() & (_likeness("home") == 0)).to_series().arg_true()
+    loosely = rows[unlike].select("cell", *SIDES, "home_met", "away_met").rows()
+    return sides.scatter(unlike, pl.Series([_by_letters(*row) for row in loosely], dtype=pl.String))
 
 
-def _likeness(short: str, name: str) -> int:
-    """3 if one starts the other, 2 if it is a part, 1 if its letters come in order."""
-    if name.startswith(short) or short.startswith(name):
-        return 3
-    if len(short) > 3 and short in name:
-        return 2
-    letters = iter(name)
-    return int(short[:1] == name[:1] and all(letter in letters for letter in short))
+def _likeness(side: str) -> pl.Expr:
+    """2 if the cell or the name starts the other, and 1 if the cell is a part of the name.
+
+    A code's few letters fit many names, so for it every likeness is 1, and two of them are a tie.
+    """
+    cell, name = pl.col("cell"), pl.col(side)
+    length = cell.str.len_chars()
+    starts = (name.str.starts_with(cell) & (length > 2)) | cell.str.starts_with(name)
+    is_part = name.str.contains(cell, literal=True) & (length > 3)
+    is_initials = pl.col(f"{side}_initials").str.starts_with(cell) & (length > 1)
+    is_alike = (starts | is_part | is_initials).cast(pl.Int8)
+    return is_alike + (starts & (length > LONGEST_CODE)).cast(pl.Int8)
+
+
+def _by_letters(cell: str, home: str, away: str, home_met: int, away_met: int) -> str | None:
+    """The one side whose name has the cell's letters in order. LAR is in Los Angeles Chargers, so
+    a code must also go with that side against more opponents."""
+
+    def fits(name: str) -> bool:
+        letters = iter(name)
+        return cell[:1] == name[:1] and all(letter in letters for letter in cell)
+
+    if fits(home) == fits(away):
+        return None
+    side, lead = ("home", home_met - away_met) if fits(home) else ("away", away_met - home_met)
+    return side if len(cell) > LONGEST_CODE or lead > 0 else None
 
 
 def in_random_order(first: pl.Series, second: pl.Series, days: pl.Series) -> pl.Series:

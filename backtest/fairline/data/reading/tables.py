@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ FIXTURE = "fixture"
 IS_FIXTURE = "_fixture"
 NEUTRAL = "_neutral"
 FRAME = "(frame)"
+FEWEST_HEADERS = 4
 
 
 def read_each(given: Any, names: Collection[str], log: Log) -> Iterator[pl.DataFrame]:
@@ -74,6 +76,7 @@ def stack(
         raise FairlineError(f"{next(reversed(log.files))}: there are no rows under the header.")
     table = table.with_columns((pl.col(ROW) >= first_row + sum(map(len, tables))).alias(IS_FIXTURE))
     columns = own_columns(table)
+    _refuse_another_header(table, columns)
     first = columns[0]
     looks_empty = text(first).is_null() | (text(first) == first)
     unsure = table.filter(
@@ -92,6 +95,34 @@ def stack(
             table = log.drop(table, long, "row", reason, pl.lit("Quote any cell with a separator."))
         table = table.drop(OVERFLOW)
     return table
+
+
+def _refuse_another_header(table: pl.DataFrame, columns: list[str]) -> None:
+    """Under a header with its columns in another order, cells would be read as the wrong ones."""
+    texts = [name for name in columns if table[name].dtype == pl.String]
+    headers = {name: re.sub(r" \(\d+\)$", "", name).strip() for name in texts}
+    spellings = [
+        s for name in headers.values() for s in (name, name.lower(), name.upper(), name.title())
+    ]
+    if len(texts) < FEWEST_HEADERS:
+        return
+    suspects = table.filter(pl.any_horizontal(pl.col(texts[:2]).is_in(spellings)))
+    if suspects.is_empty():
+        return
+    cells = {name: text(name).str.to_lowercase() for name in texts}
+    # Where a file has no header, its first row's numbers stand as names, and recur.
+    known = [header.lower() for header in headers.values() if re.search(r"[^\W\d]", header)]
+    named = pl.sum_horizontal(cell.is_in(known) for cell in cells.values())
+    filled = pl.sum_horizontal(cell.is_not_null() for cell in cells.values())
+    moved = pl.any_horizontal(
+        cell.is_in(known) & (cell != headers[name].lower()) for name, cell in cells.items()
+    )
+    found = suspects.filter(named >= FEWEST_HEADERS, 2 * named > filled, moved)
+    for file, line in found.select(FILE, LINE).head(1).rows():
+        raise FairlineError(
+            f"{place(file, line)}: this is another header, with the columns in a different order. "
+            "Split the file here, and list both parts in `path`."
+        )
 
 
 def typed(table: pl.DataFrame) -> pl.DataFrame:

@@ -5,8 +5,9 @@ from typing import Any
 
 import polars as pl
 
+from fairline.data.cleaning.overtime import IS_SUDDEN_DEATH
 from fairline.data.matches import MATCHES_FOR_SCALE
-from fairline.data.problems import ROW, Log
+from fairline.data.problems import ROW, Log, refuse_first
 from fairline.data.quotes import MarketKey, QuoteTables
 from fairline.data.reading.column_map import OwnSport
 from fairline.markets.sports import SPORTS, Sport
@@ -38,7 +39,9 @@ HOME, AWAY = pl.col("home_score"), pl.col("away_score")
 
 def sport_of(given: OwnSport | None, rows: pl.DataFrame, quotes: QuoteTables, log: Log) -> Sport:
     scores = rows.filter(pl.col("kickoff").is_not_null(), (HOME + AWAY).is_not_null())
+    is_stated = given is not None
     given = given or _of_leagues(rows["league"], _guessed(scores, quotes), scores.height, log)
+    _refuse_goals_and_behinds(scores, given, is_stated)
     usual = SPORTS.get(given.name, Sport(given.name, given.scoring, given.draws, given.hours))
     sport = replace(usual, scoring=given.scoring, draws=given.draws, hours=given.hours)
     ties = sport.draws or (True if given.ties is None else given.ties)
@@ -58,6 +61,15 @@ def sport_of(given: OwnSport | None, rows: pl.DataFrame, quotes: QuoteTables, lo
     return replace(
         sport, usual_rate=mean, dispersion=(variance - mean) / mean**2 * (variance > LUMPY * mean)
     )
+
+
+def _refuse_goals_and_behinds(scores: pl.DataFrame, sport: OwnSport, is_stated: bool) -> None:
+    """As a number, 12.10 is 12.1 and less than 12.9, so its points cannot be worked out."""
+    fractional = scores.filter(HOME % 1 != 0)
+    may_be = not is_stated and sport.scoring == "points" and 2 * fractional.height > scores.height
+    if sport.name == "australian_football" or may_be:
+        remedy = "Map the columns of points" + ("." if is_stated else ", or set `sport`.")
+        refuse_first(fractional, "home_score", f"looks like goals and behinds. {remedy}")
 
 
 def _of_leagues(leagues: pl.Series, guess: OwnSport, played: int, log: Log) -> OwnSport:
@@ -90,6 +102,8 @@ def _guessed(scores: pl.DataFrame, quotes: QuoteTables) -> OwnSport:
             scores.height >= 5 * FEWEST_MATCHES or scores["_overtime"].sum() > 2
         )
         draws &= share is not None or not is_played_out
+        # Hockey has three-way prices too, but its overtime ends with the first goal.
+        draws &= not (ties == 0 and scores.select(IS_SUDDEN_DEATH).item())
     else:
         draws = (share or 0) > 0.9
     scoring: Any = "goals" if goals else "wins" if only_wins else "points"

@@ -125,6 +125,7 @@ class Table(MappedTable, Source):
             pre_match=frozenset(self.team_news),
             team_news=frozenset(self.team_news),
             zone=self.timezone,
+            has_winner_alone=self.has_winner_alone,
             is_curated=self.layout is not None,
             post_match=frozenset(scores | {*self.score_columns} & {*self.pre_match}),
             first_month=self.season_starts
