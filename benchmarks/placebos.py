@@ -68,12 +68,12 @@ def grounds(folder):
         2000,
         markets=("result",),
     )
-    for sport in ("mlb", "nhl", "nba-spreads"):
+    for sport, first in {"mlb": "result", "nhl": "result", "nba-spreads": "handicap"}.items():
         data = read_yaml(CONFIG / f"{sport}.yaml")["data"]
         yield Ground(
             data | {"path": folder / data["path"].partition("datasets/")[2]},
             2018,
-            markets=("result", "total"),
+            markets=(first, "total"),
         )
     feed = read_yaml(CONFIG / "line-shopping.yaml")["data"]
     moved = {

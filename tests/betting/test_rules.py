@@ -5,6 +5,7 @@ import pytest
 
 import fairline
 from builders import OWN_PROBABILITIES, RESULT, START, simulated, table
+from fairline.evidence.claims import has_model
 
 PRICES = {"H": 2.0, "D": 3.0, "A": 6.0}
 LAYS = {**RESULT, "lay": True, "home": "LH", "draw": "LD", "away": "LA"}
@@ -142,3 +143,49 @@ def test_a_rule_that_watches_bets_each_selection_once():
     data = table(stamped, [RESULT | {"time": "at"}])
     config = {"data": data, "walk": {"test_from": START}, "strategies": {"s": strategy}}
     assert fairline.run(config).bets["selection", "odds"].rows() == [("draw", 3.0)]
+
+
+def test_in_a_window_the_fair_prices_are_those_of_the_moment():
+    later = {"day": 0, "at": "2020-07-31 12:00", "H": 6.0, "D": 3.0, "A": 2.0}
+    data = table([PRICES | {"at": "2020-07-29 12:00"}, later], [RESULT | {"time": "at"}])
+    rule = {"back": "away", "where": "market_away > 0.4"}
+    strategy = {"rule": rule, "decide": {"from_hours": 48, "to_hours": 1}}
+    config = {"data": data, "walk": {"test_from": START}, "strategies": {"s": strategy}}
+    assert fairline.run(config).bets["odds"].to_list() == [2.0]
+
+
+def test_an_account_that_only_backs_opposes_without_laying():
+    row = PRICES | {"LH": 2.1, "LD": 3.1, "LA": 6.4}
+    run = run_rule({"oppose": "home"}, [row], [RESULT, LAYS], betting={"sides": "back"})
+    assert run.bets["side"].to_list() == ["back", "back"]
+
+
+def test_a_day_can_be_named():
+    rows = [PRICES] * 5
+    assert (
+        run_rule({"back": "draw", "where": "kickoff >= DATE '2020-08-04'"}, rows).bets.height == 2
+    )
+
+
+def test_a_label_that_holds_the_result_gets_no_edge_and_fails_the_audit():
+    rows = [
+        PRICES | {"home_score": at % 2, "tag": "sunny" if at % 2 else "wet"} for at in range(400)
+    ]
+    config = {"data": table(rows, [RESULT], pre_match=["tag"]), "walk": {"test_from": START}}
+    config["strategies"] = {"s": {"rule": {"back": "home", "where": "tag = 'sunny'"}}}
+    own = fairline.run(config).summary["strategies"]["s"]
+    assert own["verdict"] == "inconclusive"
+    assert "beyond any known edge" in own["reason"]
+    assert "beyond any known edge" in str(fairline.audit(config, samples=1).leaks)
+
+
+def test_a_model_behind_a_filter_is_judged_as_the_model_is():
+    plain = {"use": "flat", "selections": "home"}
+    behind = plain | {"min_edge": -0.9, "where": "odds * f_home > 1"}
+    strategies = {"a": {"model": "poisson", "staking": plain}}
+    strategies["b"] = {"model": "market", "staking": behind}
+    features = {"f": {"use": "model", "model": "poisson"}}
+    run = fairline.run({"data": simulated(), "features": features, "strategies": strategies})
+    assert has_model(run.results, "b")
+    first, second = run.summary["strategies"].values()
+    assert first["reason"] == second["reason"]

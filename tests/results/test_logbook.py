@@ -57,3 +57,24 @@ def test_a_hold_out_is_opened_by_any_run_that_scores_it(results, other):
 def test_a_damaged_run_is_named(results):
     (results / "a/summary.json").write_text("[]")
     assert list(fairline.runs(results).lines()) == [f"Could not read the run in {results / 'a'}."]
+
+
+def test_a_run_that_is_replaced_still_counts(results):
+    save(results / "b", holdout=True, walk={"holdout": 1})
+    save(results / "b", {"other": {"model": "poisson"}}, walk={"holdout": 1})
+    logbook = fairline.runs(results)
+    assert logbook.tried == {"simulated data": 3}
+    assert "was OPENED by b" in next(logbook.lines())
+
+
+def test_objects_with_the_same_name_and_different_bets_are_different_tries(tmp_path):
+    class Fixed:
+        def __init__(self, home):
+            self.home = home
+
+        def predict(self, history, fixtures):
+            return fairline.Results(self.home, 0.2, 0.8 - self.home)
+
+    for at, home in enumerate((0.4, 0.5, 0.5)):
+        save(tmp_path / str(at), {"own": {"model": Fixed(home)}})
+    assert fairline.runs(tmp_path).tried == {"simulated data": 2}

@@ -13,7 +13,9 @@ from fairline.clock.decisions import last_looks
 from fairline.clock.fair_prices import BookChoice
 from fairline.clock.timeline import Timeline
 from fairline.data.matches import KNOWN_BEFORE, Matches
-from fairline.evidence.record import Record
+from fairline.evidence.claims import TOO_GOOD, is_too_good
+from fairline.evidence.record import Record, as_picks
+from fairline.evidence.returns import Returns
 from fairline.kernels import regression
 from fairline.models.regression import sigmoid
 from fairline.predictors.elo import EloGap
@@ -131,3 +133,6 @@ def implausible_forecasts(matches: Matches, results: Record) -> Iterator[str]:
         if doubt and name not in doubted:
             doubted.add(name)
             yield f"{name}: its {market} forecast {doubt}. Does it read later data by itself?"
+    for name in results.config["strategies"]:
+        if name not in doubted and is_too_good(Returns(as_picks(results.own("chosen", name)))):
+            yield f"{name}: {TOO_GOOD}"

@@ -26,7 +26,6 @@ from fairline.pricing.distributions import Distribution
 from fairline.pricing.forecast import Notes
 from fairline.pricing.lines import Lines, quarters
 from fairline.pricing.shared import Consensus
-from fairline.settings.decide import Decide
 from fairline.support.arrays import Bools, Floats, Ints, run_starts, sort_order
 from fairline.support.memo import remembered
 
@@ -37,7 +36,6 @@ class Board:
     decisions: Decisions
     """One for each match, so that here a decision's row is its match's."""
     tested: Bools
-    decide: Decide
 
     @cached_property
     def _tested_decisions(self) -> Decisions:
@@ -181,7 +179,7 @@ class Valuation:
             for market, rows, lines in self.board.offer_lines(betting):
                 backed[rows] = self.chances(market)[lines, offers.selection[rows]]
             chances = offers.as_bet(backed)
-        known = vocabulary_of(self.board.matches, self.board.decide, betting.reference)
+        known = vocabulary_of(self.board.matches, self.board.decisions, betting.reference)
         found = Candidates.of(
             card, known, offers, chances, lambda: cast(Distribution, distribution)
         )

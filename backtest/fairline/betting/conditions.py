@@ -13,14 +13,13 @@ from pydantic import AfterValidator
 
 from fairline.betting.card import Card, named, no_push_probability
 from fairline.betting.offers import Offers
-from fairline.clock.decisions import opening_looks
+from fairline.clock.decisions import Decisions
 from fairline.clock.fair_prices import BookChoice
 from fairline.clock.frames import price_columns
 from fairline.data.matches import SIDES, Matches
 from fairline.data.reading.sql import RowSql, inputs
 from fairline.errors import FairlineError
 from fairline.predictors.facts import FACT_COLUMNS
-from fairline.settings.decide import Decide
 from fairline.support.arrays import Bools, Floats, Ints
 from fairline.support.memo import remembered
 
@@ -49,9 +48,10 @@ class Vocabulary:
     """What a `where` may read beside the card. It holds no result and no later price."""
 
     prices: Callable[[], Sequence[pl.Series]]
-    """Gives the fair `market_` columns, a row for each match."""
+    """Gives the fair `market_` columns, a row for each decision."""
     later: frozenset[str]
     """Only the names of the other columns, to explain a mistake."""
+    team_news: frozenset[str]
 
     @remembered
     def price(self, name: str) -> pl.Series | None:
@@ -88,6 +88,8 @@ class Subjects:
             found = frame.select(expression.alias("_holds"))["_holds"]
         except pl.exceptions.PolarsError as error:
             cause = str(error).partition("\n")[0]
+            if "date" in cause and "string" in cause:
+                cause = "write a day as DATE '2022-01-31'"
             raise FairlineError(f"where: {cause}. Correct the SQL `{sql}`.") from None
         if found.dtype != pl.Boolean:
             raise FairlineError(f"where: `{sql}` is not true or false. Compare it with something.")
@@ -114,15 +116,16 @@ class Subjects:
         if name == "side":
             return named(name, offers.lay.astype(np.uint32), ["back", "lay"], as_text=True)
         if (column := self._of_matches(name)) is not None:
-            return column.gather(offers.match)
+            return column
         if (sided := self._of_a_side(name)) is not None:
             return sided
         raise self._unknown(name)
 
     def _of_matches(self, name: str) -> pl.Series | None:
         if name not in self.card.fixtures.columns:
-            return self.known.price(name) if name.startswith("market_") else None
-        column = self.card.fixtures[name]
+            price = self.known.price(name) if name.startswith("market_") else None
+            return None if price is None else price.gather(self.offers.decision)
+        column = self.card.fixtures[name].gather(self.offers.match)
         # Polars counts NaN as above every number.
         return column.fill_nan(None) if column.dtype.is_float() else column
 
@@ -135,10 +138,8 @@ class Subjects:
         if home is None or away is None:
             return None
         own, other = (home, away) if whose == "team" else (away, home)
-        count, side = len(home), self._sides()
-        rows = np.where(side < 0, 2 * count, self.offers.match + count * side)
-        both = pl.concat([own.to_frame("v"), other.to_frame("v")], how="vertical_relaxed")["v"]
-        return both.extend_constant(None, 1).gather(rows).alias(name)
+        side = pl.Series(self._sides())
+        return pl.select(pl.when(side == 0).then(own).when(side == 1).then(other).alias(name))[name]
 
     @remembered
     def _sides(self) -> Ints:
@@ -150,6 +151,11 @@ class Subjects:
 
     def _unknown(self, name: str) -> FairlineError:
         stem = re.sub(r"^(home|away|team|opponent)_", "", name)
+        if f"home_{stem}" in self.known.team_news:
+            return FairlineError(
+                f"where: '{name}' is team news, which may come after an early price. Bet closing "
+                "prices or, if it truly is known by then, list it under data.pre_match."
+            )
         if name in self.known.later or f"home_{stem}" in self.known.later:
             remedy = "If it truly is known before the bet, list it under data.pre_match."
             if f"home_{stem}" in self.known.later:
@@ -200,14 +206,12 @@ Condition = Annotated[RowSql, AfterValidator(_readable)]
 
 
 @remembered
-def vocabulary_of(matches: Matches, decide: Decide, reference: BookChoice) -> Vocabulary:
-    """With the prices at each match's decision or, for a window, as that opens."""
-
+def vocabulary_of(matches: Matches, decisions: Decisions, reference: BookChoice) -> Vocabulary:
     def prices() -> list[pl.Series]:
-        fair = reference.fair(matches, opening_looks(matches, decide), "decision")
-        return price_columns("market", fair.distribution)
+        return price_columns("market", reference.fair(matches, decisions, "decision").distribution)
 
-    return Vocabulary(prices, frozenset(matches.table.columns) - {*matches.before.columns, "match"})
+    later = frozenset(matches.table.columns) - {*matches.before.columns, "match"}
+    return Vocabulary(prices, later, matches.team_news)
 
 
 def named_in(conditions: Sequence[str]) -> set[str]:

@@ -109,7 +109,8 @@ class Watch:
         decisions, offers = as_struck(found.struck, last_looks(matches, self.decide).max_age)
         settlement = settlement_of(matches.afresh(), decisions, offers, self.betting.reference)
         forecast = cache(lambda: self.forecast_at(matches.afresh(), decisions))
-        struck = Candidates.of(card, self._known, offers, found.chances, forecast)
+        known = vocabulary_of(matches.afresh(), decisions, self.betting.reference)
+        struck = Candidates.of(card, known, offers, found.chances, forecast)
         own = np.flatnonzero(found.delay == 0)
         own = own[struck[own].placing_order()]
         return Wanted(
@@ -124,20 +125,16 @@ class Watch:
         return np.array([*dict.fromkeys([self.decide.delay_minutes, *self.other_delays])], float)
 
     @cached_property
-    def _known(self) -> Vocabulary:
-        return vocabulary_of(self.matches, self.decide, self.betting.reference)
-
-    @cached_property
     def _account(self) -> Account:
         return Account.of(self.matches, self.betting)
 
-    def _watch(self, market: str, batch: Matches, watched: Bools) -> Attempts:
-        batch = batch.with_markets(markets_behind(market, batch.sport))
+    def _watch(self, market: str, every_market: Matches, watched: Bools) -> Attempts:
+        batch = every_market.with_markets(markets_behind(market, every_market.sport))
         decisions = price_changes(batch, self.decide, watched, self._delays.max())
         standing = self._account.on_offer(batch, decisions, market)
         screen = Screen(
             card_of(self.matches),
-            self._known,
+            vocabulary_of(every_market.afresh(), decisions, self.betting.reference),
             decisions,
             standing.quotes,
             self.forecast_at(batch, decisions),

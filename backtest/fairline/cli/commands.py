@@ -138,6 +138,7 @@ def _naming(config: Path) -> Iterator[None]:
 
 def _finish(make: Callable[[], Any], kind: str, out: Path | None) -> None:
     """Check the folder first, so that no long run is wasted; then show and save the result."""
+    from fairline.report.overview import accounts
     from fairline.support.folders import RESULTS, check_output
 
     check_output(out, kind)
@@ -145,9 +146,7 @@ def _finish(make: Callable[[], Any], kind: str, out: Path | None) -> None:
     folder = result.save(out)
     result.show()
     typer.echo(f"\nReport: {folder / 'report.html'}")
-    if kind == "run" and any(
-        own["verdict"] == "edge" for own in result.summary["strategies"].values()
-    ):
+    if kind == "run" and any(own["verdict"] == "edge" for own in accounts(result.summary).values()):
         is_in_results = folder.resolve().is_relative_to(RESULTS.resolve())
         if lost := fairline.runs(RESULTS if is_in_results else folder.parent).lost_edges(folder):
             _print([lost])

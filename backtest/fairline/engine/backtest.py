@@ -80,7 +80,7 @@ class Backtest:
     def board(self, statistic: str, decide: Decide) -> Board:
         """The prices at each match's one decision, or as its window closes."""
         matches = self.knowing(decide).scored_on(statistic)
-        return Board(matches, last_looks(matches, decide), self.tested, decide)
+        return Board(matches, last_looks(matches, decide), self.tested)
 
     @remembered
     def knowing(self, decide: Decide) -> Matches:
@@ -130,6 +130,10 @@ class Backtest:
     def _rule_account(self, betting: Betting, market: str, opposes: bool) -> Betting:
         """A rule bets its own market, and lays only to oppose."""
         lays = opposes and bool(books_with_lays(self.matches).intersection(betting.book or ()))
+        if "sides" in betting.model_fields_set:
+            if "back" not in betting.sides and not lays:
+                raise FairlineError("betting.sides: this rule can only back. Add `back`.")
+            lays &= "lay" in betting.sides
         sides = ["back", "lay"] if lays else ["back"]
         return betting.model_copy(update={"markets": [market], "sides": sides})
 

@@ -105,7 +105,7 @@ def record(
         progress("Betting", done, len(names))
         account, first = config["strategies"][name]["betting"], choices.spells[name][0].point
         account |= {"book": first.betting.book or None, "bankroll": bankroll or account["bankroll"]}
-        account |= {"markets": first.betting.markets} if first.rule else {}
+        account |= first.betting.model_dump(include={"markets", "sides"}) if first.rule else {}
         config["strategies"][name]["statistic"] = first.statistic
         own_open = None
         if open_bets is not None and experiment.portfolio is None:
@@ -239,7 +239,7 @@ def _together(
 def _price_bets(backtest: Backtest, spells: list[Spell]) -> Iterator[pl.DataFrame]:
     """The rows of `Record.price_bets`, but for the strategy."""
     for point, only in spells:
-        if isinstance(point.model, MarketModel):
+        if isinstance(point.model, MarketModel) and not point.staking.where:
             continue
         filters = {name: getattr(point.staking, name) for name in Staking.model_fields}
         if point.rule:

@@ -14,7 +14,7 @@ from fairline.evidence.inference import weekly_mean
 from fairline.evidence.portfolio import counted_once
 from fairline.evidence.record import PORTFOLIO, Record, as_picks
 from fairline.evidence.returns import Returns
-from fairline.evidence.verdict import CONFLICT, LEAST_COVERAGE, Verdict, judge
+from fairline.evidence.verdict import CONFLICT, FEWEST_BETS, LEAST_COVERAGE, Verdict, judge
 
 MOST_TRIES = 10**7
 MOST_CHOICES = 10**300
@@ -29,6 +29,12 @@ STAKED_ELSEWHERE = (
 WILD_MOVES = (
     "It rests on {:,} bets whose price moved over 10 points by the close. Check those rows for "
     "swapped or shifted odds."
+)
+PLAUSIBLE_GAIN = 0.15
+"""Beyond what the prices expected, in deviations of one bet. At evens that is a return of 15%."""
+TOO_GOOD = (
+    "Its bets return far more than the prices expected, beyond any known edge. Was all that picked "
+    "them really known before the bet?"
 )
 NEEDS_LATE_RESULTS = (
     "The prices have no time, and the edge goes if they were taken before the teams' last matches. "
@@ -46,7 +52,21 @@ def count_tests(results: Record) -> int:
 def has_model(results: Record, name: str) -> bool:
     """Whether anything but the price picks its bets: a model, or a rule."""
     config = results.config["strategies"][name]
-    return (config["model"] or {}).get("use") != "market" or "model" in config.get("grid", {})
+    grid = config.get("grid", {})
+    # A `where` can pick by anything, a model's forecast included.
+    is_filtered = "where" in str(grid) or bool((config.get("staking") or {}).get("where"))
+    return (config["model"] or {}).get("use") != "market" or "model" in grid or is_filtered
+
+
+def is_too_good(returns: Returns) -> bool:
+    expected = np.where(np.isnan(returns.closing), returns.column("price_edge"), returns.closing)
+    odds, is_lay = returns.column("odds"), (returns.bets["side"] == "lay").to_numpy()
+    deviation = (odds - 1) ** np.where(is_lay, -0.5, 0.5)
+    gain = (returns.level - np.nan_to_num(expected)) / deviation
+    return (
+        len(returns) >= FEWEST_BETS
+        and weekly_mean(returns.week, gain - PLAUSIBLE_GAIN).above_zero()
+    )
 
 
 def with_edge(results: Record) -> set[str]:
@@ -67,7 +87,9 @@ def claim(results: Record, name: str, returns: Returns, tests: int) -> tuple[Ver
     verdict = _vetted(results, name, returns, tests)
     if verdict.verdict != "edge":
         return verdict, None
-    picker = "rule" if results.config["strategies"][name].get("rule") else "model"
+    model = results.config["strategies"][name]["model"]
+    picker = "model" if model and model.get("use") != "market" else "rule"
+    picker = "model" if "model" in results.config["strategies"][name].get("grid", {}) else picker
     source, told = credit(
         returns,
         results.own("price_bets", name),
@@ -131,6 +153,7 @@ def _vetted(results: Record, name: str, returns: Returns, tests: int) -> Verdict
         return verdict
     doubts = [*results.manifest.get("doubts", [])]
     doubts += [NEEDS_LATE_RESULTS] * (name in results.manifest.get("needs_late_results", []))
+    doubts += [TOO_GOOD] * (not results.manifest["simulated"] and is_too_good(returns))
     if (steady := _steady(returns)) is not returns:
         is_firm = _judge(results, steady)(tests).verdict == "edge"
         doubts = doubts if is_firm else [WILD_MOVES.format(len(returns) - len(steady)), *doubts]

@@ -14,6 +14,7 @@ from statistics import NormalDist
 from typing import Any
 
 from fairline.errors import FairlineError
+from fairline.settings.options import IN_MEMORY
 from fairline.support.folders import MANIFEST, RESULTS, Location, read_manifest
 
 DEEPEST = 4
@@ -40,28 +41,49 @@ class Entry:
         opened = any("scores the hold-out" in note for note in self.summary["notes"])
         return "hold-outs" if opened else "real data"
 
+    @property
+    def accounts(self) -> dict[str, Any]:
+        """Each strategy's summary, and any portfolio's."""
+        portfolio = self.summary.get("portfolio")
+        return self.summary["strategies"] | ({"portfolio": portfolio} if portfolio else {})
+
     @cached_property
     def tries(self) -> dict[str, int]:
         """By a fingerprint of each strategy on this data: the number of its grid's points, or 1."""
-        data = {key: value for key, value in self.config.get("data", {}).items() if key != "path"}
+        config, manifest = self.config, self.manifest
+        data = {key: value for key, value in config.get("data", {}).items() if key != "path"}
         scope = [self.summary.get(key) for key in ("leagues", "first_match")]
         if not data.get("leagues"):
-            scope.append(sorted(Path(file).name for file in self.manifest["data"]))
-        shared = [
-            data,
-            scope,
-            self.config.get("walk"),
-            self.config.get("features"),
-            self.manifest["plug_ins"],
-        ]
-        start, found = hashlib.sha256(json.dumps(shared, sort_keys=True).encode()), {}
-        for name, own in self.config["strategies"].items():
-            digest, settings = start.copy(), own | {"betting": own["betting"] | {"bankroll": None}}
-            digest.update(json.dumps(settings, sort_keys=True).encode())
-            found[digest.hexdigest()] = (
-                self.summary["strategies"][name].get("search", {}).get("trials", 1)
-            )
+            scope.append(sorted(Path(file).name for file in manifest["data"]))
+        shared = [data, scope, config.get("walk"), config.get("features"), manifest["plug_ins"]]
+        text = json.dumps(shared, sort_keys=True)
+        start = hashlib.sha256(text.encode())
+        found: dict[str, int] = {}
+        for name, own in self.accounts.items():
+            settings = config["strategies"].get(name) or {name: [config[name], sorted(found)]}
+            if "betting" in settings:
+                settings = settings | {"betting": settings["betting"] | {"bankroll": None}}
+            # Settings do not show all that an object, or a user's code, goes by. Its bets do.
+            is_opaque = manifest["plug_ins"] or IN_MEMORY in text or not data
+            digest, bets = start.copy(), [own["bets"], own["flat_roi"]] if is_opaque else None
+            digest.update(json.dumps([settings, bets], sort_keys=True).encode())
+            found[digest.hexdigest()[:16]] = own.get("search", {}).get("trials", 1)
         return found
+
+    @cached_property
+    def spent(self) -> dict[str, Any]:
+        """What it and the runs that it replaced have tried, and which leagues' seasons they saw."""
+        earlier = self.manifest.get("replaced", {"tries": {}, "seen": []})
+        tries = earlier["tries"].get(self.family, {}) | self.tries
+        seen = [
+            self.summary["simulated"],
+            self.summary.get("leagues", []),
+            self.summary.get("seasons", []),
+        ]
+        return {
+            "tries": earlier["tries"] | {self.family: tries},
+            "seen": earlier["seen"] + ([] if seen in earlier["seen"] else [seen]),
+        }
 
 
 class Logbook:
@@ -71,7 +93,8 @@ class Logbook:
         self.entries, self.unread, self.folder = entries, unread, folder
         tries: dict[str, dict[str, int]] = {}
         for entry in entries:
-            tries.setdefault(entry.family, {}).update(entry.tries)
+            for family, own in entry.spent["tries"].items():
+                tries.setdefault(family, {}).update(own)
         self.tried = {family: sum(own.values()) for family, own in tries.items()}
         """How many distinct strategies were tried, for each kind of evidence."""
 
@@ -80,7 +103,7 @@ class Logbook:
 
     def verdict(self, entry: Entry, strategy: str) -> str:
         """The run's own, unless it is an `edge` that so many tries would give by luck."""
-        own = entry.summary["strategies"][strategy]
+        own = entry.accounts[strategy]
         if own["verdict"] != "edge":
             return own["verdict"]
         most = own.get("most_tries") or max(
@@ -95,13 +118,13 @@ class Logbook:
             {"run": str(entry.folder), "strategy": name, "overall": self.verdict(entry, name)}
             | {key: own[key] for key in ("verdict", "bets", "flat_roi", "clv")}
             for entry in self.entries
-            for name, own in entry.summary["strategies"].items()
+            for name, own in entry.accounts.items()
         ]
 
     def lost_edges(self, folder: Path) -> str | None:
         """A sentence on the strategies of this run whose edge the other runs take away."""
         for entry in (one for one in self.entries if one.folder.resolve() == folder.resolve()):
-            verdicts = entry.summary["strategies"].items()
+            verdicts = entry.accounts.items()
             lost = [name for name, own in verdicts if own["verdict"] != self.verdict(entry, name)]
             if lost:
                 return (
@@ -123,7 +146,7 @@ class Logbook:
                 f"matches, {summary['first_match']} to "
                 f"{summary['last_match']}.{note}{self._hold_out(entry)}"
             )
-            for name, own in summary["strategies"].items():
+            for name, own in entry.accounts.items():
                 overall = self.verdict(entry, name)
                 alone = f" (alone: {WORDS[own['verdict']]})" if overall != own["verdict"] else ""
                 figures = (
@@ -145,7 +168,7 @@ class Logbook:
         if held["opened"]:
             return f" It OPENED the hold-out ({seasons})."
         keys = [
-            (entry.family == "simulated data", league, year)
+            (entry.summary["simulated"], league, year)
             for league in entry.summary["leagues"]
             for year in held["seasons"]
         ]
@@ -158,10 +181,11 @@ class Logbook:
     def _first_to_score(self) -> dict[tuple[bool, str, int], str]:
         """A run with no hold-out of its own spends another's just the same."""
         return {
-            (entry.family == "simulated data", league, season): entry.folder.name
+            (simulated, league, season): entry.folder.name
             for entry in reversed(self.entries)
-            for league in entry.summary.get("leagues", ())
-            for season in entry.summary["seasons"]
+            for simulated, leagues, seasons in entry.spent["seen"]
+            for league in leagues
+            for season in seasons
         }
 
 
@@ -175,11 +199,17 @@ def runs(folder: Location = RESULTS) -> Logbook:
         if manifest is not None and manifest["fairline_output"] == "run":
             try:
                 entry = Entry(path, manifest, json.loads((path / "summary.json").read_bytes()))
-                entries += [entry] if entry.tries and entry.family else []
+                entries += [entry] if entry.spent else []
             except (OSError, ValueError, KeyError, TypeError, AttributeError):
                 unread.append(path)
     entries.sort(key=lambda entry: (entry.manifest["created_at"], entry.folder))
     return Logbook(entries, unread, top)
+
+
+def spent_in(folder: Path) -> dict[str, Any]:
+    """For the manifest of a run that replaces the one in this folder, whose tries still count."""
+    entries = runs(folder).entries if (folder / MANIFEST).is_file() else []
+    return {"replaced": entries[0].spent} if entries else {}
 
 
 def _outputs(folder: Path, depth: int) -> Iterator[Path]:

@@ -16,6 +16,7 @@ from fairline.report import overview
 from fairline.report.parts import Page, Part
 from fairline.results.base import Result
 from fairline.results.explanation import Explanation, explain
+from fairline.results.logbook import spent_in
 from fairline.results.migrations import require_readable, upgraded_run
 from fairline.support.folders import Location, read_manifest, rewrite_files
 
@@ -73,6 +74,11 @@ class Run(Result):
     def details(self) -> pl.DataFrame:
         """Why each forecast was what it was: a `name` and a `value` for each strategy and match."""
         return self._details().collect()
+
+    def save(self, dir: Location | None = None) -> Path:
+        """Write it and its report to `dir`, or to a new folder under `results/`."""
+        self._manifest |= {} if dir is None else spent_in(Path(dir).expanduser())
+        return super().save(dir)
 
     def explain(
         self, match: str, *, date: str | None = None, strategy: str | None = None
