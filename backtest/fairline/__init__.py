@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from fairline.experiment import features as features
     from fairline.experiment import forecast as forecast
     from fairline.experiment import run as run
+    from fairline.forward.bet_log import bets as bets
     from fairline.forward.predictions import predict as predict
     from fairline.forward.settlement import settle as settle
     from fairline.pricing.distributions import Goals as Goals
@@ -36,6 +37,7 @@ _MODULES = {
     "Run": "results.run",
     "Scores": "pricing.distributions",
     "audit": "auditing.audit",
+    "bets": "forward.bet_log",
     "compare": "results.comparison",
     "features": "experiment",
     "fit": "studies.study",

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -271,14 +271,22 @@ def report(run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder
     typer.echo(f"Report: {rebuild_report(run)}")
 
 
-@app.command(**_example("predict config/premier-league.yaml --fixtures fixtures.csv"))
+@app.command(**_example("predict config/premier-league.yaml --bankroll 500 --open results"))
 def predict(
     config: Config,
     fixtures: Annotated[
-        Path, typer.Option(metavar="FILE", help="Unplayed matches, in the format of the data.")
-    ],
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Unplayed matches. By default, those fetched or in the data."
+        ),
+    ] = None,
     bankroll: Annotated[
-        float | None, typer.Option(help="Your free cash. By default, the config's bankroll.")
+        float | None,
+        typer.Option(help="Your cash, with any --open stakes. By default, the config's."),
+    ] = None,
+    open_bets: Annotated[
+        list[Path] | None,
+        typer.Option("--open", metavar="DIR", help="Earlier predictions, whose open bets count."),
     ] = None,
     out: Out = None,
     jobs: Jobs = None,
@@ -289,7 +297,9 @@ def predict(
 
     def prediction() -> Any:
         with _naming(config):
-            return fairline.predict(experiment, fixtures, bankroll=bankroll, jobs=jobs)
+            return fairline.predict(
+                experiment, fixtures, bankroll=bankroll, open_bets=open_bets or None, jobs=jobs
+            )
 
     _finish(prediction, "prediction", out)
 
@@ -306,12 +316,50 @@ def settle(
     include_late: Annotated[
         bool, typer.Option("--include-late", help="Also count predictions made after kick-off.")
     ] = False,
+    backtest: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="RUN", help="To compare with. By default, one beside the predictions."
+        ),
+    ] = None,
     out: Out = None,
 ) -> None:
-    """Settle saved predictions against new results, as a forward test."""
+    """Settle the slips of saved predictions against new results, as a forward test."""
     _import("forward.settlement", "report.run_page")
     _finish(
-        lambda: fairline.settle(predictions, config=config, include_late=include_late), "run", out
+        lambda: fairline.settle(
+            predictions, config=config, include_late=include_late, backtest=backtest
+        ),
+        "run",
+        out,
+    )
+
+
+@app.command(**_example("bets my-bets.csv --config config/premier-league.yaml"))
+def bets(
+    log: Annotated[Path, typer.Argument(metavar="LOG", help="A table of real bets.")],
+    config: Annotated[
+        Path, typer.Option("--config", metavar="CONFIG", help="Its data has the results.")
+    ],
+    timezone: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="Of the log's times, such as Europe/London.")
+    ] = None,
+    date_order: Annotated[
+        Literal["day_first", "month_first"] | None, typer.Option(help="How to read 1/2/2024.")
+    ] = None,
+    odds_format: Annotated[
+        Literal["auto", "decimal", "american", "fractional"], typer.Option(help="How to read odds.")
+    ] = "auto",
+    out: Out = None,
+) -> None:
+    """Judge your own bets, or a tipster's, against the results and the closing prices."""
+    _import("forward.bet_log", "report.run_page")
+    _finish(
+        lambda: fairline.bets(
+            log, config, timezone=timezone, date_order=date_order, odds_format=odds_format
+        ),
+        "run",
+        out,
     )
 
 
@@ -353,7 +401,7 @@ def fetch(config: Config) -> None:
     source = read_config(config, DataOnly).data
     with _naming(config):
         typer.echo(source.terms)
-        download(source, tell)
+        download(source, tell, with_fixtures=True)
 
 
 @app.command(**_example("init work"))

@@ -84,19 +84,21 @@ def with_edge(results: Record) -> set[str]:
 
 def claim(results: Record, name: str, returns: Returns, tests: int) -> tuple[Verdict, str | None]:
     """The verdict on a strategy's `returns`, and the source of any edge."""
-    verdict = _vetted(results, name, returns, tests)
+    verdict = vetted(results, name, returns, tests)
     if verdict.verdict != "edge":
         return verdict, None
     model = results.config["strategies"][name]["model"]
     picker = "model" if model and model.get("use") != "market" else "rule"
     picker = "model" if "model" in results.config["strategies"][name].get("grid", {}) else picker
+    picker = "bettor" if "bettor" in results.config["strategies"][name] else picker
     source, told = credit(
         returns,
         results.own("price_bets", name),
         tests,
         picker if has_model(results, name) else None,
     )
-    return replace(verdict, reason=verdict.reason + told), source
+    # A bettor's opinion is a model, though we cannot see it.
+    return replace(verdict, reason=verdict.reason + told), "model" if source == "bettor" else source
 
 
 def portfolio_claim(
@@ -109,7 +111,7 @@ def portfolio_claim(
     members = {name: verdicts[name] for name in results.config[PORTFOLIO]["strategies"]}
     # The luckiest few of many strategies pool to a far clearer "edge" than any of them has.
     choices = min(math.comb(len(verdicts), len(members)), MOST_CHOICES)
-    verdict = _vetted(results, PORTFOLIO, returns, max(tests, choices))
+    verdict = vetted(results, PORTFOLIO, returns, max(tests, choices))
     if choices > tests and f"{choices:,} strategies" in verdict.reason:
         why = f" Each way to choose {len(members)} of the {len(verdicts)} strategies is a try."
         verdict = replace(verdict, reason=verdict.reason + why)
@@ -146,12 +148,16 @@ def _stakes_follow_the_edge(results: Record, returns: Returns) -> bool:
     return roi.above_zero() or bool(covered and clv.above_zero() and not roi.below(0))
 
 
-def _vetted(results: Record, name: str, returns: Returns, tests: int) -> Verdict:
+def vetted(results: Record, name: str, returns: Returns, tests: int) -> Verdict:
     """The verdict on the evidence, unless it is an `edge` on data that cannot bear one."""
+    account = results.manifest.get("account", {})
+    if withheld := account.get("withheld", {}).get(name):
+        return Verdict("inconclusive", withheld)
     verdict = _judge(results, returns)(tests)
     if verdict.verdict != "edge":
         return verdict
     doubts = [*results.manifest.get("doubts", [])]
+    doubts += filter(None, [account.get("doubts", {}).get(name)])
     doubts += [NEEDS_LATE_RESULTS] * (name in results.manifest.get("needs_late_results", []))
     doubts += [TOO_GOOD] * (not results.manifest["simulated"] and is_too_good(returns))
     if (steady := _steady(returns)) is not returns:

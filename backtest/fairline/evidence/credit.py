@@ -35,7 +35,7 @@ def credit(
 ) -> tuple[str | None, str]:
     """For a strategy with an edge: its source, and the sentences that say so.
 
-    `picker` is `model` or `rule`, or None where the price alone picks the bets.
+    `picker` is `model`, `rule` or `bettor`, or None where the price alone picks the bets.
     """
     ceiling = CEILING * bool((returns.bets["book"] == "best").any())
     if picker is None:

@@ -24,11 +24,12 @@ class Record:
     `statistic`, `decide` and a whole `betting` block (with `bankroll`), and perhaps a `grid`.
     Any `portfolio` has its `strategies`, their `weights`, `bankroll`, `max_match` and `max_day`."""
     manifest: dict[str, Any]
-    """`name`, `kind` (`backtest` or `forward_test`), `created_at`, `seed`, `versions`, `data` and
-    `plug_ins` (hashes by file), `sport`, `draws`, `simulated`, `credit`, perhaps `doubts` (why
-    the data allows no edge) and `needs_late_results` (strategies whose edge rests on our guess at
-    the time of the prices), and `notes` (sentences
-    that the reader must see, such as a sealed hold-out)."""
+    """`name`, `kind` (`backtest`, `forward_test` or `bet_log`), `created_at`, `seed`, `versions`,
+    `data` and `plug_ins` (hashes by file), `sport`, `draws`, `simulated`, `credit`, perhaps
+    `doubts` (why the data allows no edge) and `needs_late_results` (strategies whose edge rests on
+    our guess at the time of the prices), and `notes` (sentences that the reader must see, such as a
+    sealed hold-out). Real bets add `account`: by strategy, why a verdict is `withheld` and any
+    `doubts` on an edge; and for a forward test, the `gap` from the plan and the `backtest`."""
     matches: pl.DataFrame
     """The test matches: `match`, `league`, `season`, `kickoff`, `home`, `away`, `decided_at` (the
     data's own), `known_at`, `week` (the Date of the Tuesday that starts its match week),

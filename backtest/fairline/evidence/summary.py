@@ -125,6 +125,7 @@ def summarise(
         "strategies_tried": count_tests(results),
         "strategies": {evidence.name: evidence.summary for evidence in strategies},
         **({} if portfolio is None else {PORTFOLIO: portfolio.summary}),
+        **({"account": manifest["account"]} if "account" in manifest else {}),
         "problems": counted(results.problems),
     }
 
@@ -147,6 +148,8 @@ def paired(strategies: Sequence[Evidence]) -> list[dict[str, Any]]:
 
 
 def _matches_priced(results: Record, name: str) -> int:
+    if "bettor" in results.config["strategies"][name]:
+        return results.own("bets", name)["match"].n_unique()
     if results.config["strategies"][name]["model"] is None:
         return results.matches.height
     return results.own("prices", name)["match"].n_unique()

@@ -1,1 +1,1 @@
-"""Unplayed matches: predicted now, and settled later."""
+"""Real bets: predicted now and settled later, or kept in a log."""

@@ -16,7 +16,7 @@ from fairline.report.parts import Column, Figure, Part, Section, Table, Text
 from fairline.report.skill import running_total
 
 OVERRATES = "Profit far below the model's own line means that it overrates its edge."
-FIXED_STAKES = {"flat", "to_win"}
+FIXED_STAKES = {"flat", "to_win", "as_placed"}
 """Staking rules whose stakes do not follow the bankroll."""
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from fairline.data.quotes import MarketKey
 from fairline.evidence.record import PORTFOLIO
+from fairline.report import account
 from fairline.report.formats import (
     COUNT,
     DIFFERENCE,
@@ -37,6 +38,7 @@ VERDICTS: dict[str, tuple[str, Tone]] = {
     "inconclusive": ("inconclusive", "neutral"),
 }
 MOST_PAIRS_PRINTED = 3
+KINDS = {"backtest": "Backtest", "forward_test": "Forward test", "bet_log": "Log of bets"}
 SIMULATED = "The matches and prices are simulated. Nothing here says anything about real markets."
 BLIND = "What each rule must beat: the same selection bet blindly"
 INTERVALS = (
@@ -62,7 +64,7 @@ def accounts(summary: Summary) -> dict[str, Summary]:
 
 
 def subtitle(summary: Summary) -> str:
-    kind = "Forward test" if summary["kind"] == "forward_test" else "Backtest"
+    kind = KINDS[summary["kind"]]
     data = "simulated matches" if summary["simulated"] else "matches"
     span = f", {summary['first_match']} to {summary['last_match']}" if summary["matches"] else ""
     return f"{kind} on {summary['matches']:,} {data}{span}."
@@ -222,6 +224,7 @@ def for_terminal(summary: Summary) -> list[Part]:
             "Verdicts, with 95% intervals", [verdict(*item) for item in accounts(summary).items()]
         ),
         *_portfolio(summary),
+        *account.sections(summary, brief=True),
         *_rules_and_features(summary),
         *_delays(summary),
         *_left_out(summary),

@@ -34,7 +34,11 @@ PRICES = [
 ]
 CAUTION = (
     "No bet has been placed. An edge here is only the model's opinion: trust it no more than the "
-    "verdict of the same strategy's backtest. Each strategy stakes from a whole bankroll."
+    "verdict of the same strategy's backtest."
+)
+HOW_TO_RECORD = (
+    "bets.csv is the slip. Edit its odds, stake and book to what you got, and delete the rows that "
+    "you did not place: `fairline settle` goes by it."
 )
 HOW_TO_READ = (
     "Fair odds break even before commission. The lowest price to take adds the strategy's "
@@ -48,11 +52,22 @@ def _subtitle(summary: Summary) -> str:
 
 
 def _notices(summary: Summary) -> list[Notice]:
-    return [*map(Notice, summary["notes"]), Notice(CAUTION, "neutral")]
+    money = "Each strategy stakes from a whole bankroll."
+    if "portfolio" in summary:
+        money = "The stakes are the portfolio's, from one bankroll."
+    if held := summary["open"]:
+        money += (
+            f" They allow for {held['bets']:,} open bets, with {MONEY(held['risked'])} at risk."
+        )
+    else:
+        money += " No open bet is allowed for: see --open."
+    told = [f"{CAUTION} {money}", HOW_TO_RECORD]
+    return [*map(Notice, summary["notes"]), *(Notice(one, "neutral") for one in told)]
 
 
 def _totals(summary: Summary) -> Table:
     rows = [{"strategy": name, **own} for name, own in summary["strategies"].items()]
+    rows += [{"strategy": "portfolio", **summary["portfolio"]}] if "portfolio" in summary else []
     money = [Column("risked", "At risk", MONEY), Column("bankroll", "Bankroll", MONEY)]
     return Table([SELECTION[0], Column("bets", "Bets", COUNT), *money], rows)
 
@@ -75,7 +90,9 @@ def _with_subject(frame: pl.DataFrame) -> pl.DataFrame:
 def page(summary: Summary, forecasts: pl.DataFrame, bets: pl.DataFrame) -> Page:
     forecasts, bets = _with_subject(forecasts), _with_subject(bets)
     listed = (
-        Listing("bets", BETS, bets, "bets.csv") if bets.height else Text("No price has an edge.")
+        Listing("bets", BETS, bets, "bets.csv")
+        if bets.height
+        else Text("No price has an edge, and no match meets a rule.")
     )
     prices: list[Part] = [Text(HOW_TO_READ), Listing("prices", PRICES, forecasts, "forecasts.csv")]
     return Page(
@@ -83,7 +100,7 @@ def page(summary: Summary, forecasts: pl.DataFrame, bets: pl.DataFrame) -> Page:
         _subtitle(summary),
         [
             Section("Bets", [_totals(summary), listed]),
-            Section("Fair prices", prices),
+            *([Section("Fair prices", prices)] if forecasts.height else []),
             *_left_out(summary),
         ],
         _notices(summary),

@@ -9,7 +9,17 @@ import polars as pl
 from fairline.evidence.record import Record
 from fairline.evidence.summary import Evidence
 from fairline.markets.kinds import SCORE
-from fairline.report import money, overview, parameters, portfolio, search, skill, stability, timing
+from fairline.report import (
+    account,
+    money,
+    overview,
+    parameters,
+    portfolio,
+    search,
+    skill,
+    stability,
+    timing,
+)
 from fairline.report.formats import COUNT, MONEY, ODDS, PROFIT, RETURN, Number, settings_line
 from fairline.report.lineup import STRATEGY, Lineup, standing
 from fairline.report.overview import (
@@ -38,7 +48,7 @@ def run_page(
     manifest = results.manifest
     lineup = Lineup(strategies, manifest["seed"])
     combined = [together] if together else []
-    sections = [_verdicts(lineup, combined, summary)]
+    sections = [_verdicts(lineup, combined, summary), *account.sections(summary)]
     if together:
         sections.append(portfolio.section(together, lineup, _portfolio_bets(together.placed.bets)))
     if any(strategy.config["model"] for strategy in strategies):

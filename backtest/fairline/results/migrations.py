@@ -38,6 +38,13 @@ def with_statistic(table: pl.DataFrame) -> pl.DataFrame:
     return table if "statistic" in table.columns else table.with_columns(statistic=pl.lit(SCORE))
 
 
+def upgraded_prediction(name: str, table: pl.DataFrame) -> pl.DataFrame:
+    """One of a prediction's tables."""
+    if name == "bets" and "share" not in table.columns:
+        table = table.with_columns(share=1.0, opposes=pl.lit(None, pl.String))
+    return with_statistic(table)
+
+
 def upgraded_run(run: Record) -> Record:
     if run.manifest["format_version"] > 1:
         return run

@@ -68,6 +68,14 @@ class Source(Cleaning):
             "nflverse files are downloaded."
         )
 
+    def fixture_downloads(self) -> list[Download]:
+        """Its publisher's files of coming matches."""
+        return []
+
+    def fetched_fixtures(self) -> Path | None:
+        """What to give `load` for those files, if any is there."""
+        return None
+
     def load(self, fixtures: Path | None = None) -> Matches:
         """The validated matches. Those in the `fixtures` file are added as unplayed."""
         log = Log()

@@ -34,14 +34,18 @@ class Fetched:
 
 
 def fetch(
-    source: Source, progress: Callable[[Fetched, int, int], None] | None = None
+    source: Source,
+    progress: Callable[[Fetched, int, int], None] | None = None,
+    *,
+    with_fixtures: bool = False,
 ) -> list[Fetched]:
     """Download a source's files one at a time, calling `progress(file, done, total)` after each.
 
-    A file is fetched again only if it could have grown since the day it was saved. One that fails
+    A file is fetched again only if it could have grown since it was saved. One that fails
     stops no other, and is an error at the end. Show the user `source.terms` first.
     """
-    wanted = source.downloads()
+    history = source.downloads()
+    wanted = history + (source.fixture_downloads() if with_fixtures else [])
     results = []
     with httpx.Client(follow_redirects=True, timeout=TIMEOUT_SECONDS) as client:
         for download in wanted:
@@ -56,7 +60,7 @@ def fetch(
             f"{len(failed)} of {len(results)} files could not be downloaded, such as "
             f"{failed[0].url}: {failed[0].detail} Fetch again later; finished files are kept."
         )
-    if all(result.status == "unavailable" for result in results):
+    if all(result.status == "unavailable" for result in results[: len(history)]):
         raise FairlineError(
             f"{results[0].url}: {results[0].detail} No file was available: check `leagues` and "
             "`seasons`."
@@ -92,7 +96,7 @@ def _fetch(client: httpx.Client, download: Download, url: str) -> Fetched:
     path = download.path
     if path.is_file():
         saved = date.fromtimestamp(path.stat().st_mtime)
-        if saved >= min(download.final_from, date.today()):
+        if saved >= download.final_from:
             return Fetched(url, path, "cached")
     with client.stream("GET", url) as response:
         if response.status_code in (300, 404, 410):
@@ -113,5 +117,6 @@ def _fetch(client: httpx.Client, download: Download, url: str) -> Fetched:
                 return Fetched(
                     url, path, "unavailable", str(error).replace(str(partial), "Refused")
                 )
+            is_same = path.is_file() and path.read_bytes() == partial.read_bytes()
             os.replace(partial, path)
-    return Fetched(url, path, "downloaded")
+    return Fetched(url, path, "cached" if is_same else "downloaded")

@@ -48,6 +48,7 @@ FETCH = "Run `fairline fetch` on this config to download the files, or correct `
 ZONE = "Europe/London"
 FILES_AT_ONCE = 40
 """Text takes far more memory than numbers, so files are converted in batches."""
+MAIN_FIXTURES, EXTRA_FIXTURES = "fixtures.csv", "new_league_fixtures.csv"
 FIRST_SEASON = 1993
 PINNACLE_STALE_FROM = date(2025, 7, 23)
 
@@ -101,6 +102,16 @@ class FootballData(Source):
             raise FairlineError(f"data.seasons: Football-Data covers {FIRST_SEASON} to {latest}.")
         return wanted
 
+    def fixture_downloads(self) -> list[Download]:
+        check = partial(_read, log=Log(), results=False)
+        names = {
+            MAIN_FIXTURES if league in TIER else EXTRA_FIXTURES for league in self.leagues or ()
+        }
+        return [self._download(name, self.path[0] / name, check) for name in sorted(names)]
+
+    def fetched_fixtures(self) -> Path | None:
+        return next(filter(_fixture_files, self.path), None)
+
     def _download(
         self, name: str, path: Path, check: Callable[[Path], object], final_from: date = date.max
     ) -> Download:
@@ -117,7 +128,7 @@ class FootballData(Source):
         quotes: list[tuple[MarketKey, pl.DataFrame]] = []
         for start in range(0, len(files), FILES_AT_ONCE):
             tables = [_read(f, log, results=True) for f in files[start : start + FILES_AT_ONCE]]
-            coming = _read(fixtures, log, results=False) if fixtures and not start else None
+            coming = _read_fixtures(fixtures, log) if fixtures and not start else None
             if batches and not any(map(len, tables)):
                 continue
             first_row = batches[-1][ROW][-1] + 1 if batches else 0
@@ -179,6 +190,16 @@ def _check_download(file: Path, league: str, season: int | None) -> None:
     found = str(rows["league"].drop_nulls().mode().first()), rows["season"].median()
     if found[0] != league or season not in (None, found[1]):
         raise FairlineError(f"{file}: the server sent another league or season ({found[0]}).")
+
+
+def _fixture_files(folder: Path) -> list[Path]:
+    return [file for name in (MAIN_FIXTURES, EXTRA_FIXTURES) if (file := folder / name).is_file()]
+
+
+def _read_fixtures(given: Path, log: Log) -> pl.DataFrame:
+    """A file, or the publisher's two in a folder."""
+    tables = [_read(file, log, results=False) for file in _fixture_files(given) or [given]]
+    return pl.concat(tables, how="diagonal_relaxed")
 
 
 def _read(file: Path, log: Log, *, results: bool) -> pl.DataFrame:
