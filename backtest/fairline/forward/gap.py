@@ -52,7 +52,11 @@ def gap(planned: pl.DataFrame, placed: pl.DataFrame) -> dict[str, Any]:
         ]
     ).cast({"cause": CAUSES})
     totals = both.group_by("strategy").agg(planned=pl.sum("profit"), actual=pl.sum("profit_placed"))
-    causes = changes.group_by("strategy", "cause").agg(pl.sum(*money), bets=pl.len())
+    causes = changes.group_by("strategy", "cause").agg(
+        pl.sum("profit"),
+        pl.when(pl.col("expected").count() > 0).then(pl.sum("expected")),
+        bets=pl.len(),
+    )
     listed = changes.sort("kickoff", *SAME_BET, "cause").select(
         *("strategy", pl.col("kickoff").dt.to_string("%F"), "home", "away", "market", "selection"),
         *("line", "cause", "odds", "odds_placed", "risked", "risked_placed", *money),

@@ -82,6 +82,8 @@ def _of_one_strategy(
         parts += _values(
             dict(record.own("details", name).select("name", "value").collect().rows()), match
         )
+    if "bettor" in record.config["strategies"][name]:
+        return [*parts, _filled(BETS, bets, "Bets") if bets.height else Text("No bet.")]
     if prices.height:
         parts.append(_filled(PRICES, prices, "Forecast"))
     elif not rule:
