@@ -51,6 +51,11 @@ class PostMatch(Generic[Held]):
         return PostMatch(function(self._values, *opened))
 
 
+def in_hindsight(sealed: PostMatch[Made]) -> Made:
+    """For judging forecasts that are already made. No model may call it."""
+    return sealed._values
+
+
 @dataclass(frozen=True, eq=False)
 class Shared:
     """Models that several others use, whose forecasts for one set of decisions are made once."""

@@ -1,9 +1,11 @@
-"""What the state-space model believes about each entity: the pool, a league, a team or a player.
+"""What the state-space model believes about each entity: the pool, a league, a ground, a team or
+a player.
 
 Every entity has two states:
 
 - the pool, its home advantage (or scoring level) and the cost of playing two days running;
 - a league, its departure from the pool's figure and the standing of its newcomers;
+- a ground, its departure from the league's figure, and a spare one;
 - a team or a player, a lasting class and a form that fades.
 
 Only so many entities have a slot in the joint distribution at once, so the cost of a match has a
@@ -18,7 +20,7 @@ from fairline.kernels.jit import leaf
 from fairline.kernels.kalman import Records
 from fairline.support.arrays import Floats, Ints
 
-IS_POOL, IS_LEAGUE, IS_PLAYER, IS_TEAM = range(4)
+IS_POOL, IS_LEAGUE, IS_PLAYER, IS_TEAM, IS_GROUND = range(5)
 CLASS, FORM = 0, 1
 TIREDNESS = NEWCOMERS = 1
 

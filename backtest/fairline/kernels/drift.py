@@ -2,7 +2,16 @@
 
 import math
 
-from fairline.kernels.belief import CLASS, IS_LEAGUE, IS_PLAYER, IS_POOL, IS_TEAM, NEWCOMERS, Belief
+from fairline.kernels.belief import (
+    CLASS,
+    IS_GROUND,
+    IS_LEAGUE,
+    IS_PLAYER,
+    IS_POOL,
+    IS_TEAM,
+    NEWCOMERS,
+    Belief,
+)
 from fairline.kernels.dynamics import Dynamics
 from fairline.kernels.jit import leaf
 from fairline.kernels.kalman import Record
@@ -10,6 +19,7 @@ from fairline.kernels.walk import DAY, LEAGUE, SEASON, TIER
 from fairline.support.arrays import Floats
 
 YEAR = 365.25
+GROUND_DAYS = 20 * YEAR
 
 
 @leaf
@@ -41,6 +51,9 @@ def plan_moves(
         first.noise += rules.league_drift**2 * days / YEAR
         if is_new:
             first.noise, second.noise = rules.league_sd**2, rules.entry_sd**2
+    elif entity.kind == IS_GROUND:
+        carry = math.exp(-days / GROUND_DAYS) * (not is_new)
+        _then(first, carry, 0.0, rules.ground_sd**2 * (1 - carry * carry))
     elif entity.kind == IS_PLAYER:
         first.noise += rules.player_drift**2 * days / YEAR
         _then(second, rules.debut_carry, 0.0, 0.0)

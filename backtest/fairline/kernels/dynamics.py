@@ -29,6 +29,8 @@ class Dynamics(NamedTuple):
     league_sd: float = 0.0
     league_drift: float = 0.0
     tiredness_sd: float = 0.0
+    ground_sd: float = 0.0
+    """How far a home side's ground departs from the league's home advantage, or its scoring."""
     player_sd: float = 0.0
     player_drift: float = 0.0
     debut_mean: float = 0.0

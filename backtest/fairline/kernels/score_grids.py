@@ -9,6 +9,7 @@ from fairline.kernels.vectors import dot, fill, invert, scale, zeros
 from fairline.support.arrays import Floats, Ints
 
 HOME_RATE, AWAY_RATE, RHO, SHARED, DISPERSION, GAP_SD, LEVEL_SD, OVERTIME = range(8)
+HOME_BY_ONE, AWAY_BY_ONE = 8, 9
 
 PRICE_ERROR = 0.005
 USUAL_RHO, RHO_SD = -0.06, 0.05
@@ -67,6 +68,23 @@ def _play_overtime(share: float, grid: Floats) -> None:
 
 
 @leaf
+def _weigh_close_wins(home_by_one: float, away_by_one: float, grid: Floats) -> None:
+    """Multiply the odds that each side's win is by one goal, and leave its chance of winning."""
+    for side in range(2 if home_by_one != 1 or away_by_one != 1 else 0):
+        weight, before, after = away_by_one if side else home_by_one, 0.0, 0.0
+        for winner in range(1, len(grid)):
+            for loser in range(winner):
+                x, y = (loser, winner) if side else (winner, loser)
+                before += grid[x, y]
+                grid[x, y] *= weight if winner - loser == 1 else 1.0
+                after += grid[x, y]
+        for winner in range(1, len(grid) if after else 0):
+            for loser in range(winner):
+                x, y = (loser, winner) if side else (winner, loser)
+                grid[x, y] *= before / after
+
+
+@leaf
 def _add_shared_goals(rate: float, counts: Floats, grid: Floats) -> None:
     _counts(rate, 0.0, counts)
     for x in range(len(grid) - 1, -1, -1):
@@ -97,6 +115,7 @@ def fill_grids(goals: Floats, grids: Floats) -> None:
         if goals[row, SHARED]:
             _add_shared_goals(goals[row, SHARED], work[0], grid)
         _play_overtime(goals[row, OVERTIME], grid)
+        _weigh_close_wins(goals[row, HOME_BY_ONE], goals[row, AWAY_BY_ONE], grid)
         total = 0.0
         for cell in range(len(cells)):
             total += cells[cell]
@@ -155,6 +174,7 @@ def imply_rates(
     usual_log_rate: float,
     dispersion: float,
     overtime: float,
+    by_one: tuple[float, float],
     out: Floats,
 ) -> None:
     """Fit each row's rates and rho to its prices by Gauss-Newton, under a weak prior.
@@ -179,6 +199,7 @@ def imply_rates(
                 rho = theta[2] + 1e-6 * (nudged == 2)
                 _add_grid(home, away, rho, dispersion, overtime, work, grid)
                 _play_overtime(overtime, grid)
+                _weigh_close_wins(by_one[0], by_one[1], grid)
                 for price in range(prices):
                     if not math.isnan(targets[row, price]):
                         win = dot(cells, payoffs[lines[row, price], 0])

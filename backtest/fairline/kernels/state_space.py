@@ -1,7 +1,8 @@
 """A Kalman filter for one number a match: the gap between the sides, or their scoring level.
 
-That number is a weighted sum of the states of up to six entities: the pool, the league, the two
-teams and their key players. `_learn` predicts those states up to a match, and updates them on it.
+That number is a weighted sum of the states of up to seven entities: the pool, the league, the
+ground, the two teams and their key players. `_learn` predicts those states up to a match, and
+updates them on it.
 """
 
 import math
@@ -13,6 +14,7 @@ from fairline.kernels.belief import (
     CLASS,
     ENTITY,
     FORM,
+    IS_GROUND,
     IS_LEAGUE,
     IS_PLAYER,
     IS_TEAM,
@@ -42,10 +44,10 @@ ON_SCORES, ON_CHANCES, ON_PRICES = range(3)
 """A league's regime: whether its last match had only a score, chances too, or a price."""
 
 # The roles in a match. Each side has one as a team and one as a player, the home side's first.
-POOL_ROLE, LEAGUE_ROLE, TEAM_ROLE, PLAYER_ROLE, ROLES = 0, 1, 2, 4, 6
+POOL_ROLE, LEAGUE_ROLE, GROUND_ROLE, TEAM_ROLE, PLAYER_ROLE, ROLES = 0, 1, 2, 3, 5, 7
 SIDES = 2
 POOL, NOBODY = 0, -1
-"""Entities are numbered from the pool, through the leagues and the players, to the teams."""
+"""Entities are numbered from the pool, through the leagues, players and teams, to the grounds."""
 
 BIAS_MEMORY = 150
 UNIT_MEMORY = 0.999
@@ -61,6 +63,7 @@ class Settings(NamedTuple):
     with_errors: bool
     leagues: int
     players: int
+    has_grounds: bool
 
 
 class Filter(NamedTuple):
@@ -99,11 +102,13 @@ def run(
     """Walk through one pool's matches, and write OUTPUTS numbers in `out` for each fixture."""
     first_player = 1 + settings.leagues
     first_team = first_player + settings.players
-    entities = np.zeros(first_team + teams, ENTITY)
+    entities = np.zeros(first_team + teams * (1 + settings.has_grounds), ENTITY)
     for who in range(1, len(entities)):
         entities[who].last_player = NOBODY
         if who < first_player:
             entities[who].kind = IS_LEAGUE
+        elif who >= first_team + teams:
+            entities[who].kind = IS_GROUND
         else:
             entities[who].kind = IS_PLAYER if who < first_team else IS_TEAM
     slots = min(len(entities) + 1, MOST_SLOTS)
@@ -202,6 +207,9 @@ def _assign_roles(settings: Settings, entities: Records, work: Workspace, match:
     first_team = first_player + settings.players
     involved[POOL_ROLE], involved[LEAGUE_ROLE] = POOL, 1 + int(match[LEAGUE])
     loading[2 * POOL_ROLE] = loading[2 * LEAGUE_ROLE] = match[AT_HOME] if settings.is_gap else 1.0
+    involved[GROUND_ROLE], loading[2 * GROUND_ROLE] = NOBODY, match[AT_HOME]
+    if settings.has_grounds:
+        involved[GROUND_ROLE] = (first_team + len(entities)) // 2 + int(match[HOME])
     tiredness = 0.0
     for side in range(SIDES):
         team = first_team + int(match[HOME + side])

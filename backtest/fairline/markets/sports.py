@@ -31,6 +31,9 @@ class Sport:
     """For goals: what one side scores, where nothing else is known."""
     dispersion: float = 0.0
     """For goals: a side's variance is its rate, plus this times the rate squared."""
+    by_one: tuple[float, float] = (1.0, 1.0)
+    """For goals with no ties: what multiplies the odds that a home win, and an away win, is by one.
+    Baseball's home side stops batting once it leads, and hockey's losers leave their net empty."""
     margin_sd: float = 13.3
     total_sd: float = 13.5
     """For points: the deviation of margins and of totals about their lines."""
@@ -56,7 +59,16 @@ SPORTS = {
         Sport("football", "goals", draws=True, hours=3, series=False),
         Sport("american_football", "points", draws=False, hours=5, series=False),
         Sport("basketball", "points", False, hours=4, ties=False, margin_sd=12.0, total_sd=18.0),
-        Sport("baseball", "goals", False, hours=6, ties=False, usual_rate=4.5, dispersion=0.25),
+        Sport(
+            "baseball",
+            "goals",
+            False,
+            hours=6,
+            ties=False,
+            usual_rate=4.5,
+            dispersion=0.25,
+            by_one=(1.17, 0.69),
+        ),
         Sport("ice_hockey", "goals", draws=False, hours=4, ties=False, usual_rate=2.9),
         Sport("australian_football", "points", False, 6, series=False, margin_sd=34, total_sd=28),
         Sport("rugby_league", "points", False, hours=5, series=False, margin_sd=16, total_sd=13),

@@ -177,6 +177,9 @@ class Goals(Described):
     """The uncertainty in the difference and in the mean of the two log rates."""
     overtime: Floats
     """The share of level scores that one more goal settles. The rates include that goal."""
+    home_by_one: Floats
+    away_by_one: Floats
+    """As `Sport.by_one`."""
 
     def __init__(
         self,
@@ -188,9 +191,12 @@ class Goals(Described):
         gap_sd: ArrayLike = 0.0,
         level_sd: ArrayLike = 0.0,
         overtime: ArrayLike = 0.0,
+        home_by_one: ArrayLike = 1.0,
+        away_by_one: ArrayLike = 1.0,
     ) -> None:
-        table = _columns(home_rate, away_rate, rho, shared, dispersion, gap_sd, level_sd, overtime)
-        np.minimum(table[-1], 1.0, out=table[-1])
+        shape = rho, shared, dispersion, gap_sd, level_sd, overtime, home_by_one, away_by_one
+        table = _columns(home_rate, away_rate, *shape)
+        np.minimum(table[score_grids.OVERTIME], 1.0, out=table[score_grids.OVERTIME])
         if (table[:2] < 0).any() or (table[3:] < 0).any():
             raise FairlineError("goal rates and their spreads must not be negative.")
         if (too_high := table[[0, 1, 3]] > MAX_GOAL_RATE).any():
@@ -210,8 +216,11 @@ class Goals(Described):
     def prices(self, market: Market) -> bool:
         return True
 
-    def _without_ties(self) -> "Goals":
-        return replace(self, overtime=np.ones(len(self)))
+    def played_as(self, sport: Sport) -> "Goals":
+        if sport.ties:
+            return self
+        overtime, home, away = np.outer([1.0, *sport.by_one], np.ones(len(self)))
+        return replace(self, overtime=overtime, home_by_one=home, away_by_one=away)
 
     @property
     def details(self) -> dict[str, Floats]:

@@ -139,7 +139,12 @@ class Implied(Distribution):
         fitted, rates = np.empty((len(rows), 3)), np.full((len(self), 3), np.nan)
         usual = math.log(self.sport.usual_rate), self.sport.dispersion, float(not self.sport.ties)
         score_grids.imply_rates(
-            targets[rows], np.column_stack(which), np.concatenate(tables), *usual, fitted
+            targets[rows],
+            np.column_stack(which),
+            np.concatenate(tables),
+            *usual,
+            self.sport.by_one,
+            fitted,
         )
         rates[rows] = fitted
         home_rate, away_rate = np.minimum(rates.T[:2], MAX_GOAL_RATE)
