@@ -8,7 +8,8 @@ from scipy.stats import skellam
 import fairline
 from builders import START, games, simulated, table, wide
 from fairline.clock.timeline import Timeline
-from fairline.models import state_space_constants as constants
+from fairline.markets.sports import SPORTS
+from fairline.models.constants import usual_constants
 from fairline.models.elo import Elo
 from fairline.models.state_space import StateSpace
 from fairline.predictors.key_numbers import key_numbers
@@ -33,7 +34,7 @@ def points(random, home, away):
 
 def test_the_filter_equals_a_gaussian_process_solved_in_one_piece():
     rows = random_games(60, 6, points)
-    rules = constants.POINTS[0].on_scores
+    rules = usual_constants(SPORTS["american_football"]).gap.dynamics("on_scores")
     day = np.array([row["day"] for row in rows], float)
     sides = np.array(
         [[(r["home"] == f"T{t}") - (r["away"] == f"T{t}") for t in range(6)] for r in rows]

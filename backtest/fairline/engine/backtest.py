@@ -31,6 +31,7 @@ from fairline.engine.config import Experiment, Forecaster, Point
 from fairline.errors import FairlineError
 from fairline.markets.kinds import REGULATION_SCORE, SCORE
 from fairline.models.base import Model, NoModel
+from fairline.models.constants import Constants
 from fairline.models.market import ReferencePrice
 from fairline.predictors.base import Feature
 from fairline.predictors.named import columns_named_in, names_a_fact, with_features
@@ -163,6 +164,7 @@ class Backtest:
 
     def forecast(self, forecaster: Forecaster) -> Forecasted:
         model, statistic, decide = forecaster
+        self._refuse_hindsight(model)
         board = self.board(statistic, decide)
         in_windows = self._moments(forecaster) if decide.watches and model.learns else None
         decisions = in_windows or board.decisions
@@ -171,6 +173,16 @@ class Backtest:
         forecast = model.forecast_once(timeline)
         notes = timeline.notes + self._notes(statistic, decide)
         return Forecasted(replace(forecast, notes=notes), in_windows)
+
+    def _refuse_hindsight(self, model: Model) -> None:
+        for block in blocks_in([model, dict(self.features)]):
+            if isinstance(block, Constants) and (last := block.fitted_until):
+                days = self.matches.table["kickoff"].filter(self.tested).dt.date()
+                if (days <= last).any():
+                    raise FairlineError(
+                        f"constants: these were fitted on matches up to {last}, so they cannot be "
+                        "tested on those. Set walk.test_from after that day."
+                    )
 
     @remembered
     def price_alone(self, statistic: str, decide: Decide, reference: BookChoice) -> "Bettor":

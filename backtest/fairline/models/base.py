@@ -75,8 +75,8 @@ def fitted_goals(
     wild = np.fmax(np.fmax(home_rate, away_rate), shape.get("shared", 0.0)) > MAX_GOAL_RATE
     reason = f"the fitted rate was over {MAX_GOAL_RATE:g}, too high for a count, so no forecast"
     timeline.notes["fit", reason] += int(wild.sum())
-    given = {"home_rate": home_rate, "away_rate": away_rate}
-    given |= {"dispersion": np.array(timeline.sport.dispersion), **shape}
+    shape = {"dispersion": timeline.sport.dispersion, **shape}
+    given = {"home_rate": home_rate, "away_rate": away_rate, **shape}
     goals = Goals(**{name: np.where(wild, np.nan, values) for name, values in given.items()})
     return goals.played_as(timeline.sport)
 

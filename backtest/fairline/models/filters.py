@@ -49,7 +49,10 @@ class Filters:
     def level(self, expected_gap: Floats) -> Filtered:
         """The log of an even match's goals, or the total."""
         columns = self.level_columns(expected_gap)
-        return self._run(self.timeline, self._level_axis, columns, is_gap=False)
+        sport = self.timeline.sport
+        learns_close_wins = sport.scoring == "goals" and not sport.ties
+        timeline = self.timeline.whole() if learns_close_wins else self.timeline
+        return self._run(timeline, self._level_axis, columns, is_gap=False)
 
     def gap_columns(self) -> PostMatch[Floats]:
         """The kernel's post-match columns, from MARKET on."""

@@ -14,6 +14,7 @@ from fairline.models.base import Decay, Model, fitted_goals
 from fairline.models.constants import ConstantsFile, usual_constants
 from fairline.models.filters import Filtered, Filters
 from fairline.models.regression import regress_result, sigmoid
+from fairline.predictors.close_wins import with_close_wins_learnt
 from fairline.predictors.key_numbers import key_numbers
 from fairline.predictors.observations import Observable, observations
 from fairline.pricing.distributions import Distribution, Points, Results
@@ -112,6 +113,7 @@ def forecast_from(filters: Filters, gap: Filtered, level: Filtered) -> Forecast:
         gap_sd=np.sqrt(gap.variance),
         level_sd=np.sqrt(level.variance),
     )
+    goals = goals if timeline.sport.ties else with_close_wins_learnt(timeline, goals)
     return _rated(goals, gap, 2 * level.ratings)
 
 
