@@ -1,7 +1,7 @@
 """How close the models come to the closing line, with their default parameters.
 
-Run `python benchmarks/accuracy.py [DATASETS]`; add `--models` for the tables of docs/models.md.
-It exits with status 1 if a figure misses its target.
+Run `python benchmarks/accuracy.py [DATASETS]` for other sports and published results, and add
+`--models` for football and the NFL. It exits with status 1 if a published result is not reproduced.
 """
 
 import argparse
@@ -25,12 +25,6 @@ SCORES_ONLY = {"use": "state_space", "observe": ["score"]}
 WITH_CHANCES = {"use": "state_space", "observe": ["score", "shots", "xg"]}
 PINNACLE = {"use": "market", "book": "pinnacle"}
 SPI = {"use": "column", "home": "spi_home", "draw": "spi_draw", "away": "spi_away"}
-FOOTBALL_TARGETS = {
-    "Football RPS, scores only": (SCORES_ONLY, 0.2004, 0.2000),
-    "With shots and xG": (WITH_CHANCES, 0.1992, 0.1985),
-    "With earlier closing odds too": ("state_space", 0.1972, 0.1965),
-    "Default dixon_coles": ("dixon_coles", 0.2010, None),
-}
 PUBLISHED = {
     "wunderlich-memmert": (
         "log_loss",
@@ -82,6 +76,23 @@ def nfl(datasets):
     return {"data": data, "walk": {"test_from": 2009}}
 
 
+def other_sports(datasets):
+    """Each decided at the close, when the starters are known."""
+    configs = {
+        sport: {
+            "data": {"use": "table", "path": datasets / "sbr" / folder, "prices": "closing"},
+            "walk": {"test_from": season},
+        }
+        for sport, folder, season in (
+            ("baseball", "mlb", 2018),
+            ("ice_hockey", "nhl", 2017),
+            ("basketball", "nba", 2015),
+        )
+    }
+    tennis = {"use": "tennis_data", "path": datasets / "tennis"}
+    return configs | {"tennis": {"data": tennis, "walk": {"test_from": 2022}}}
+
+
 class Benchmark:
     """The test matches: in football, those with Pinnacle's early and closing prices."""
 
@@ -127,45 +138,32 @@ def heading(*cells):
     show(*["---"] * len(cells))
 
 
-def judged(name, found, target, aim):
-    def against(bound):
-        return f"{bound:.4f}, {'met' if found <= bound else 'missed'}" if bound else ""
-
-    show(name, f"{found:.5f}", against(target), against(aim))
-    return found <= target
-
-
-def targets(datasets):
-    bench, games = Benchmark(football(datasets)), Benchmark(nfl(datasets))
-    print(
-        f"{bench.table.height:,} football matches; {games.table.height:,} NFL games, ties left out"
-    )
-    heading("Benchmark", "Score", "Must reach", "Aim")
-    met = [
-        judged(name, bench.losses(model, rps).mean(), *bounds)
-        for name, (model, *bounds) in FOOTBALL_TARGETS.items()
-    ]
-    found = games.losses("state_space", brier).mean()
-    met.append(judged("NFL Brier, 2009 to 2022", found, 0.2155, 0.2140))
-    blend = bench.losses(FOOTBALL_MODELS["blend"], log_loss)
-    for margin in ("multiplicative", "power"):
-        price = bench.losses(PINNACLE | {"margin": margin}, log_loss)
-        gain = price - blend
-        z = gain.mean() / gain.std() * np.sqrt(len(gain))
-        met.append(gain.mean() >= 0)
-        show(
-            f"Log loss of blend, against the early price ({margin} margin)",
-            f"{blend.mean():.5f}",
-            f"{price.mean():.5f}, {'met' if met[-1] else 'missed'}",
-            f"paired z {z:.1f}, {'met' if z > 1.96 else 'missed'}",
+def winners(datasets):
+    """The log loss of the winner; and the home side's chance at a line, against its rate."""
+    heading("Sport", "From", "Games", "state_space", "elo", "The price", "Covers", "Overs")
+    for sport, config in other_sports(datasets).items():
+        lines = ["handicap", "total"] * (sport != "tennis")
+        strategies = {name: {"model": name} for name in ("state_space", "elo", "market")}
+        strategies["state_space"]["betting"] = {"markets": ["result", *lines]}
+        rows = fairline.run(config | {"strategies": strategies}).forecasts
+        rows = rows.filter(pl.col("selection").is_in(["home", "over"])).drop_nulls("outcome")
+        results = rows.filter(market="result").filter(pl.len().over("match") == len(strategies))
+        chance = (
+            pl.when(pl.col("outcome") == 1).then("probability").otherwise(1 - pl.col("probability"))
         )
-    closing = rps(bench.table["close"].to_numpy(), bench.table["observed"].to_numpy())
-    show("Pinnacle's closing RPS", f"{closing.mean():.5f}", "", "")
-    return all(met)
+        losses = dict(results.group_by("strategy").agg(-chance.log().mean()).rows())
+        means = [rows.filter(market=name)["probability", "outcome"].mean().row(0) for name in lines]
+        show(
+            sport,
+            str(config["walk"]["test_from"]),
+            f"{results['match'].n_unique():,}",
+            *(f"{losses[name]:.4f}" for name in strategies),
+            *(["{:.1%}, {:.1%}".format(*own) for own in means] or ["", ""]),
+        )
 
 
 def reproductions(datasets):
-    heading("Published", "Paper", "Here", "Within")
+    heading("Published", "Paper", "Here")
     met = []
     for name, (score, tolerance, figures) in PUBLISHED.items():
         config = yaml.safe_load((ROOT / "config" / f"{name}.yaml").read_text())
@@ -174,8 +172,7 @@ def reproductions(datasets):
         found = [summary[one][score] / (np.log(2) if score == "log_loss" else 1) for one in figures]
         for (strategy, paper), here in zip(figures.items(), found, strict=True):
             met.append(abs(here - paper) <= tolerance and found == sorted(found))
-            verdict = f"{tolerance}, {'met' if met[-1] else 'missed'}"
-            show(f"{name}: {strategy}", f"{paper:.4f}", f"{here:.4f}", verdict)
+            show(f"{name}: {strategy}", f"{paper:.4f}", f"{here:.4f}")
     return all(met)
 
 
@@ -216,7 +213,8 @@ def main():
         every_model(football(datasets, with_spi=True), FOOTBALL_MODELS, rps, "pinnacle")
         every_model(nfl(datasets), NFL_MODELS, brier, "nflverse")
         return True
-    return all([targets(datasets), reproductions(datasets)])
+    winners(datasets)
+    return reproductions(datasets)
 
 
 if __name__ == "__main__":

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from fairline.results.logbook import runs as runs
     from fairline.results.run import Run as Run
     from fairline.studies.study import fit as fit
+    from fairline.tuning.tune import tune as tune
 
 _MODULES = {
     "FairlineError": "errors",
@@ -49,6 +50,7 @@ _MODULES = {
     "run": "experiment",
     "runs": "results.logbook",
     "settle": "forward.settlement",
+    "tune": "tuning.tune",
 }
 __all__ = list(_MODULES)
 

@@ -152,3 +152,44 @@ def test_mistakes_are_named(options, sport, message):
     matches = games(("A", "B", 1, 0), ("B", "A", 0, 1), sport=sport)
     with pytest.raises(fairline.FairlineError, match=message):
         fairline.forecast(matches, {"use": "state_space", **options}, START)
+
+
+def no_tie(random, *_):
+    """Most wins are by one, as they would not be between Poisson scores."""
+    loser, lead = int(random.poisson(2)), 1 if random.random() < 0.7 else 3
+    return (loser + lead, loser) if random.random() < 0.5 else (loser, loser + lead)
+
+
+def test_how_often_wins_are_by_one_goal_is_learnt():
+    matches = fairline.load(table(random_games(3000, 12, no_tie, a_day=4), sport="ice_hockey"))
+    goals = StateSpace().forecast(everything(matches)).distribution
+    _, home, away, mass = next(goals.outcomes("score", np.arange(2900, 3000)))
+    assert mass[:, home == away].sum() == 0
+    assert mass[:, np.abs(home - away) == 1].sum(axis=1).mean() == pytest.approx(0.7, abs=0.04)
+
+
+def test_weighing_close_wins_leaves_each_side_s_chance_of_winning():
+    plain, weighed = (
+        next(fairline.Goals(3, 2, overtime=1, **more).outcomes("score", np.arange(1)))
+        for more in ({}, {"home_by_one": 2, "away_by_one": 0.5})
+    )
+    for sign, times in ((1, 2), (-1, 0.5)):
+        lead = sign * (plain.home - plain.away)
+        (one, more), (new_one, new_more) = (
+            (own.mass[0, lead == 1].sum(), own.mass[0, lead > 1].sum()) for own in (plain, weighed)
+        )
+        assert (new_one + new_more, new_one / new_more) == pytest.approx(
+            (one + more, times * one / more)
+        )
+
+
+def test_a_ballpark_lifts_the_scoring_of_its_own_games_alone():
+    def score(random, home, away):
+        runs = random.poisson(6.5 if home == 0 else 4.0, 2)
+        return int(runs[0]) + int(runs[0] == runs[1]), int(runs[1])
+
+    matches = fairline.load(table(random_games(3000, 8, score, a_day=4), sport="baseball"))
+    goals = StateSpace().forecast(everything(matches)).distribution
+    late = matches.table.with_columns(total=goals.home_rate + goals.away_rate)[-500:]
+    assert late.filter(home="T0")["total"].mean() > 11.5
+    assert late.filter(away="T0")["total"].mean() < 9

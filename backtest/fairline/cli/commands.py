@@ -371,6 +371,25 @@ def fit(config: Config, out: Out = None) -> None:
         _finish(lambda: fairline.fit(config), "study", out)
 
 
+@app.command(**_example("tune config/nhl.yaml --out config/my-constants.yaml"))
+def tune(
+    config: Config,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A new YAML file to write.")],
+    afresh: Annotated[
+        bool, typer.Option("--afresh", help="Start from round numbers, not the sport's own.")
+    ] = False,
+    jobs: Jobs = None,
+) -> None:
+    """Fit state_space's constants on the matches before the config's test period."""
+    _import("tuning.tune")
+    experiment = _experiment(config)
+    with _naming(config), _progress() as progress:
+        found = fairline.tune(experiment, out, afresh=afresh, jobs=jobs, progress=progress)
+    _print(
+        [f"Fitted on matches up to {found.fitted_until}. Name {out} as the model's `constants`."]
+    )
+
+
 @app.command(**_example("ratings config/nfl.yaml --as-of 2024-01-01"))
 def ratings(
     config: Config,

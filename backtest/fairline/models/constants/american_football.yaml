@@ -1,18 +1,80 @@
 scoring: points
-margin_core: 0.93
+fitted_until: '2009-02-01'
+margin_core: 0.86
 gap:
-  on_scores: {class_drift: 0.054, class_carry: 0.69, class_jump: 0.24, form_sd: 0.22, form_days: 190.0,
-    form_carry: 0.99, founder_sd: 0.35, newcomer_sd: 0.3, pool_sd: 0.5, pool_drift: 0.0069, entry_sd: 0.2,
-    tiredness_sd: 0.1, player_sd: 0.055, player_drift: 0.066, debut_mean: -3.07, debut_sd: 0.21, debut_carry: 0.95,
-    stretch: 0.92}
-  on_prices: {class_drift: 0.14, class_carry: 0.71, class_jump: 0.055, form_sd: 0.15, form_days: 350.0,
-    form_carry: 1.0, pool_drift: 0.0078, player_sd: 0.07, player_drift: 0.044, debut_mean: -2.83, debut_sd: 0.038,
-    debut_carry: 0.93, market_sd: 0.09, market_tail: 2.25, score_gain: 0.054, early: 0.62, form_share: 0.66,
-    stretch: 0.97}
+  on_scores:
+    class_drift: 0.102
+    class_jump: 0.26
+    form_sd: 0.172
+    founder_sd: 0.35
+    newcomer_sd: 0.186
+    entry_sd: 0.07
+    pool_drift: 0.0114
+    league_sd: 0.035
+    league_drift: 0.0105
+    player_sd: 0.098
+    player_drift: 0.0624
+    debut_sd: 0.07
+    pool_sd: 0.439
+    class_carry: 0.645
+    form_carry: 0.8
+    debut_carry: 0.8
+    form_days: 122.0
+    newcomer_mean: -6.02
+    debut_mean: -2.68
+    stretch: 0.949
+  on_prices:
+    market_sd: 0.132
+    market_tail: 2.89
+    score_gain: 0.0557
+    early: 0.522
+    form_share: 0.417
+    class_carry: 0.709
+    class_jump: 0.134
+    form_sd: 0.163
+    form_days: 216.0
+    founder_sd: 0.227
+    newcomer_mean: -6.82
+    player_sd: 0.0879
+    player_drift: 0.0507
+    debut_mean: -2.79
+    debut_carry: 0.931
+    stretch: 0.981
 level:
-  on_scores: {class_drift: 0.043, class_carry: 0.74, class_jump: 0.17, form_sd: 0.21, form_days: 23.0,
-    form_carry: 0.8, founder_sd: 0.2, newcomer_sd: 0.3, pool_sd: 100.0, pool_drift: 0.019, entry_sd: 0.2,
-    tiredness_sd: 0.1, player_sd: 0.12, player_drift: 0.033, debut_mean: -1.11, debut_sd: 0.038, debut_carry: 0.8}
-  on_prices: {class_drift: 0.22, class_carry: 0.8, class_jump: 0.16, form_sd: 0.15, form_days: 40.0, pool_drift: 0.061,
-    player_sd: 0.08, player_drift: 0.017, debut_mean: -1.55, debut_sd: 0.036, market_sd: 0.18, market_tail: 5.08,
-    score_gain: 0.047, early: 1.21, form_share: 0.57}
+  on_scores:
+    class_drift: 0.0736
+    class_jump: 0.158
+    form_sd: 0.197
+    founder_sd: 0.27
+    newcomer_sd: 0.133
+    entry_sd: 0.06
+    pool_drift: 0.015
+    league_drift: 0.009
+    player_sd: 0.109
+    player_drift: 0.0482
+    debut_sd: 0.06
+    pool_sd: 100.0
+    class_carry: 0.771
+    form_carry: 0.8
+    debut_carry: 0.8
+    form_days: 67.8
+    newcomer_mean: -2.33
+    debut_mean: -1.28
+    stretch: 0.986
+  on_prices:
+    market_sd: 0.135
+    market_tail: 5.65
+    score_gain: 0.0502
+    early: 0.5
+    form_share: 0.5
+    class_carry: 0.832
+    class_jump: 0.145
+    form_sd: 0.121
+    form_days: 46.5
+    founder_sd: 0.315
+    newcomer_mean: -3.26
+    player_sd: 0.0773
+    player_drift: 0.0246
+    debut_mean: -1.61
+    debut_carry: 0.691
+    stretch: 0.999

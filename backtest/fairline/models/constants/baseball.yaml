@@ -1,0 +1,86 @@
+scoring: goals
+fitted_until: '2017-10-31'
+mismatch: 0.71
+gap:
+  on_scores:
+    class_drift: 0.0265
+    class_jump: 0.0335
+    form_sd: 0.0268
+    founder_sd: 0.0375
+    newcomer_sd: 0.18
+    pool_drift: 0.00754
+    league_sd: 0.03
+    league_drift: 0.009
+    tiredness_sd: 0.0201
+    player_sd: 0.0442
+    player_drift: 0.0153
+    debut_sd: 0.06
+    pool_sd: 0.3
+    ground_sd: 0.0108
+    class_carry: 0.581
+    form_carry: 0.8
+    debut_carry: 0.8
+    form_days: 232.0
+    debut_mean: -0.0549
+    stretch: 1.76
+  on_prices:
+    market_sd: 0.0379
+    market_tail: 6.8
+    score_gain: 0.00846
+    early: 0.481
+    form_share: 0.509
+    class_drift: 0.0496
+    class_carry: 0.634
+    class_jump: 0.0259
+    form_sd: 0.0299
+    form_days: 158.0
+    founder_sd: 0.0343
+    ground_sd: 0.00947
+    player_sd: 0.057
+    player_drift: 0.0492
+    debut_mean: -0.0692
+    debut_sd: 0.0299
+    debut_carry: 0.869
+    stretch: 0.98
+level:
+  on_scores:
+    class_drift: 0.0133
+    class_jump: 0.0126
+    form_sd: 0.0204
+    founder_sd: 0.0202
+    newcomer_sd: 0.06
+    pool_drift: 0.005
+    league_sd: 0.01
+    league_drift: 0.003
+    tiredness_sd: 0.00825
+    player_sd: 0.0261
+    player_drift: 0.0118
+    debut_sd: 0.02
+    pool_mean: 1.0
+    pool_sd: 0.3
+    ground_sd: 0.0535
+    class_carry: 0.499
+    form_carry: 0.8
+    debut_carry: 0.8
+    form_days: 40.9
+    debut_mean: 0.0445
+    stretch: 1.02
+  on_prices:
+    market_sd: 0.0345
+    market_tail: 6.0
+    score_gain: 0.00347
+    early: 0.5
+    form_share: 0.687
+    class_drift: 0.0144
+    class_carry: 0.503
+    class_jump: 0.00918
+    form_sd: 0.0246
+    form_days: 12.5
+    founder_sd: 0.0148
+    ground_sd: 0.0626
+    player_sd: 0.0238
+    player_drift: 0.0232
+    debut_mean: 0.0375
+    debut_sd: 0.0156
+    debut_carry: 0.905
+    stretch: 1.01
