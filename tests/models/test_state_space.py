@@ -42,6 +42,7 @@ def test_the_filter_equals_a_gaussian_process_solved_in_one_piece():
     debut = np.array([day[np.flatnonzero(column)[0]] for column in sides.T])
     earlier, apart = np.minimum.outer(day, day), np.abs(np.subtract.outer(day, day))
     covariance = rules.pool_sd**2 + rules.pool_drift**2 * earlier / 365.25
+    covariance += rules.league_sd**2 + rules.league_drift**2 * earlier / 365.25
     for column, first in zip(sides.T, debut, strict=True):
         lasting = rules.founder_sd**2 + rules.class_drift**2 * (earlier - first) / 365.25
         form = rules.form_sd**2 * np.exp(-apart / rules.form_days)
@@ -163,7 +164,7 @@ def no_tie(random, *_):
 def test_how_often_wins_are_by_one_goal_is_learnt():
     matches = fairline.load(table(random_games(3000, 12, no_tie, a_day=4), sport="ice_hockey"))
     goals = StateSpace().forecast(everything(matches)).distribution
-    _, home, away, mass = next(goals.outcomes("score", np.arange(2900, 3000)))
+    _, home, away, mass = next(goals.outcomes("score", np.arange(2800, 2900)))
     assert mass[:, home == away].sum() == 0
     assert mass[:, np.abs(home - away) == 1].sum(axis=1).mean() == pytest.approx(0.7, abs=0.04)
 

@@ -55,12 +55,14 @@ class StateSpace(Model):
                 f"constants: these were fitted on {constants.scoring}, and this data is scored in "
                 f"{timeline.sport.scoring}. Run `fairline tune` on it."
             )
-        players = self._players(timeline)
-        if self.key_player not in (USUAL, None) and not constants.gap.on_scores.get("player_sd"):
+        if self.key_player not in (USUAL, "qb_id", None) and not constants.gap.on_scores.get(
+            "player_sd"
+        ):
             raise FairlineError(
                 f"key_player: the constants for {timeline.sport.name} rate none. Leave it out, or "
                 "fit your own with `fairline tune`."
             )
+        players = self._players(timeline)
         return Filters(
             timeline, observations(timeline, self.observe), constants, players, self.drift
         )

@@ -13,7 +13,7 @@ from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from fairline.errors import FairlineError, suggest
 from fairline.kernels.dynamics import Dynamics
-from fairline.markets.sports import Scoring, Sport
+from fairline.markets.sports import SPORTS, Scoring, Sport
 from fairline.settings.options import Options, locate, mistake_at
 from fairline.settings.yaml_file import read_yaml
 
@@ -21,6 +21,7 @@ Regime = Literal["on_scores", "on_chances", "on_prices"]
 """The best evidence that a league's last match had."""
 KindOfChances = Literal["shots", "xg", "both"]
 REGIMES, KINDS_OF_CHANCES = get_args(Regime), get_args(KindOfChances)
+SHIPPED = Path(__file__).parent
 LIKE = {"goals": "football", "points": "american_football", "wins": "tennis"}
 """Whose constants serve a sport, or a statistic, that has none of its own."""
 POSITIVE = ("form_days", "market_sd", "market_tail")
@@ -30,19 +31,26 @@ class Weights(Options):
     """What a goal, or a goal's worth of each kind of chance, counts for."""
 
     score: float = Field(1.0, ge=0)
+    """A goal."""
     shots_on_target: float = Field(0.0, ge=0)
+    """A goal's worth of these."""
     shots: float = Field(0.0, ge=0)
+    """A goal's worth of these."""
     xg: float = Field(0.0, ge=0)
+    """An expected goal."""
     slope: float = Field(1.0, gt=0)
     """How much of a difference in goal rates shows in the chances."""
 
 
 class Axis(Options):
-    """One filter's `Dynamics`. The later regimes list only what differs from the first."""
+    """One filter's constants, by the best evidence that a league's last match had."""
 
     on_scores: dict[str, float]
+    """With a score alone. The names are those of `fairline.kernels.dynamics.Dynamics`."""
     on_chances: dict[str, float] = Field(default_factory=dict)
+    """What differs from that with shots or xG."""
     on_prices: dict[str, float] = Field(default_factory=dict)
+    """What differs from that with a closing price."""
     weights: dict[KindOfChances, Weights] = Field(default_factory=dict)
     """By the chances that a match has."""
 
@@ -64,17 +72,24 @@ class Axis(Options):
 
 
 class Constants(Options):
+    """What `fairline tune` writes."""
+
     scoring: Scoring
+    """The kind of sport that they suit."""
     fitted_until: date | None = None
-    """The day of the last match that a user's own were fitted on. Tests must start after it."""
+    """The day of the last match that they were fitted on. Tests of a user's own must start after
+    it."""
     mismatch: float = 0.0
     """Total goals grow with the gap between the log rates as cosh(gap / 2) to this power."""
     rho: float = Field(0.0, ge=-1, le=1)
+    """Dixon and Coles's adjustment."""
     margin_core: float = Field(1.0, gt=0)
     """Margins in points have long tails: the normal that fits their middle is this much
     narrower."""
     gap: Axis
+    """For the gap between the sides."""
     level: Axis | None = None
+    """For their scoring level."""
 
     @model_validator(mode="after")
     def _has_a_level(self) -> Self:
@@ -92,16 +107,16 @@ def _from_file(given: Any) -> Any:
 
 
 ConstantsFile = Annotated[
-    Constants, BeforeValidator(_from_file), WithJsonSchema({"type": ["string", "object"]})
+    Constants, BeforeValidator(_from_file, json_schema_input_type=str | Constants)
 ]
 
 
 def usual_constants(sport: Sport) -> Constants:
-    own = _shipped(sport.name)
-    return own if own and own.scoring == sport.scoring else _shipped(LIKE[sport.scoring])  # type: ignore[return-value]
+    has_own = sport.name in SPORTS and SPORTS[sport.name].scoring == sport.scoring
+    own = SHIPPED / f"{sport.name}.yaml"
+    return _shipped(own if has_own and own.exists() else SHIPPED / f"{LIKE[sport.scoring]}.yaml")
 
 
 @cache
-def _shipped(sport: str) -> Constants | None:
-    file = Path(__file__).with_name(f"{sport}.yaml")
-    return Constants.model_validate(read_yaml(file)) if file.exists() else None
+def _shipped(file: Path) -> Constants:
+    return Constants.model_validate(read_yaml(file))
