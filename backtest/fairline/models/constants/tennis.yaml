@@ -1,5 +1,43 @@
 scoring: wins
+fitted_until: '2021-11-21'
 gap:
-  on_scores: {class_drift: 0.3, class_carry: 1.0, class_jump: 0.1, form_sd: 0.2, form_days: 60.0, form_carry: 0.8,
-    founder_sd: 0.6, newcomer_sd: 0.5, pool_sd: 0.2, pool_drift: 0.02}
-  on_prices: {market_sd: 0.2, market_tail: 5.0, score_gain: 0.08, form_share: 0.6}
+  on_scores:
+    class_drift: 0.273
+    class_jump: 0.121
+    form_sd: 0.12
+    founder_sd: 0.419
+    newcomer_sd: 0.48
+    entry_sd: 0.171
+    pool_drift: 0.04
+    tiredness_sd: 0.0669
+    player_sd: 0.207
+    player_drift: 0.15
+    debut_sd: 0.16
+    pool_sd: 0.8
+    class_carry: 0.975
+    form_carry: 0.8
+    debut_carry: 0.8
+    form_days: 95.9
+    newcomer_mean: -0.0116
+    debut_mean: -0.764
+    stretch: 1.43
+  on_prices:
+    market_sd: 0.215
+    market_tail: 3.79
+    score_gain: 0.14
+    early: 0.5
+    form_share: 0.5
+    class_drift: 0.256
+    class_carry: 0.964
+    class_jump: 0.0988
+    form_sd: 0.184
+    form_days: 122.0
+    founder_sd: 0.46
+    newcomer_sd: 0.399
+    entry_sd: 0.112
+    player_sd: 0.228
+    player_drift: 0.114
+    debut_mean: -0.977
+    debut_sd: 0.191
+    debut_carry: 0.811
+    stretch: 0.983
