@@ -7,7 +7,7 @@ import argparse
 from pathlib import Path
 
 import fairline
-from accuracy import ROOT, football, nfl, other_sports
+from accuracy import ROOT, SECOND, TOP, football, nfl, other_sports
 from fairline.support.folders import write_yaml
 
 SHIPPED = ROOT / "backtest/fairline/models/constants"
@@ -20,6 +20,9 @@ def main():
     arguments = parser.parse_args()
     datasets = arguments.data.absolute()
     configs = {"football": football(datasets), "american_football": nfl(datasets)}
+    # Top divisions with nothing below them show how newcomers fare.
+    configs["football"]["data"] |= {"leagues": [*TOP, *SECOND, "SC0", "G1"]}
+    configs["football"]["data"]["seasons"]["to"] = 2019
     configs |= other_sports(datasets)
     for sport in arguments.sports or configs:
         config = configs[sport] | {"strategies": {"s": {"model": "state_space"}}}

@@ -85,21 +85,36 @@ def grounds(folder):
     yield Ground(feed, 2025, ("draftkings", ["bovada", "fanduel", "betmgm", "betrivers", "betus"]))
 
 
+def random_conditions(random, target):
+    """Two of them, on the facts of either side."""
+    whose = ["home", "away"] if target in ("draw", "under") else ["team", "opponent"]
+    facts = [list(FACTS.items())[at] for at in random.integers(len(FACTS), size=2)]
+    return " AND ".join(
+        f"{random.choice(whose)}_{fact} {random.choice(['<=', '>='])} "
+        f"{random.integers(low, high + 1)}"
+        for fact, (low, high) in facts
+    )
+
+
+def placebos(market, seed):
+    for at, (noise, min_edge) in enumerate([*product(NOISE, [0]), (NOISE[1], 0.03)]):
+        staking = {"use": "flat", "min_edge": min_edge}
+        yield {"model": Placebo(noise=noise, seed=seed + at), "staking": staking}
+    random = np.random.default_rng(seed)
+    target = "under" if market == "total" else str(random.choice(["favourite", "underdog", "team"]))
+    yield {"rule": {"back": target, "market": market, "where": random_conditions(random, target)}}
+
+
 def edge_sources(folder):
     """Each placebo is a run of its own, so no verdict allows for the others."""
     found = Counter()
     for ground in grounds(folder):
         matches = fairline.load(ground.data)
         decide = {"hours_before": 24} if matches.timing == "timestamped" else {}
-        for book, market, noise in product(ground.books, ground.markets, NOISE):
-            for min_edge in (0, 0.03)[: 1 + (noise == NOISE[1])]:
-                strategy = {
-                    "model": Placebo(noise=noise, seed=found.total()),
-                    "decide": decide,
-                    "staking": {"use": "flat", "min_edge": min_edge},
-                    "betting": {"book": book, "markets": market},
-                }
-                config = {"data": matches, "walk": {"test_from": ground.test_from}}
+        config = {"data": matches, "walk": {"test_from": ground.test_from}}
+        for book, market in product(ground.books, ground.markets):
+            for strategy in placebos(market, found.total()):
+                strategy |= {"decide": decide, "betting": {"book": book, "markets": market}}
                 run = fairline.run(config | {"strategies": {"s": strategy}}, jobs=1)
                 own = run.summary["strategies"]["s"]
                 found[
@@ -111,17 +126,10 @@ def edge_sources(folder):
 def random_rules(folder, count=10_000, seed=0):
     """The summary of a run that searches `count` rules, of two random conditions each."""
     random, strategies = np.random.default_rng(seed), {}
-
-    def condition(whose):
-        fact, (low, high) = list(FACTS.items())[random.integers(len(FACTS))]
-        sign = random.choice(["<=", ">="])
-        return f"{random.choice(whose)}_{fact} {sign} {random.integers(low, high + 1)}"
-
     for verb, target in PICKS:
-        whose = ["home", "away"] if target in ("draw", "under") else ["team", "opponent"]
         conditions = {}
         while len(conditions) < count // len(PICKS):
-            conditions[f"{condition(whose)} AND {condition(whose)}"] = None
+            conditions[random_conditions(random, target)] = None
         grid = {"rule.where": list(conditions)}
         strategies[f"{verb} {target}"] = {"rule": {verb: target}, "grid": grid}
     data = {"use": "football_data", "path": folder / "football-data", "seasons": {"from": 2011}}

@@ -96,8 +96,12 @@ def figures(leagues, searches, data):
     if (data / "football-data").is_dir():
         sources = placebos.edge_sources(data.resolve())
         count = sources.total()
-        by_model = (sources["model"] + sources["unknown"]) / count
-        yield f"{count} placebos on real data: edges credited to the model", by_model, (0, 0.025)
+        by_model = (sources["model"] + sources["rule"] + sources["unknown"]) / count
+        yield (
+            f"{count} placebos on real data: edges credited to a model or rule",
+            by_model,
+            (0, 0.025),
+        )
         yield "  edges credited to the price", sources["price"] / count, None
         searched_rules = placebos.random_rules(data.resolve())["strategies"].values()
         claims = np.mean([own["verdict"] == "edge" for own in searched_rules])

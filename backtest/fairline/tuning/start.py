@@ -40,10 +40,13 @@ CHANCES = {
 def round_numbers(sport: Sport) -> Constants:
     gap, level = SPREADS[sport.scoring]
     pool = {"goals": {"pool_mean": 1.0, "pool_sd": 0.3}, "points": {"pool_sd": 100.0}}
+    home_advantage = (
+        {"pool_mean": 0.25, "pool_sd": 0.1} if sport.name == "football" else {"pool_sd": gap}
+    )
     return Constants(
         scoring=sport.scoring,
         mismatch=0.5 * (sport.scoring == "goals"),
-        gap=_axis(sport, gap, {"pool_sd": gap}, 0.04),
+        gap=_axis(sport, gap, home_advantage, 0.04),
         level=_axis(sport, level, pool[sport.scoring], 0.01) if level else None,
     )
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from builders import quotes_used
+from builders import quotes_used, table
 from fairline.data.sources.base import SOURCES
 
 SOUND = (1.65, 4.0, 5.5)
@@ -83,3 +83,11 @@ def test_neither_the_close_nor_the_result_moves_early_prices(early, close, goals
         ].item()
 
     assert seen(close, (goals, 2)) == seen([SOUND] * 3, (1, 0))
+
+
+def test_a_price_in_the_column_of_total_lines_is_set_aside():
+    rows = [{"line": line, "O": 1.9, "U": 1.9} for line in (8.5, 9, 104, 12.5, 7)]
+    odds = [{"book": "bookie", "market": "total", "line": "line", "over": "O", "under": "U"}]
+    matches = SOURCES.build(table(rows, odds, sport="baseball", screen=True)).load()
+    assert quotes_used(matches)["line"].to_list() == [8.5, 9, 12.5, 7]
+    assert "total far from the others" in matches.problems["reason"]

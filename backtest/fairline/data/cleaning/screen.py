@@ -20,6 +20,8 @@ from fairline.markets.sports import Sport
 from fairline.support.arrays import NEVER, Ints
 
 LONGEST_ODDS = 10_001
+WILDEST_TOTAL = 4
+"""Times the usual line."""
 WIDEST_HANDICAP = {"goals": 15, "points": 250, "wins": 1}
 
 LOWEST_BOOK = {"best": 0.90, "average": 0.99}
@@ -67,6 +69,9 @@ class Screen:
             .fill_null(False),
         }
         if self.outliers:
+            if MARKETS[key.market].has_line and key.market != "handicap":
+                # A price in the line's column would be a certain under.
+                rules["total far from the others"] = WILDEST_TOTAL * (LINE.median() + 1) < LINE
             total = self._book_total(quotes, key)
             rules["book far under 100%"] = total < self._lowest_total()
             rules["empty market or book far over 100%"] = total > HIGHEST_BOOK
