@@ -1,6 +1,7 @@
 """Which results are known at each decision. Nothing else decides that."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +37,13 @@ class Schedule:
     columns: Floats
     """What every compiled model is told about a decision; see `kernels.walk`."""
     pools: list[Pool]
+
+    @cached_property
+    def all_pools(self) -> Pool:
+        """Every pool as one. It counts no teams, as their numbers mean nothing across pools."""
+        history = np.flatnonzero(self.is_history)
+        by_result = history[np.argsort(self.known_at[history], kind="stable")]
+        return Pool(0, by_result, np.argsort(self.decided_at, kind="stable"))
 
     def steps(
         self, history: Ints, fixtures: Ints, every_days: int = 0, *, each_moment: bool = False

@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import polars as pl
 
-from fairline.clock.decisions import Decisions, last_looks
+from fairline.clock.decisions import Decisions, last_looks, on_offer
 from fairline.clock.fair_prices import BookChoice, FairPrices, Moment, scales_at
 from fairline.clock.schedule import fixtures_of, of_decisions, schedule_of
 from fairline.data.matches import SIDES, Matches
@@ -35,6 +35,9 @@ Made = TypeVar("Made")
 
 Kernel = Callable[[int, Ints, Floats, Floats, Floats], None]
 """Takes the number of teams, the steps, history, fixtures and the rows to write."""
+
+ROWS_IN_CACHE = 1024
+"""Wide rows are filled a column at a time, which is quick only while they stay in the cache."""
 
 
 class PostMatch(Generic[Held]):
@@ -85,6 +88,8 @@ class Timeline:
     """Step only this often; see `Schedule.steps`."""
     notes: Notes = field(default_factory=Counter)
     shared: Shared = field(default_factory=Shared)
+    is_pooled: bool = False
+    """Whether one walk goes through all the pools together."""
 
     @classmethod
     def at(cls, matches: Matches, decisions: Decisions, shared: Shared) -> "Timeline":
@@ -128,6 +133,10 @@ class Timeline:
     def every(self, days: int) -> "Timeline":
         return replace(self, refit_days=days)
 
+    def pooled(self) -> "Timeline":
+        """For a kernel that rates no teams: its history is every pool's results known by then."""
+        return replace(self, is_pooled=True)
+
     # Known at the decision.
 
     @property
@@ -167,6 +176,23 @@ class Timeline:
     def moving_prices(self, books: BookChoice) -> Repeated:
         """`prices`, in the form that is quickest where a match has many decisions."""
         return books.as_they_change(self._matches, self._decisions)
+
+    def overround(self, books: BookChoice) -> Floats:
+        """How far the result's prices at each decision add up to over one, at the book in use."""
+        matches, decisions = self._matches, self._decisions
+        overround = np.full(len(self), np.nan)
+        used = books.fair(matches, decisions, "decision").book_of.get("result")
+        if used is not None:
+            is_back = pl.col("book").is_in(books.in_turn(matches)) & ~pl.col("lay")
+            quotes, decision, quote = on_offer(matches, decisions, "result", is_back)
+            own = quotes.book[quote] == used[decision]
+            overround[decision[own]] = (1 / quotes.odds[quote[own]]).sum(axis=1) - 1
+        return overround
+
+    def book_used(self, books: BookChoice, market: str) -> Ints:
+        """Whose `prices` those of a market are: a position in `books`, or -1."""
+        used = books.fair(self._matches, self._decisions, "decision").book_of
+        return used.get(market, np.full(len(self), -1))
 
     # Known only after the match.
 
@@ -266,7 +292,7 @@ class Timeline:
     ) -> Iterator[tuple[int, Ints, Ints, Ints]]:
         """Each pool's number of teams, steps, history rows and fixture rows."""
         schedule = schedule_of(self._matches, self._decisions)
-        for teams, history, fixtures in schedule.pools:
+        for teams, history, fixtures in [schedule.all_pools] if self.is_pooled else schedule.pools:
             fixtures = fixtures[self.wanted[fixtures]]
             history = history if usable is None else history[usable._values[history]]
             if len(fixtures):
@@ -292,6 +318,8 @@ def _numbers(column: pl.Series) -> Floats:
 def _gather(columns: Floats, extra: Sequence[Floats], rows: Ints) -> Floats:
     gathered = np.empty((len(rows), EXTRA + len(extra)))
     gathered[:, :EXTRA] = columns.take(rows, axis=0)
-    for at, values in enumerate(extra, EXTRA):
-        gathered[:, at] = values[rows]
+    for first in range(0, len(rows), ROWS_IN_CACHE):
+        block, own = gathered[first : first + ROWS_IN_CACHE], rows[first : first + ROWS_IN_CACHE]
+        for at, values in enumerate(extra, EXTRA):
+            block[:, at] = values[own]
     return gathered

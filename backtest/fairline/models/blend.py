@@ -1,6 +1,6 @@
 """Forecasts adjusted by their own record: one model recalibrated, or several and the price blended.
 
-Both split the markets into two-way questions, and refit a logistic regression for each on the
+Both split the markets into two-way questions, and refit a regression for each on the
 out-of-sample forecasts of earlier matches.
 """
 
@@ -13,8 +13,9 @@ from fairline.clock.fair_prices import BookChoice
 from fairline.clock.timeline import PostMatch, Timeline, all_known
 from fairline.errors import FairlineError
 from fairline.models.base import AnyModel, Decay, Model
-from fairline.models.questions import Question, answered
-from fairline.models.regression import intercept, regress, sigmoid
+from fairline.models.moves import Move, Moves, Opening
+from fairline.models.questions import Question, answered, questions
+from fairline.models.regression import intercept, regress
 from fairline.models.state_space import StateSpace
 from fairline.pricing.forecast import Forecast
 from fairline.settings.options import OneOrMore
@@ -61,7 +62,7 @@ class Recalibrated(Decay, Model):
 
 
 class Blend(Decay, BookChoice, Model):
-    """The price on offer, moved toward each model as far as that model's record justifies."""
+    """A forecast of the close, from the price on offer, models, other books and earlier moves."""
 
     reads_prices: ClassVar[bool] = True
 
@@ -77,23 +78,32 @@ class Blend(Decay, BookChoice, Model):
         price = timeline.prices(self)
         if self.price and not (price.lines or price.prices(timeline.market("result"))):
             raise FairlineError("blend: the data has no prices to start from. Set `price: false`.")
-        close = timeline.later_prices(BookChoice(margin=self.margin), "close")
         forecasts = [model.forecast_once(timeline.whole()).distribution for model in self.models]
 
-        def answer(question: Question) -> Floats:
+        def opening(question: Question) -> Opening:
             opinions = np.ma.masked_invalid([question.log_odds(one) for one in forecasts])
             start = opinions.mean(axis=0).filled(np.nan)
             if self.price:
                 start = np.where(np.isnan(start), np.nan, question.log_odds(price))
             leans = (opinions - start).filled(0.0)[0 if self.price else 1 :]
-            terms = {"start": start} | {f"model {at}": lean for at, lean in enumerate(leans, 1)}
-            # A closing price says as much about the true chance as hundreds of outcomes do.
-            at_close = close.map(lambda fair: sigmoid(question.log_odds(fair.distribution)))
-            move, closes = _refit(timeline, self, terms, start, at_close)
-            trust = np.minimum(closes / CLOSES_TO_TRUST, 1.0)
-            unsure = timeline.only(trust < 1)
-            fallback, known = _refit(unsure, self, terms, start, question.outcome(timeline))
-            fallback *= known / (known + self.prior_matches)
-            return np.where(timeline.wanted, start + trust * move + (1 - trust) * fallback, np.nan)
+            return Opening(question, start, leans)
 
-        return Forecast.of(answered(timeline, price, answer))
+        openings = [opening(question) for question in questions(timeline, price)]
+        # A closing price says as much about the true chance as hundreds of outcomes do.
+        moves = Moves(timeline, self, self, openings, reads_prices=self.price).foreseen()
+        answers = {
+            one.question.name: self._moved(timeline, one, move)
+            for one, move in zip(openings, moves, strict=True)
+        }
+        return Forecast.of(answered(timeline, price, lambda question: answers[question.name]))
+
+    def _moved(self, timeline: Timeline, opening: Opening, move: Move) -> Floats:
+        """The log odds after the move foreseen or, with few closes, the one that outcomes back."""
+        question, start, leans = opening
+        trust = np.minimum(move.closes / CLOSES_TO_TRUST, 1.0)
+        unsure = timeline.only(trust < 1)
+        terms = {"start": start} | {f"model {at}": lean for at, lean in enumerate(leans, 1)}
+        fallback, known = _refit(unsure, self, terms, start, question.outcome(timeline))
+        fallback *= known / (known + self.prior_matches)
+        moved = start + trust * move.log_odds + (1 - trust) * fallback
+        return np.where(timeline.wanted, moved, np.nan)

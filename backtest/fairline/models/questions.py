@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import logit
 
 from fairline.clock.timeline import PostMatch, Timeline
 from fairline.markets.kinds import Market
@@ -11,6 +12,7 @@ from fairline.models.regression import sigmoid, which_won
 from fairline.pricing.distributions import Distribution, Results
 from fairline.pricing.implied import Implied
 from fairline.pricing.lines import FairLines, Lines
+from fairline.pricing.shared import Repeated
 from fairline.support.arrays import Floats
 
 LEAST = 1e-6
@@ -25,6 +27,24 @@ class Question:
     """For each decision; NaN where it is not asked."""
     these: tuple[str, ...]
     rivals: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        return f"{self.market.name} {'/'.join(self.these)}"
+
+    @property
+    def takes_sides(self) -> bool:
+        """Whether swapping the two teams would change the sign of its log odds."""
+        return self.these == ("home",)
+
+    def quoted_log_odds(self, price: Repeated) -> Floats:
+        """`log_odds` only where a book quotes this very line, which needs no scores fitted."""
+        book = price.forecast
+        if self.market.fact == "result" or not isinstance(book, Implied):
+            return self.log_odds(price)
+        quoted = book.lines.get(self.market.name, FairLines.none())
+        line, chance = quoted.nearest(price.row, np.nan_to_num(self.line))
+        return np.where(line == self.line, logit(chance.clip(LEAST, 1 - LEAST)), np.nan)
 
     def log_odds(self, forecast: Distribution) -> Floats:
         answer, rows = np.full(len(self.line), np.nan), np.flatnonzero(~np.isnan(self.line))
@@ -53,22 +73,35 @@ def main_line_question(timeline: Timeline, price: Implied, name: str) -> Questio
     return Question(market, line, market.selections[:1], market.selections[1:])
 
 
+def draw_question(timeline: Timeline) -> Question:
+    level = np.zeros(len(timeline))
+    return Question(timeline.market("result"), level, ("draw",), ("home", "away"))
+
+
+def questions(timeline: Timeline, price: Implied) -> list[Question]:
+    """All that `answered` asks, in its order."""
+    draw = [draw_question(timeline)] if timeline.sport.draws else []
+    return [winner_question(timeline), *draw, *_line_questions(timeline, price)]
+
+
+def _line_questions(timeline: Timeline, price: Implied) -> list[Question]:
+    names = ("total", "handicap") if timeline.sport.scoring != "wins" else ()
+    return [main_line_question(timeline, price, name) for name in names]
+
+
 def answered_result(timeline: Timeline, answer: Callable[[Question], Floats]) -> Results:
     """From the log odds of the winner, and of the draw."""
-    winner = winner_question(timeline)
-    home, draw = sigmoid(answer(winner)), np.zeros(len(timeline))
+    home, draw = sigmoid(answer(winner_question(timeline))), np.zeros(len(timeline))
     if timeline.sport.draws:
-        level = Question(winner.market, winner.line, ("draw",), ("home", "away"))
-        draw = sigmoid(answer(level)).astype(np.float64)
+        draw = sigmoid(answer(draw_question(timeline))).astype(np.float64)
     return Results(home * (1 - draw), draw, (1 - home) * (1 - draw))
 
 
 def answered(timeline: Timeline, price: Implied, answer: Callable[[Question], Floats]) -> Implied:
     """A distribution from the log odds of the result, and of each decision's main lines."""
     results, lines = answered_result(timeline, answer), {}
-    for name in ("total", "handicap") if timeline.sport.scoring != "wins" else ():
-        question = main_line_question(timeline, price, name)
+    for question in _line_questions(timeline, price):
         chance = sigmoid(answer(question))
         if len(rows := np.flatnonzero(~np.isnan(chance))):
-            lines[name] = FairLines(rows, question.line[rows], chance[rows])
+            lines[question.market.name] = FairLines(rows, question.line[rows], chance[rows])
     return timeline.implied(results, lines)

@@ -9,12 +9,14 @@ import numpy as np
 
 from fairline.clock.timeline import PostMatch, Timeline, all_known
 from fairline.kernels import rolling_regression as rolling_regression_kernel
+from fairline.kernels import standard_scores as standard_scores_kernel
+from fairline.kernels import varying_ridge as varying_ridge_kernel
 from fairline.markets.kinds import Market
 from fairline.models.base import Decay
 from fairline.predictors.elo import home_share
 from fairline.pricing.distributions import Results
 from fairline.pricing.forecast import Forecast, by_side
-from fairline.support.arrays import Floats
+from fairline.support.arrays import Bools, Floats
 
 Family = Literal["linear", "logistic", "poisson", "ordinal", "multinomial"]
 
@@ -33,6 +35,14 @@ class Fitted(NamedTuple):
 class TeamPrior(NamedTuple):
     precision: float
     tier_gap: float
+
+
+class Term(NamedTuple):
+    values: Floats
+    ridge: float
+    """How many matches' worth of evidence holds its coefficient at zero."""
+    context_ridge: float | None = None
+    """The same for its product with each context, if it has those."""
 
 
 def regress(
@@ -75,6 +85,38 @@ def regress(
     ratings, errors = outputs[kernel.HOME_RATING : kernel.OUTPUTS].reshape(2, 2, -1)
     coefficients = dict(zip(terms, outputs[kernel.OUTPUTS :], strict=True))
     return Fitted(outputs[kernel.PREDICTOR], outputs[kernel.SECOND], ratings, errors, coefficients)
+
+
+def ridge_regress(
+    timeline: Timeline,
+    decay: Decay,
+    terms: Sequence[Term],
+    target: PostMatch[Floats],
+    weight: Floats,
+    contexts: Sequence[Floats] = (),
+) -> Floats:
+    """The prediction of a weighted least-squares fit, which stays quick with hundreds of terms.
+
+    The coefficient of a term with a `context_ridge` is itself linear in the `contexts`, which
+    should be standardised. A missing term counts as zero, and so does a fit with no history.
+    """
+    kernel = varying_ridge_kernel
+    ridges = np.array([(term.ridge, term.context_ridge or 0.0) for term in terms])
+    return timeline.walk(
+        partial(kernel.run, *decay.rate_and_window, ridges),
+        1,
+        before=[*(term.values for term in terms), *contexts],
+        after=[target, PostMatch(weight)],
+        usable=all_known(target, weight),
+    )[0]
+
+
+def standardised(
+    timeline: Timeline, decay: Decay, columns: Sequence[Floats], usable: PostMatch[Bools]
+) -> list[Floats]:
+    """In standard deviations from the mean of the `usable` matches known; zero where missing."""
+    kernel = partial(standard_scores_kernel.run, decay.rate_and_window[0])
+    return list(timeline.walk(kernel, len(columns), before=columns, usable=usable))
 
 
 def which_won(
