@@ -183,3 +183,11 @@ def test_a_name_that_the_output_cannot_encode_does_not_stop_it(fairline, monkeyp
     monkeypatch.setattr(sys, "stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252"))
     assert fairline("run", "small.yaml")[0] == 0
     assert b"?\xf3d?" in pipe.buffer.getvalue()
+
+
+def test_a_log_of_bets_is_judged_and_named_after_its_file(fairline, tmp_path):
+    (tmp_path / "r.csv").write_text("Div,Date,HomeTeam,AwayTeam,FTHG,FTAG\nE0,14/08/10,A,B,1,0\n")
+    (tmp_path / "own.yaml").write_text("data: {use: football_data, path: r.csv}")
+    (tmp_path / "tips.csv").write_text("date,match,pick,odds,stake\n2010-08-14,A v B,A,6/4,10\n")
+    status, printed = fairline("bets", "tips.csv", "--config", "own.yaml", "--out", "judged")
+    assert status == 0 and "tips: inconclusive" in printed and "+15.00" in printed

@@ -214,3 +214,34 @@ def test_a_doctored_log_has_no_edge(league, cheat):
 def test_many_tipsters_are_many_tries(league):
     log = home_bets().with_columns(tipster=pl.int_range(pl.len()) % 7)
     assert fairline.bets(log, league).summary["strategies_tried"] == 7
+
+
+def test_one_tipsters_false_prices_do_not_cost_another_an_edge(league):
+    honest = home_bets().filter(pl.col("moved") > 1.04).with_columns(tipster=pl.lit("honest"))
+    false = honest.with_columns(pl.col("odds") * 1.1, tipster=pl.lit("false"))
+    found = fairline.bets(pl.concat([honest, false]), league).summary["strategies"]
+    assert (found["honest"]["verdict"], found["false"]["verdict"]) == ("edge", "inconclusive")
+
+
+def test_a_league_whose_results_lag_has_open_bets_and_not_unmatched_ones(tmp_path):
+    (tmp_path / "r.csv").write_text(RESULTS + "E1,01/02/2024,15:00,Bury,York,1,0\n", "utf-8")
+    config = {"data": {"use": "football_data", "path": tmp_path / "r.csv"}}
+    run = judged(config, {"stake": "1 000,5"}, {"home": "York", "away": "Bury"})
+    assert run.results.skipped["reason"].to_list() == ["no result in the data yet"]
+    assert run.bets["stake"].to_list() == [1000.5]
+
+
+def test_a_price_that_had_long_gone_was_not_on_offer():
+    rows = pl.DataFrame({"seen": ["2024-03-01 09:00", "2024-03-01 12:00"], "H": [2.5, 2.2]})
+    rows = rows.with_columns(
+        **{name: pl.lit(BET[name]) for name in ("home", "away")},
+        kickoff=pl.lit("2024-03-02 15:00"),
+        home_score=2,
+        away_score=1,
+        D=3.3,
+        A=3.1,
+    )
+    odds = {"book": "shop", "time": "seen", "home": "H", "draw": "D", "away": "A"}
+    config = {"data": {"use": "table", "path": rows, "sport": "football", "odds": [odds]}}
+    run = judged(config, *({"placed_at": f"2024-03-01 {time}"} for time in ("10:00", "18:00")))
+    assert run.results.problems.filter(kind="price")["line"].to_list() == [2]

@@ -214,3 +214,18 @@ def test_with_no_fixtures_the_datas_own_next_week_is_priced():
     prediction = fairline.predict({"data": data, "strategies": {"elo": {"model": "elo"}}})
     assert prediction.summary["matches"] == 2
     assert "1 unplayed matches are not priced" in prediction.summary["notes"][-1]
+
+
+def test_keeping_only_the_bets_that_beat_the_close_gives_no_edge(tmp_path):
+    rows, is_later = season_rows(), pl.col("season") > pl.min("season")
+    config = football_config(tmp_path / "data", {"homes": {"rule": {"back": "home"}}})
+    write_rows(rows.filter(~is_later), tmp_path / "data")
+    later = rows.filter(is_later)
+    later.drop("season", "day", "FTHG", "FTAG").write_csv(tmp_path / "fixtures.csv")
+    folder = fairline.predict(config, tmp_path / "fixtures.csv").save(tmp_path / "all")
+    slip = pl.read_csv(made_on(later["day"].min(), folder) / "bets.csv")
+    shortened = later.filter(pl.col("PSH") > 1.04 * pl.col("PSCH"))
+    shortened = shortened.select("season", home="HomeTeam", away="AwayTeam")
+    slip.join(shortened, shortened.columns, "semi").write_csv(folder / "bets.csv")
+    write_rows(rows, tmp_path / "data")
+    assert "in hindsight" in fairline.settle(folder).summary["strategies"]["homes"]["reason"]

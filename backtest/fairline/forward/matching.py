@@ -163,11 +163,10 @@ class Finder:
         """With the reason, and what may have been meant, for each row that has no result."""
         table, lost = self.matches.table, pl.col("match").is_null()
         day = pl.coalesce("day", "placed_day")
-        latest = table.filter(pl.col("status") != "unplayed")["kickoff"].dt.date().max()
         unplayed = table.filter(status="unplayed")["match"].implode()
-        is_ahead = (lost & (day >= pl.lit(latest, pl.Date)).fill_null(True)) | pl.col(
-            "match"
-        ).is_in(unplayed)
+        is_ahead = (lost & (day >= self._last_result()).fill_null(True)) | pl.col("match").is_in(
+            unplayed
+        )
         rows = rows.with_columns(left_out(is_ahead, NO_RESULT))
         for side in SIDES:
             is_unknown = lost & ~pl.col(f"{side}_key").is_in(list(self._teams))
@@ -200,6 +199,22 @@ class Finder:
         rows = rows.join(nearest, "_bet", "left", maintain_order="left")
         return rows.with_columns(left_out(lost, "no such match on that date", hint)).drop("met")
 
+    def _last_result(self) -> pl.Expr:
+        """For each row: the day of the last result in its teams' league, as files lag unequally."""
+        over = self.matches.table.filter(pl.col("status") != "unplayed")
+        ends = over.group_by("league").agg(end=pl.col("kickoff").dt.date().max())
+        latest = self._meetings.sort("kickoff", "match").unique("home_key", keep="last")
+        by_team = dict(
+            latest.join(ends, left_on="its_league", right_on="league")
+            .select("home_key", "end")
+            .rows()
+        )
+        own = (
+            pl.col(f"{side}_key").replace_strict(by_team, default=None, return_dtype=pl.Date)
+            for side in SIDES
+        )
+        return pl.max_horizontal(own).fill_null(pl.lit(ends["end"].max(), pl.Date))
+
     def _suggestion(self, name: str) -> str:
         own = _folded(pl.Series([name]))[0]
         close = get_close_matches(own, self._teams, 2, 0.6)
@@ -210,7 +225,12 @@ class Finder:
         return f"If '{name}' is {names}, add it to data.aliases."
 
     def _with_teams(self, rows: pl.DataFrame) -> pl.DataFrame:
-        rows = rows.with_columns(team=self._keys(rows["team"]))
+        short = pl.col("shorthand")
+        is_name = (short == pl.col("home_key")) | (short == pl.col("away_key"))
+        rows = rows.with_columns(
+            team=pl.when(is_name).then(short).otherwise(self._keys(rows["team"])),
+            selection=pl.when(is_name).then(pl.lit("home")).otherwise("selection"),
+        ).drop("shorthand")
         is_home, is_away = (pl.col("team") == pl.col(f"{side}_key") for side in SIDES)
         rows = rows.with_columns(left_out(~is_home & ~is_away, "the selection is neither team"))
         return self.with_sides(rows, is_away.fill_null(False)).drop("team", "home_key", "away_key")

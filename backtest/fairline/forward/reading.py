@@ -182,7 +182,7 @@ def as_bets(cells: pl.DataFrame, statistics: Collection[str], style: Style) -> p
     rows = cells.select(
         *(FILE, LINE, "league", "result", "opposes"),
         *(tidy_names(cells[name]) for name in ("strategy", "home", "away")),
-        *meant.select("market", "selection", "team"),
+        *meant.select("market", "selection", "team", "shorthand"),
         typed=pl.concat_str(
             *("date", "home", pl.lit("v"), "away", "market", "side", "selection", "line"),
             pl.lit("at"),
@@ -273,5 +273,6 @@ def _odds(cells: pl.DataFrame, form: OddsFormat) -> pl.Series:
 
 
 def _money(cells: pl.DataFrame, column: str) -> pl.Series:
-    bare = cells.select(FILE, LINE, pl.col(column).str.replace_all(_CURRENCY, ""))
+    amount = pl.col(column).str.replace_all(_CURRENCY, "")
+    bare = cells.select(FILE, LINE, amount.str.replace_all(r"(\d)\s(\d{3})", "${1}${2}"))
     return numbers(with_decimal_points(bare, comma_separated=True), column, Log())

@@ -63,6 +63,8 @@ class Meaning(NamedTuple):
     line: str | None = None
     statistic: str | None = None
     lay: bool = False
+    shorthand: str | None = None
+    """Such as A or X, which means something else if a team has that name."""
 
 
 def meaning(
@@ -130,7 +132,8 @@ def _selection(kind: str | None, words: str, has_line: bool) -> Meaning:
         return either
     kind = kind or ("handicap" if has_line else "result")
     if named := MARKETS[kind].selection_named(word):
-        return Meaning(kind, named, None, line)
+        is_short = word != words and "home" in MARKETS[kind].selections
+        return Meaning(kind, named, None, line, shorthand=words if is_short else None)
     if kind == "winning_margin" and (found := re.fullmatch(r"(.+?) (?:to win )?(by .+)", words)):
         return Meaning(kind, MARKETS[kind].selection_named(f"home {found[2]}"), found[1])
     if "home" in MARKETS[kind].selections and word != "draw":
