@@ -18,6 +18,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from fairline.report.formats import plain
 from fairline.report.parts import (
     Figure,
+    Interactive,
     KeyFigures,
     Listing,
     Notice,
@@ -116,6 +117,8 @@ def _markdown(parts: Sequence[Part], images: dict[Figure, str], depth: int) -> I
             case Section():
                 yield f"{'#' * depth} {_escape(part.title)}"
                 yield from _markdown(part.parts, images, depth + 1)
+            case Interactive():
+                yield from _markdown(part.parts, images, depth)
             case Text():
                 yield _escape(part.text)
             case Notice():

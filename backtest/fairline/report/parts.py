@@ -123,7 +123,17 @@ class Section:
     folded: bool = False
 
 
-Part = Text | Notice | KeyFigures | Table | Figure | Listing | Section
+@dataclass(frozen=True)
+class Interactive:
+    """A template with a script of its own, which reads `part.data`."""
+
+    template: str
+    data: Mapping[str, Any]
+    parts: Sequence[Part]
+    """What stands for it where no script runs: in Markdown and `figures/`."""
+
+
+Part = Text | Notice | KeyFigures | Table | Figure | Listing | Section | Interactive
 
 
 @dataclass(frozen=True)
@@ -142,5 +152,5 @@ def flatten(parts: Sequence[Part]) -> Iterator[Part]:
     """Every part in reading order, each section before what it holds."""
     for part in parts:
         yield part
-        if isinstance(part, Section):
+        if isinstance(part, Section | Interactive):
             yield from flatten(part.parts)
