@@ -1,13 +1,14 @@
 import errno
 import json
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
 import pytest
 
 from fairline.errors import FairlineError
-from fairline.support.folders import check_output, files_in, output_folder
+from fairline.support.folders import check_output, files_in, output_folder, rewrite_files
 
 
 def save(out, text="new", file="a.txt", then=None):
@@ -94,3 +95,37 @@ def test_one_kind_of_output_never_replaces_another(tmp_path):
         pass
     with pytest.raises(FairlineError, match="prediction output, which a run will not replace"):
         check_output(tmp_path / "out", "run")
+
+
+@pytest.mark.parametrize(
+    "change", [lambda file: file.write_text("mine"), lambda file: file.chmod(0o444)]
+)
+def test_a_run_that_was_edited_or_made_read_only_is_not_replaced(tmp_path, change):
+    folder = save(tmp_path / "run", "old")
+    change(folder / "a.txt")
+    with pytest.raises(FairlineError, match="edited or made read-only"):
+        save(folder)
+    assert (folder / "a.txt").read_text() != "new"
+
+
+def test_a_report_is_not_written_through_a_link(tmp_path):
+    folder, own = save(tmp_path / "run"), tmp_path / "own"
+    own.mkdir()
+    (folder / "figures").symlink_to(own)
+    with pytest.raises(FairlineError, match="is a link"), rewrite_files(folder) as staging:
+        (staging / "figures").mkdir()
+        (staging / "figures/a.svg").touch()
+    assert files_in(own) == []
+
+
+def test_saves_at_once_keep_a_file_that_the_user_added(tmp_path):
+    folder = save(tmp_path / "run")
+    (folder / "mine.txt").write_text("mine")
+
+    def attempt(number):
+        with suppress(FairlineError):
+            save(folder, str(number))
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(attempt, range(60)))
+    assert files_in(tmp_path) == ["run/a.txt", "run/manifest.json", "run/mine.txt"]

@@ -23,6 +23,7 @@ from fairline.kernels import ledger
 from fairline.kernels.jit import uncompiled
 from fairline.kernels.lookup import indices
 from fairline.pricing.forecast import Notes
+from fairline.settings.plug_ins import own_randomness
 from fairline.support.arrays import Floats, Ints, run_starts
 
 OUTCOMES = ("loss", "half_loss", "push", "half_win", "win", "void")
@@ -110,8 +111,10 @@ class Ledger:
         self._slips = slips = slips_of(offers, plan.settlement)
         self.entries = no_entries(len(offers))
         if plan.own_rules:
-            self._own_rules = OwnRules(card_of(matches), offers, plan.chances, plan.own_rules)
-            uncompiled(ledger.run_account)(Ledger._size, self, slips, self.entries, float(bankroll))
+            with own_randomness(*(rule for rule, _ in plan.own_rules)):
+                self._own_rules = OwnRules(card_of(matches), offers, plan.chances, plan.own_rules)
+                run = uncompiled(ledger.run_account)
+                run(Ledger._size, self, slips, self.entries, float(bankroll))
         else:
             ledger.run_linear(plan.fixed, plan.fraction, slips, self.entries, float(bankroll))
 

@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import logging
+import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -470,6 +471,8 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")  # a pipe on Windows cannot hold every team's name
     log = logging.getLogger("fairline")
     log.handlers, log.level = [_Messages()], logging.INFO
+    # Stop as Ctrl-C does, which ends the workers and removes a half-written folder.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     atexit.register(_skip_last_collection)
     try:
         app()

@@ -1,6 +1,7 @@
 """Where tasks run: on this machine's cores or on a Dask cluster. The numbers are the same."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
@@ -65,7 +66,12 @@ class Workers:
             answers = (_perform(backtest, *call) for call in calls)
         else:
             answers = self._on_cores(tasks)(delayed(_perform)(backtest, *call) for call in calls)
-        return ((tasks[number], answer) for number, answer in answers)
+        try:
+            yield from ((tasks[number], answer) for number, answer in answers)
+        except BrokenExecutor:
+            raise FairlineError(
+                "A worker was killed, perhaps for want of memory. Run again with `--jobs 1`."
+            ) from None
 
     def _on_cores(self, tasks: Sequence[Task[Work]]) -> Parallel:
         """Kernels release the interpreter's lock, so threads do; users' Python needs processes."""

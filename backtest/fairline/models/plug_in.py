@@ -14,7 +14,7 @@ from fairline.errors import FairlineError
 from fairline.models.base import Model
 from fairline.pricing.distributions import Described, Results
 from fairline.pricing.forecast import Forecast
-from fairline.settings.plug_ins import PlugIn
+from fairline.settings.plug_ins import PlugIn, own_randomness
 from fairline.support.arrays import Ints
 
 
@@ -24,7 +24,8 @@ class PlugInModel(Model, PlugIn):
     reads_prices: ClassVar[bool] = True
 
     def forecast(self, timeline: Timeline) -> Forecast:
-        answers = walk_with_frames(timeline, self._new_model)
+        with own_randomness(self):
+            answers = walk_with_frames(timeline, self._new_model)
         return Forecast.of(self._joined(answers, len(timeline)).played_as(timeline.sport))
 
     def _new_model(self) -> Callable[[pl.DataFrame, pl.DataFrame], Described]:

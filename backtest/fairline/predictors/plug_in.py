@@ -12,7 +12,7 @@ from fairline.clock.timeline import Timeline
 from fairline.data.matches import SIDES
 from fairline.errors import FairlineError
 from fairline.predictors.base import Feature, Named
-from fairline.settings.plug_ins import PlugIn
+from fairline.settings.plug_ins import PlugIn, own_randomness
 from fairline.support.arrays import Floats
 
 
@@ -31,7 +31,8 @@ class PlugInFeature(Feature, PlugIn):
         return self.named(self.label.rpartition(":")[2], timeline).values
 
     def named(self, name: str, timeline: Timeline) -> Named:
-        answers = walk_with_frames(timeline, self._new_feature)
+        with own_randomness(self):
+            answers = walk_with_frames(timeline, self._new_feature)
         columns = {key: np.full(len(timeline), np.nan) for key in answers[0][1]}
         for rows, answer in answers:
             if answer.keys() != columns.keys():

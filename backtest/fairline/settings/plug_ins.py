@@ -4,15 +4,18 @@ import copy
 import hashlib
 import inspect
 import json
+import random
 import sys
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
+from threading import RLock
 from types import ModuleType
 from typing import Any, Self
 
+import numpy as np
 from pydantic import ConfigDict, PrivateAttr, field_validator, model_validator
 
 from fairline.errors import FairlineError, suggest
@@ -20,6 +23,7 @@ from fairline.settings.options import Options, blocks_in, locate, mistake_at
 
 PACKAGE = str(Path(__file__).parents[1])
 
+_GENERATORS = RLock()
 LOADED: set[str] = set()
 """The users' files and modules that this process has run."""
 
@@ -108,13 +112,33 @@ class PlugIn(Options):
         """Report a failure in the user's code by its own file and line."""
         try:
             yield
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             frames = traceback.extract_tb(error.__traceback__)
             own = [f for f in frames if not f.filename.startswith((PACKAGE, "<", sys.base_prefix))]
             own = [frame for frame in own if "site-packages" not in frame.filename]
             where = f" at {own[-1].filename}, line {own[-1].lineno}" if own else ""
             kind = "" if isinstance(error, FairlineError) else f"{type(error).__name__}: "
             raise FairlineError(f"{self.label} failed{where}: {kind}{error}") from error
+
+
+@contextmanager
+def own_randomness(*plug_ins: PlugIn) -> Iterator[None]:
+    """Lend users' code the process's shared generators, seeded, and to one thread at a time.
+
+    Its numbers then depend neither on what ran before it nor on what runs beside it.
+    """
+    with _GENERATORS:
+        states = random.getstate(), np.random.get_state()
+        try:
+            # A file runs once in each process, so a seed that it sets would reach one walk alone.
+            for plug_in in plug_ins:
+                plug_in.target()
+            random.seed(0)
+            np.random.seed(0)
+            yield
+        finally:
+            random.setstate(states[0])
+            np.random.set_state(states[1])
 
 
 def _run(file: str, source: bytes) -> ModuleType:

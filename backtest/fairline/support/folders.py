@@ -1,7 +1,8 @@
 """Output folders that are either complete or absent.
 
 Files are written to a hidden folder beside the target, which takes the target's name only once
-everything is in it. `manifest.json` lists the files, to tell them from any that the user adds.
+everything is in it. `manifest.json` lists the files, with checksums, to tell them from any
+that the user adds or edits.
 """
 
 import json
@@ -9,8 +10,11 @@ import os
 import re
 import secrets
 import shutil
+import stat
+import time
+import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
@@ -24,6 +28,7 @@ from fairline.errors import FairlineError
 FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 RESULTS = Path("results")
+LOCK_TRIES, LOCK_PAUSE = 500, 0.02
 
 Location = str | os.PathLike[str]
 
@@ -51,8 +56,8 @@ def output_folder(
             staging.mkdir(parents=True)
             yield output
             own = {"fairline_output": kind, "format_version": FORMAT_VERSION}
-            listed = {"name": name, **(manifest or {}), **own, "files": files_in(staging)}
-            write_json(listed, staging / MANIFEST)
+            files = {"files": files_in(staging), "checksums": _checksums(staging)}
+            write_json({"name": name, **(manifest or {}), **own, **files}, staging / MANIFEST)
             if out is None:
                 output.path = _take_free_name(staging, target)
             else:
@@ -71,6 +76,11 @@ def rewrite_files(folder: Path) -> Iterator[Path]:
             staging.mkdir()
             yield staging
             manifest, names = read_manifest(folder) or {}, files_in(staging)
+            for link in filter(
+                Path.is_symlink, {(folder / name).parent for name in names} - {folder}
+            ):
+                raise FairlineError(f"{link} is a link to a folder of your own. Remove the link.")
+            manifest["checksums"] = manifest.get("checksums", {}) | _checksums(staging)
             manifest["files"] = sorted({*manifest["files"], *names})
             write_json(manifest, staging / MANIFEST)
             for name in [*names, MANIFEST]:
@@ -97,6 +107,11 @@ def check_output(out: Location | None, kind: str) -> None:
                     f"{out} holds fairline's {held} output, which a {kind} will not replace. "
                     "Give --out a new or empty folder."
                 )
+            if kept := changed_files(target) or _read_only(target):
+                raise FairlineError(
+                    f"{target / kept[0]} was edited or made read-only, so {out} will not be "
+                    "replaced. Give --out another folder."
+                )
             if Path.cwd().is_relative_to(target) or os.path.ismount(target):
                 raise FairlineError(
                     f"{out} is the working folder or a mount point, so it cannot be replaced. "
@@ -117,6 +132,27 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
     except (OSError, ValueError):
         return None
     return manifest if isinstance(manifest, dict) and "fairline_output" in manifest else None
+
+
+def changed_files(folder: Path, ending: str = "") -> list[str]:
+    """An output's files that are there, but no longer as they were saved."""
+    saved = (read_manifest(folder) or {}).get("checksums", {})
+    there = (name for name in saved if name.endswith(ending) and (folder / name).is_file())
+    return [name for name in there if _checksum(folder / name) != saved[name]]
+
+
+def _read_only(folder: Path) -> list[str]:
+    names = ["", *(read_manifest(folder) or {}).get("files", [])]
+    there = (name for name in names if (folder / name).exists())
+    return [name for name in there if not (folder / name).stat().st_mode & stat.S_IWUSR]
+
+
+def _checksums(folder: Path) -> dict[str, int]:
+    return {name: _checksum(folder / name) for name in files_in(folder)}
+
+
+def _checksum(file: Path) -> int:
+    return zlib.crc32(file.read_bytes())
 
 
 def write_json(value: Any, path: Path) -> None:
@@ -184,18 +220,36 @@ def _take_free_name(staging: Path, target: Path) -> Path:
 
 
 def _replace(staging: Path, target: Path, kind: str) -> None:
-    if _move(staging, target):
-        return
-    check_output(target, kind)
-    _copy_added_files(target, staging)
-    earlier = _hidden_beside(target)
+    with _alone_at(target):
+        if _move(staging, target):
+            return
+        check_output(target, kind)
+        _copy_added_files(target, staging)
+        earlier = _hidden_beside(target)
+        try:
+            target.rename(earlier)
+            staging.rename(target)
+        finally:
+            if earlier.exists() and not target.exists():
+                earlier.rename(target)
+            shutil.rmtree(earlier, ignore_errors=True)
+
+
+@contextmanager
+def _alone_at(target: Path) -> Iterator[None]:
+    """A save that slipped in while another had the folder aside would lose the user's files."""
+    lock = target.with_name(f".fairline-saving-{slug(target.name)}")
+    for _ in range(LOCK_TRIES):
+        with suppress(FileExistsError):
+            lock.mkdir()
+            break
+        time.sleep(LOCK_PAUSE)
+    else:
+        raise FairlineError(f"Another run is being saved to {target}. If none is, remove {lock}.")
     try:
-        target.rename(earlier)
-        staging.rename(target)
+        yield
     finally:
-        if earlier.exists() and not target.exists():
-            earlier.rename(target)
-        shutil.rmtree(earlier, ignore_errors=True)
+        lock.rmdir()
 
 
 def _copy_added_files(earlier: Path, staging: Path) -> None:
