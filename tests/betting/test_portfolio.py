@@ -7,13 +7,13 @@ from polars.testing import assert_frame_equal
 
 import fairline
 from builders import OWN_PROBABILITIES, RESULT, START, simulated, table
-from fairline.betting.sides import sides_of
 from fairline.engine.backtest import Backtest
 from fairline.engine.config import Experiment, read_config
 from fairline.engine.recording import record
 from fairline.engine.workers import Workers, quietly
 from fairline.errors import FairlineError
 from fairline.experiment import choose
+from fairline.markets.sides import sides_of
 
 MATCH = {"H": 2.0, "D": 4.0, "A": 4.0, "ph": 0.6, "pd": 0.2, "pa": 0.2}
 OTHER_TEAMS = {"home": "C", "away": "D"}

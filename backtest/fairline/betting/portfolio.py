@@ -15,13 +15,13 @@ from fairline.betting.ledger import REFUSALS, Plan, bets_frame, flat_profits, no
 from fairline.betting.offers import Offers
 from fairline.betting.plug_in import OwnRules
 from fairline.betting.settlement import Settlement
-from fairline.betting.sides import QUESTION, SIDE, sides_of
 from fairline.clock.decisions import Decisions
 from fairline.clock.fair_prices import BookChoice
 from fairline.data.matches import Matches
 from fairline.kernels import ledger
 from fairline.kernels import portfolio as kernel
 from fairline.kernels.jit import uncompiled
+from fairline.markets.sides import QUESTION, SIDE, sides_of
 from fairline.pricing.forecast import Notes
 from fairline.settings.options import OneOrMore, Options
 from fairline.support.arrays import Bools, Floats, Ints, group_numbers, sort_order

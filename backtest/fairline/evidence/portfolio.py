@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fairline.betting.sides import QUESTION, SIDE, sides_of
 from fairline.evidence.record import Record, as_picks
 from fairline.evidence.returns import Returns
 from fairline.evidence.risk import drawdowns
 from fairline.evidence.verdict import FEWEST_WEEKS
+from fairline.markets.sides import QUESTION, SIDE, sides_of
 
 _MEMBER = pl.col("strategy").cast(pl.String)
 

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from fairline.betting.account import Betting
-from fairline.betting.sides import SIDE, sides_of
 from fairline.clock.decisions import last_looks
 from fairline.data.cleaning.options import Seasons
 from fairline.data.cleaning.soundness import require_sound
@@ -33,6 +32,7 @@ from fairline.forward.judging import (
 from fairline.forward.reading import left_out
 from fairline.forward.scrutiny import Scrutiny, without_late
 from fairline.forward.slips import SAME_BET, SUPERSEDED, Saved, Slips, find
+from fairline.markets.sides import SIDE, sides_of
 from fairline.results.provenance import provenance
 from fairline.results.run import Run
 from fairline.settings.decide import Decide
