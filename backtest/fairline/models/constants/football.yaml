@@ -1,32 +1,175 @@
 scoring: goals
-mismatch: 0.88
-rho: -0.08
+fitted_until: '2019-06-09'
+mismatch: 0.842
+rho: -0.1
 gap:
-  on_scores: {class_drift: 0.011, class_carry: 1.0, class_jump: 0.09, form_sd: 0.21, form_days: 500.0,
-    form_carry: 0.86, founder_sd: 0.53, newcomer_sd: 0.23, pool_sd: 0.06, pool_drift: 0.015, pool_mean: 0.28,
-    moved_carry: 0.72, moved_jump: 0.13, tier_gap: 0.72, newcomer_mean: -0.23, lower_newcomer_mean: -0.083,
-    entry_sd: 0.053, league_sd: 0.02, league_drift: 0.015, tiredness_sd: 0.05, promoted_form: -0.14, relegated_form: 0.097,
-    stretch: 1.11}
-  on_chances: {class_jump: 0.11, form_days: 360.0, form_carry: 0.74, newcomer_sd: 0.24, pool_drift: 0.0075,
-    moved_carry: 0.89, moved_jump: 0.15, newcomer_mean: -0.3, lower_newcomer_mean: -0.13, promoted_form: -0.091,
-    relegated_form: 0.19, stretch: 1.05}
-  on_prices: {class_drift: 0.035, class_jump: 0.063, form_sd: 0.057, form_days: 100.0, form_carry: 0.0,
-    founder_sd: 0.35, newcomer_sd: 0.11, pool_drift: 0.0093, moved_carry: 1.0, moved_jump: 0.089, tier_gap: 0.6,
-    newcomer_mean: -0.25, lower_newcomer_mean: -0.12, entry_sd: 0.024, league_drift: 0.0061, market_sd: 0.045,
-    market_tail: 16.0, score_gain: 0.027, chances_gain: 0.041, early: 0.63, form_share: 0.59, promoted_form: -0.025,
-    relegated_form: -0.011, stretch: 1.01}
+  on_scores:
+    class_drift: 0.0457
+    class_jump: 0.11
+    moved_jump: 0.13
+    form_sd: 0.188
+    founder_sd: 0.397
+    newcomer_sd: 0.246
+    entry_sd: 0.0252
+    pool_drift: 0.0156
+    league_sd: 0.0154
+    league_drift: 0.0166
+    pool_mean: 0.284
+    pool_sd: 0.0458
+    class_carry: 0.998
+    form_carry: 0.8
+    moved_carry: 0.795
+    form_days: 372.0
+    tier_gap: 0.604
+    newcomer_mean: -0.235
+    lower_newcomer_mean: -0.0794
+    promoted_form: -0.1
+    relegated_form: 0.0621
+    stretch: 1.06
+  on_chances:
+    class_drift: 0.0357
+    class_carry: 1.0
+    class_jump: 0.118
+    form_sd: 0.218
+    form_days: 357.0
+    form_carry: 0.793
+    founder_sd: 0.353
+    newcomer_sd: 0.273
+    pool_sd: 0.0464
+    pool_drift: 0.0141
+    pool_mean: 0.258
+    moved_carry: 0.984
+    moved_jump: 0.101
+    tier_gap: 0.506
+    newcomer_mean: -0.173
+    lower_newcomer_mean: -0.0849
+    league_sd: 0.0145
+    league_drift: 0.0165
+    promoted_form: -0.0824
+    relegated_form: 0.183
+    stretch: 1.03
+  on_prices:
+    market_sd: 0.078
+    market_tail: 7.25
+    score_gain: 0.0298
+    early: 0.733
+    form_share: 0.494
+    chances_gain: 0.0437
+    class_drift: 0.0464
+    class_carry: 1.0
+    class_jump: 0.16
+    form_sd: 0.128
+    form_days: 102.0
+    form_carry: 0.0209
+    founder_sd: 0.582
+    newcomer_sd: 0.3
+    pool_drift: 0.0158
+    moved_carry: 0.936
+    moved_jump: 0.148
+    tier_gap: 0.765
+    newcomer_mean: -0.226
+    lower_newcomer_mean: -0.104
+    league_drift: 0.0163
+    promoted_form: -0.0301
+    relegated_form: -0.004
+    stretch: 0.986
   weights:
-    shots: {score: 1.03, shots_on_target: 0.67, shots: 1.3, slope: 0.55}
-    xg: {score: 0.44, xg: 1.41, slope: 0.76}
-    both: {score: 0.51, shots_on_target: 0.49, shots: 0.42, xg: 1.15, slope: 0.69}
+    shots:
+      shots_on_target: 0.319
+      shots: 1.28
+      slope: 0.544
+    xg:
+      score: 0.6
+      xg: 1.0
+      slope: 0.8
+    both:
+      score: 0.482
+      shots_on_target: 0.43
+      shots: 0.402
+      xg: 1.05
+      slope: 0.718
 level:
-  on_scores: {class_drift: 0.034, class_carry: 0.96, class_jump: 0.015, form_sd: 0.066, form_days: 330.0,
-    form_carry: 0.8, founder_sd: 0.035, newcomer_sd: 0.041, pool_sd: 0.3, pool_drift: 0.009, pool_mean: 1.0,
-    moved_carry: 0.4, moved_jump: 0.05, entry_sd: 0.02, league_sd: 0.05, league_drift: 0.008, tiredness_sd: 0.02}
-  on_prices: {class_drift: 0.027, class_carry: 0.7, class_jump: 0.018, form_sd: 0.025, form_days: 29.0,
-    founder_sd: 0.07, newcomer_sd: 0.04, pool_drift: 0.034, moved_carry: 1.0, league_drift: 0.0016, market_sd: 0.023,
-    score_gain: 0.0034, chances_gain: 0.0064, early: 0.27, form_share: 0.21}
+  on_scores:
+    class_drift: 0.00671
+    class_jump: 0.0222
+    moved_jump: 0.0306
+    form_sd: 0.0693
+    founder_sd: 0.0385
+    newcomer_sd: 0.0479
+    entry_sd: 0.00512
+    pool_drift: 0.0185
+    league_sd: 0.0359
+    league_drift: 0.003
+    pool_mean: 0.924
+    pool_sd: 0.0475
+    class_carry: 1.0
+    form_carry: 0.8
+    moved_carry: 0.48
+    form_days: 264.0
+    tier_gap: 0.0224
+    newcomer_mean: -0.0109
+    lower_newcomer_mean: -0.0133
+    promoted_form: -0.0211
+    relegated_form: -0.0134
+    stretch: 1.01
+  on_chances:
+    class_drift: 0.00551
+    class_carry: 0.925
+    class_jump: 0.0185
+    form_sd: 0.0708
+    form_days: 348.0
+    form_carry: 0.766
+    founder_sd: 0.0397
+    newcomer_sd: 0.0468
+    pool_sd: 0.0383
+    pool_drift: 0.0185
+    pool_mean: 0.88
+    moved_carry: 0.436
+    moved_jump: 0.0252
+    tier_gap: -0.00567
+    newcomer_mean: -0.00762
+    lower_newcomer_mean: -0.00751
+    league_sd: 0.0457
+    promoted_form: -0.0238
+    relegated_form: -0.00481
+    stretch: 1.01
+  on_prices:
+    market_sd: 0.0568
+    market_tail: 2.47
+    score_gain: 0.00415
+    early: 0.395
+    form_share: 0.456
+    chances_gain: 0.00516
+    class_carry: 0.709
+    class_jump: 0.0388
+    form_sd: 0.087
+    form_days: 63.9
+    form_carry: 0.281
+    founder_sd: 0.0545
+    newcomer_sd: 0.0981
+    pool_drift: 0.00693
+    pool_mean: 0.759
+    moved_carry: 0.59
+    moved_jump: 0.032
+    tier_gap: 0.000988
+    newcomer_mean: -0.0238
+    lower_newcomer_mean: -0.0264
+    promoted_form: -0.0548
+    relegated_form: -0.0129
+    stretch: 1.01
   weights:
-    shots: {score: 0.92, shots_on_target: 0.41, shots: 0.45, slope: 0.45}
-    xg: {score: 1.02, xg: 0.59, slope: 0.95}
-    both: {score: 0.82, shots_on_target: 0.09, shots: 1.19, xg: 1.2, slope: 0.55}
+    shots:
+      score: 0.906
+      shots_on_target: 0.817
+      shots: 0.878
+      slope: 0.268
+    xg:
+      score: 0.6
+      xg: 1.0
+      slope: 0.8
+    both:
+      score: 0.774
+      shots_on_target: 0.622
+      shots: 1.32
+      xg: 4.05
+      slope: 0.228
