@@ -13,6 +13,7 @@ from fairline.errors import FairlineError
 FILE = "_file"
 LINE = "_line"
 ROW = "_row"
+_SEASON = r"(^|[-_ ])(\d{4}|\d\d[-_]\d\d)($|[-_ ])"
 
 Kind = Literal["row", "match", "price", "value", "join", "notice"]
 
@@ -67,11 +68,20 @@ class Log:
         return pl.concat([empty, *self.parts]).unique().sort(*schema)
 
 
+def short_file() -> pl.Expr:
+    """A problem's file without its path, but with a folder that is a season or tells two apart."""
+    file = pl.col("file").str.replace_all("\\", "/", literal=True)
+    name, folder = file.str.extract("([^/]*)$"), file.str.extract("([^/]+)/[^/]*$")
+    is_needed = folder.str.contains(_SEASON) | (file.n_unique().over(name) > 1)
+    return pl.concat_str(pl.when(is_needed).then(folder), name, separator="/", ignore_nulls=True)
+
+
 def counted(problems: pl.DataFrame) -> list[dict[str, Any]]:
     """How often each reason came up, with the `detail` of its first case and where that is."""
-    where = pl.format(" ({}, line {})", pl.col("file").str.extract(r"([^/\\]*)$"), "line")
+    where = pl.format(" ({}, line {})", "file", "line")
     first = (pl.col("detail") + where.fill_null("")).first().str.strip_chars()
-    counts = problems.group_by("kind", "reason").agg(count=pl.len(), detail=first)
+    named = problems.with_columns(file=short_file())
+    counts = named.group_by("kind", "reason").agg(count=pl.len(), detail=first)
     return counts.sort("kind", "reason").to_dicts()
 
 

@@ -24,9 +24,9 @@ def for_terminal(matches: Matches) -> list[Part]:
         listed.append(Text(f"The first {MOST_PROBLEMS:,}; a run's problems.parquet has them all."))
     counts = counted(problems)
     count_columns = [
-        Column("kind", "Kind"),
-        Column("reason", "Reason"),
-        Column("count", "Count", COUNT),
+        Column("kind", "Affects"),
+        Column("reason", "Problem"),
+        Column("count", "Times", COUNT),
     ]
     return [
         *parts,
@@ -64,6 +64,6 @@ def _coverage(matches: Matches) -> list[Table]:
             "market", index=["season", "book"], values="cell", sort_columns=True
         )
         names = [Column(name, name.replace("_", " ").capitalize()) for name in wide.columns]
-        note = "Matches with a price at the decision / with a later, closing price."
+        note = "Matches with a price to bet at / with a closing price to judge the bet by."
         tables.append(Table(names, wide.sort("season", "book").to_dicts(), "Prices", note))
     return tables
