@@ -7,6 +7,8 @@ import pytest
 import synthetic
 from fairline.errors import FairlineError
 from fairline.results.comparison import compare
+from fairline.results.differences import differences
+from fairline.results.pairs import judged_pairs
 from fairline.results.run import Run
 
 
@@ -58,3 +60,58 @@ def test_runs_with_nothing_in_common_are_refused_but_still_indexed(tmp_path):
     for each in runs:
         each.save(tmp_path / each.name)
     assert "no leaderboard" in (compare(tmp_path).save(tmp_path / "out") / "index.html").read_text()
+
+
+def configured(name, **strategies):
+    config = {"strategies": strategies}
+    return name, replace(synthetic.results(weeks=2), config=config)
+
+
+def test_a_grid_stands_in_place_of_the_default_that_no_trial_used():
+    elo = {"use": "elo", "k": 20, "scale": 400}
+    plain = configured("plain", s={"model": elo})
+    for grid, expected in (
+        ({"model.k": ["10", "30"]}, {"model.k": "a grid of 10, 30"}),
+        ({"model": ["poisson", "pi"]}, {"model": "a grid of poisson, pi"}),
+    ):
+        found = differences(dict([plain, configured("grid", s={"model": elo, "grid": grid})]))
+        stated = {key: row["grid"] for key, row in found.items() if row["grid"]}
+        assert stated == {f"strategies.s.{key}": value for key, value in expected.items()}
+
+
+def test_strategies_of_other_names_show_only_what_sets_them_apart():
+    def block(use, **options):
+        return {"model": {"use": use, **options}, "staking": {"use": "flat", "stake": 1}}
+
+    first = configured("a", slow=block("elo", k=10, scale=400))
+    second = configured("b", fast=block("elo", k=30, scale=400), goals=block("poisson", ridge=1))
+    assert differences(dict([first, second])) == {
+        "strategies.slow": {"a": "model.use: elo; model.k: 10", "b": None},
+        "strategies.fast": {"a": None, "b": "model.use: elo; model.k: 30"},
+        "strategies.goals": {"a": None, "b": "model.use: poisson"},
+    }
+
+
+def test_the_terminal_shows_a_difference_deep_in_a_long_value(capsys):
+    runs = [run("a", 0.1), run("b", 0.1)]
+    for each, odds in zip(runs, (2, 3), strict=True):
+        each.results.config["data"] = {"where": f"{'x' * 80} odds < {odds} {'y' * 80}"}
+    compare(runs).show()
+    printed = capsys.readouterr().out
+    assert "odds < 2" in printed and "odds < 3" in printed
+
+
+def test_more_pairs_ask_for_more_evidence():
+    strategies = compare([run("sharp", 0.02), run("blunt", 0.5)]).strategies
+    [alone], [among_many] = (judged_pairs(strategies, count) for count in (2, 10**30))
+    assert (alone["verdict"], alone["better"]["clv"]) == ("differs", "sharp/elo")
+    assert set(alone["better"].values()) == {"sharp/elo"}
+    assert among_many["verdict"] == "no clear difference"
+
+
+def test_a_few_lost_bets_are_no_clear_difference():
+    many, few = run("many", 0.1), run("few", 0.1)
+    lost = few.results.bets.filter(pl.col("flat_profit") < 0).unique("week").head(12)
+    [pair] = compare([many, Run(replace(few.results, bets=lost))]).summary["pairs"]
+    assert pair["flat_roi_ci"][0] > 0
+    assert pair["verdict"] == "no clear difference"

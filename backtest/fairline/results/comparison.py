@@ -16,13 +16,14 @@ import polars as pl
 from fairline.errors import FairlineError
 from fairline.evidence.claims import count_tests
 from fairline.evidence.record import Record, placed_and_not
-from fairline.evidence.summary import Evidence, paired, weigh
+from fairline.evidence.summary import Evidence, weigh
 from fairline.report import comparison_page
-from fairline.report.formats import settings, settings_line
 from fairline.report.lineup import leaders
 from fairline.report.page import html, write_page
 from fairline.report.parts import Page, Part
 from fairline.results.base import Result
+from fairline.results.differences import differences
+from fairline.results.pairs import judged_pairs
 from fairline.results.run import LABELS, Run
 from fairline.support.folders import Location, read_manifest
 
@@ -74,8 +75,12 @@ class Comparison(Result):
             "portfolios_left_out": [
                 label for label, run in self.runs.items() if run.results.portfolio_bets is not None
             ],
-            "pairs": paired(leaders(self.strategies)),
-            "differences": self._differences(),
+            "pairs": judged_pairs(leaders(self.strategies), len(self.strategies)),
+            "books": {
+                strategy.name: sorted(strategy.returns.bets["book"].drop_nulls().unique())
+                for strategy in self.strategies
+            },
+            "differences": differences({label: run.results for label, run in self.runs.items()}),
         }
 
     def _parts(self) -> list[Part]:
@@ -111,25 +116,6 @@ class Comparison(Result):
                 row["link"] = quote(Path(path).as_posix())
             rows.append(row | {"credit": run.results.manifest["credit"]})
         return rows
-
-    def _differences(self) -> dict[str, dict[str, str | None]]:
-        """Each run's value of every setting, version and file hash that is not the same in all."""
-        facts = {}
-        names = [set(run.results.config["strategies"]) for run in self.runs.values()]
-        in_all = set.intersection(*names)
-        for label, run in self.runs.items():
-            manifest = run.results.manifest
-            files = {**manifest["data"], **manifest["plug_ins"]}
-            hashes = {file: digest[:12] for file, digest in files.items()}
-            about = {"versions": manifest["versions"], "file": hashes}
-            about["strategies"] = {
-                name: block if name in in_all else settings_line(block)
-                for name, block in run.results.config["strategies"].items()
-            }
-            facts[label] = settings({**run.results.config, "name": None, **about})
-        keys = dict.fromkeys(key for own in facts.values() for key in own)
-        values = {key: {label: own.get(key) for label, own in facts.items()} for key in keys}
-        return {key: row for key, row in values.items() if len(set(row.values())) > 1}
 
 
 def _runs_in(folder: Path) -> list[Path]:
