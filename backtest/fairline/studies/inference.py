@@ -77,7 +77,11 @@ def _normal_log_likelihood(squares: float, weight: Floats) -> float:
 
 
 def coefficients(fit: Fit) -> list[dict[str, Any]]:
-    """A row for each parameter. `ratio` is an odds ratio, or a Poisson fit's rate ratio."""
+    """A row for each parameter.
+
+    `ratio` is an odds ratio, or a Poisson fit's rate ratio, for one more unit of the term.
+    `step_ratio` is the same for a rise of `step`, which is of a size that the data holds.
+    """
     names, values, root, df = fit.estimates
     errors = np.linalg.norm(root, axis=1)
     bounds = values[:, None] + np.outer(errors, [-1, 1]) * critical_value(fit.estimates)
@@ -87,8 +91,24 @@ def coefficients(fit: Fit) -> list[dict[str, Any]]:
         columns["interval"] = bounds
         if fit.link != "identity":
             columns |= {"ratio": np.exp(values), "ratio_interval": np.exp(bounds)}
+            steps = _steps(fit)
+            columns |= {"step": steps, "step_ratio": np.exp(values * steps)}
+            columns["step_ratio_interval"] = np.exp(bounds * steps[:, None])
     return [
         {"term": name}
         | {k: v[at].tolist() if np.isfinite(v[at]).all() else None for k, v in columns.items()}
         for at, name in enumerate(names)
     ]
+
+
+def _steps(fit: Fit) -> Floats:
+    """For an amount, the largest power of ten within two standard deviations. Else 1."""
+    steps: dict[str, float] = {}
+    for feature in (name for name, levels in fit.levels.items() if levels is None):
+        values = fit.column(feature)
+        if feature not in fit.inputs or not (spread := values.std()):
+            continue
+        step = 10.0 ** math.floor(math.log10(2 * spread))
+        step = max(step, 1.0) if (values == values.round()).all() else step
+        steps |= dict.fromkeys([feature, *(f"{feature} ({one})" for one in fit.classes)], step)
+    return np.array([steps.get(name, 1.0) for name in fit.estimates.names])

@@ -13,7 +13,7 @@ from pydantic import Field
 from fairline.clock.decisions import opening_looks
 from fairline.clock.timeline import Shared, Timeline
 from fairline.data.matches import Matches
-from fairline.data.problems import FILE, LINE, Log
+from fairline.data.problems import FILE, LINE, Log, place, short_file
 from fairline.data.reading.cells import mostly_numbers, tidy_names
 from fairline.data.reading.layout import Layout
 from fairline.data.sources.base import SOURCES, Source
@@ -98,11 +98,18 @@ def _from_matches(data: Source, columns: list[str], form: Features, named: Named
 def _problems(problems: pl.DataFrame) -> list[str]:
     """A sentence for each kind of thing that reading set aside."""
     notes = []
-    for (reason,), rows in problems.group_by("reason", maintain_order=True):
+    named = problems.with_columns(file=short_file())
+    for (reason,), rows in named.group_by("reason", maintain_order=True):
         line, detail = rows["line"][0], rows["detail"][0]
-        times = f" ({rows.height:,} times; the first is shown)" if rows.height > 1 else ""
-        where = f", at {rows['file'][0]}, line {line}" if line else ""
-        notes.append(f"{reason[0].upper()}{reason[1:]}{times}: {detail.rstrip('.')}{where}.")
+        if reason == "left out by `where`":
+            # The filter's SQL is in the saved config; a reader wants only the count.
+            counts = " and ".join(text.split()[0] for text in rows["detail"])
+            notes.append(f"The study's filter left out {counts} rows.")
+            continue
+        times = f", {rows.height:,} times. The first" if rows.height > 1 else ""
+        where = f" ({place(rows['file'][0], line)})" if line else ""
+        note = f"{reason[0].upper()}{reason[1:]}{times}: {detail.rstrip('.')}{where}."
+        notes.append(note.replace("`", "'"))
     return notes
 
 

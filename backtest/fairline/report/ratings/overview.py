@@ -81,11 +81,11 @@ def notices(ratings: RatingsOverview) -> list[Notice]:
     if (days := (ratings.as_of - ratings.last_result).days) > STALE_DAYS:
         found.append(Notice(f"The last result is {days:,} days old.", title="Stale."))
     if len({ranking.pool for ranking in ratings.rankings}) > 1:
-        text = "Each pool of leagues is rated apart, so ratings from two pools cannot be compared."
+        text = "Each table is rated on its own, so ratings from two tables cannot be compared."
         found.append(Notice(text, "neutral"))
     problems = ratings.problems
     if count := problems["kind"].is_in(["row", "match", "join"]).sum():
-        text = f"Reading set aside {count:,} rows, matches or joins. `fairline check` lists them."
+        text = f"{count:,} faulty rows were left out. The command fairline check lists them."
         found.append(Notice(text))
     if ratings.with_grids:
         text = f"Rated at their own settings, without the grid: {', '.join(ratings.with_grids)}."

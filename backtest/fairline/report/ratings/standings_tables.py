@@ -20,9 +20,9 @@ def columns(standings: Standings) -> list[Column]:
     own = [name for name in table.columns[2:] if name not in {column.key for column in _RECORD}]
     number = Number(0 if table.select(pl.col("rating").abs().max()).item() > 100 else 3)
     titles = {name: name.replace("_", " ").capitalize().replace("gwp", "GWP") for name in own}
-    titles["error"] = "Standard error"
+    titles["error"] = "Give or take (standard error)"
     ratings = [Column(name, titles[name], number) for name in own]
-    return [Column("rank", "Rank", COUNT), Column("team", "Team"), *ratings, *_RECORD]
+    return [Column("team", "Team"), Column("rank", "Rank", COUNT), *ratings, *_RECORD]
 
 
 def table(standings: Standings, note: str) -> Part:
@@ -33,4 +33,8 @@ def table(standings: Standings, note: str) -> Part:
 
 def unlinked(standings: Standings) -> list[Notice]:
     groups = standings.groups
-    return [Notice(describe_groups(groups), title="Disconnected.")] if len(groups) > 1 else []
+    return (
+        [Notice(describe_groups(groups), title="Some teams cannot be compared.")]
+        if len(groups) > 1
+        else []
+    )

@@ -35,14 +35,16 @@ class Teams(NamedTuple):
 def page(
     summary: Summary, fit: Fit, simple: SimpleFits | None, teams: Teams | None, credit: str
 ) -> Page:
-    estimates: list[Part] = [tables.coefficients(summary)]
+    estimates: list[Part] = [tables.coefficients(summary), *tables.notes(summary)]
     if summary["trace"]:
-        estimates.append(Section("Newton-Raphson steps", [tables.trace(summary)], True))
+        estimates.append(
+            Section("How the fit was reached (Newton-Raphson steps)", [tables.trace(summary)], True)
+        )
     sections: dict[str, Sequence[Part]] = {
         "Estimates": estimates,
-        "Fit": [tables.measures(summary), *_fit(summary, fit)],
         "Teams": _teams(teams) if teams else [],
         "Effects": _effects(fit, summary["target"], simple),
+        "Fit": [tables.measures(summary), *_fit(summary, fit)],
         "Data": _data(fit, summary["target"]),
     }
     return Page(
@@ -51,7 +53,7 @@ def page(
         [Section(title, parts) for title, parts in sections.items() if parts],
         tables.notices(summary),
         credit,
-        watermark="in-sample" + ", simulated data" * summary["simulated"],
+        watermark="not a backtest" + ", simulated data" * summary["simulated"],
     )
 
 
@@ -99,7 +101,9 @@ def _misses(fit: Fit, target: str) -> list[Figure]:
         first.line([fitted.min(), fitted.max()], [fitted.min(), fitted.max()], GREY, linewidth=0.9)
     variance = (fitted if fit.link == "log" else 1.0) * fit.weight.mean() / fit.weight[rows]
     how_to_read = f"Look for a bend or a funnel: the errors assume an even cloud about zero.{note}"
-    with chart("Residuals", how_to_read, f"Fitted {target}", "Pearson residual") as second:
+    with chart(
+        "Residuals", how_to_read, f"Fitted {target}", "Miss, scaled (Pearson residual)"
+    ) as second:
         second.axes.scatter(fitted, (y - fitted) / np.sqrt(variance), **effect_charts.DOTS)
         second.zero()
     return [first.figure, second.figure]
@@ -108,7 +112,7 @@ def _misses(fit: Fit, target: str) -> list[Figure]:
 def _calibration(own: list[Event], fit: Fit) -> Figure:
     how_to_read = (
         "How often each fitted probability came true. A calibrated model stays near the diagonal"
-        f"{'' if fit.classes else ', and in the band nine times in ten'}. In-sample, most do."
+        f"{'' if fit.classes else ', and in the band nine times in ten'}. On past rows, most do."
     )
     with chart("Calibration", how_to_read, "Fitted probability", "Share that came true") as drawing:
         drawing.line([0, 1], [0, 1], GREY, linewidth=0.9)
@@ -159,7 +163,7 @@ def _roc(own: list[Event], fit: Fit) -> Figure:
         "Each point is one threshold. The area underneath (AUC) is the chance that a yes is rated "
         "above a no: 0.5, the diagonal, is guessing."
     )
-    with chart("ROC curve", how_to_read, "False positive rate", "True positive rate") as drawing:
+    with chart("ROC curve", how_to_read, "Noes wrongly called", "Yeses caught") as drawing:
         drawing.line([0, 1], [0, 1], GREY, linewidth=0.9)
         for event, colour in zip(own, cycle(PALETTE)):
             rates = roc(event, fit.weight)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fairline.report.formats import COUNT, P_VALUE, SHARE, Number, is_missing
-from fairline.report.parts import Column, KeyFigure, KeyFigures, Notice, Part, Table, Text
+from fairline.report.parts import Column, KeyFigure, KeyFigures, Notice, Part, Section, Table, Text
 
 Summary = dict[str, Any]
 
@@ -49,8 +49,8 @@ _MEASURES = {
 def subtitle(summary: Summary) -> str:
     kind = {"bradley_terry": "Bradley-Terry", "poisson": "Poisson"}.get(summary["model"])
     return (
-        f"An in-sample {kind or summary['model']} fit of '{summary['target']}' on "
-        f"{summary['rows']:,} rows."
+        f"What explains '{summary['target']}' in {summary['rows']:,} past rows, by "
+        f"{'an' if summary['model'] == 'ordinal' else 'a'} {kind or summary['model']} fit."
     )
 
 
@@ -61,45 +61,58 @@ def _quoted(names: list[str]) -> str:
 
 def notices(summary: Summary) -> list[Notice]:
     text = (
-        "It is scored on the rows that it was fitted to, which flatters it. `fairline run` tests "
-        "a model on matches that it has not seen."
+        "The model is marked on the same results that it learnt from, which flatters it. Only a "
+        "backtest shows how it does on matches that it has not seen."
     )
-    found = [Notice(text, "neutral", "In-sample: this is not a backtest.")]
+    found = [Notice(text, "neutral", "This is not a backtest.")]
     if late := summary["not_pre_match"]:
-        text = (
-            f"It uses {_quoted(late)}, not declared as known before the outcome. List any that "
-            "are under data.pre_match."
-        )
+        text = f"Nothing says that {_quoted(late)} can be known before the result."
         found.insert(0, Notice(text, title="This study describes results and cannot be bet on."))
     if summary["simulated"]:
         found.append(Notice("These matches are made up.", title="Simulated."))
     for term, others in summary["collinear"].items():
         cause = f"is a combination of {_quoted(others)}" if others else "is the same in every row"
         text = f"'{term}' {cause}, so it has no estimate of its own and is left out."
-        found.append(Notice(text, title="Collinear."))
+        found.append(Notice(text, title="Nothing new."))
     if high := [term for term, vif in summary["vif"].items() if vif > HIGH_VIF]:
-        text = f"The VIF is over {HIGH_VIF} for {_quoted(high)}: their estimates are unstable."
-        found.append(Notice(text, title="Nearly collinear."))
-    return found + [Notice(note, "neutral") for note in summary["notes"]]
+        text = f"The effects of {_quoted(high)} are hard to tell from the others'."
+        found.append(Notice(text, title="Features overlap."))
+    return found
+
+
+def notes(summary: Summary) -> list[Part]:
+    """What was left out or assumed, which follows the estimates."""
+    texts = [*summary["notes"]]
+    if summary["not_pre_match"]:
+        texts.append(
+            "If a feature is known before the result, list it under pre_match in the config."
+        )
+    return [Section("Notes on the data and the fit", [*map(Text, texts)])] if texts else []
 
 
 def coefficients(summary: Summary) -> Table:
     rows = [row | {"vif": summary["vif"].get(row["term"])} for row in summary["coefficients"]]
     columns = [
         Column("term", "Term"),
-        Column("estimate", "Estimate", ESTIMATE, "interval"),
+        Column("estimate", "Estimate, per unit", ESTIMATE, "interval"),
         Column("std_error", "Standard error", ROUGH),
         Column("statistic", "t" if "residual_df" in summary else "z", Number(3)),
         Column("p_value", "p", P_VALUE),
     ]
-    note = "Intervals are 95%."
+    note = "Ranges are 95% intervals. A p above 0.05 means that the effect could well be luck."
     if "ratio" in rows[0]:
         kind = "rate" if summary["model"] == "poisson" else "odds"
-        columns.append(Column("ratio", f"{kind.capitalize()} ratio", ROUGH, "ratio_interval"))
-        note += f" One more unit of a term multiplies the {kind} by its {kind} ratio."
+        title = f"{kind.capitalize()} ratio"
+        ratio = Column("step_ratio", title, Significant(3), "step_ratio_interval")
+        columns[1:1] = [Column("rise", "Rise"), ratio]
+        for row in rows:
+            is_baseline = row["term"].startswith(("intercept", "threshold "))
+            row["rise"] = None if is_baseline else Significant(1)(row["step"])
+        note += f" The rise shown multiplies the {kind} by the {kind} ratio: 1 is no effect."
+        note += " Odds here are the chance for over the chance against." * (kind == "odds")
     if summary["vif"]:
-        columns.append(Column("vif", "VIF", Number(2)))
-        note += " VIF is how many times overlap with the other terms inflates a term's variance."
+        columns.append(Column("vif", "Overlap (VIF)", Number(2)))
+        note += f" Overlap is 1 for a term unlike the others; over {HIGH_VIF} is shaky."
     if references := summary["references"]:
         note += f" Measured against: {', '.join(references)}."
     return Table(columns, rows, note=note)
@@ -115,8 +128,12 @@ def measures(summary: Summary) -> KeyFigures:
         "lr_statistic": test("lr_p_value", f"{model_df}"),
         "f_statistic": test("f_p_value", f"{model_df} and {residual_df}"),
         "residual_std_error": f"{residual_df} df",
-        "accuracy": f"{SHARE(summary.get('majority_accuracy'))} for the commonest class",
-        "auc": "" if summary.get("threshold") else "mean of the classes",
+        "accuracy": f"{SHARE(summary.get('majority_accuracy'))} by always picking the commonest",
+        "auc": "0.5 is guessing" + "; mean of the outcomes" * (not summary.get("threshold")),
+        "aic": "lower is better, on the same rows",
+        "mcfadden_r2": "0 explains nothing",
+        "r2": "the share of the variation explained",
+        "null_log_likelihood": "with no features",
     }
     return KeyFigures(
         [
@@ -142,4 +159,10 @@ def trace(summary: Summary) -> Table:
 
 
 def for_terminal(summary: Summary) -> list[Part]:
-    return [Text(subtitle(summary)), *notices(summary), coefficients(summary), measures(summary)]
+    return [
+        Text(subtitle(summary)),
+        *notices(summary),
+        coefficients(summary),
+        measures(summary),
+        *notes(summary),
+    ]
