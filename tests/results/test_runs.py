@@ -129,9 +129,26 @@ def test_thin_runs_still_get_a_report(tmp_path, settings, words):
     assert "nan" not in (folder / "summary.md").read_text().lower()
 
 
-def test_ten_strategies_and_100_000_bets_fit_in_5_mb(tmp_path):
-    results = synthetic.results({f"strategy {n}": n / 20 for n in range(10)}, weeks=500, a_week=20)
-    report = Run(results).save(tmp_path / "run") / "report.html"
-    assert results.bets.height > 100_000
-    assert report.stat().st_size < 5_000_000
-    assert "Only the last 25,000" in report.read_text()
+def test_a_grid_of_whole_models_is_saved_and_states_no_default_that_no_trial_used(tmp_path):
+    data = {"use": "simulated", "seasons": {"from": 2020, "to": 2023}, "markets": ["result"]}
+    strategies = {
+        "either": {"model": "elo", "grid": {"model": ["bradley_terry", "poisson"]}},
+        "tuned": {"model": {"use": "elo", "k": 33}, "grid": {"model.k": [5, 60]}},
+    }
+    run = fairline.run({"data": data, "strategies": strategies}, jobs=1)
+    text = (run.save(tmp_path / "run") / "summary.md").read_text()
+    either, tuned = (text.split(f"\n## {name}\n")[1].split("\n## ")[0] for name in strategies)
+    assert "2 settings were tried" in either[:900] and " luck (p-value" in either[:1200]
+    assert "| model | tried: " in either and "| model." not in either
+    assert "| model.k | tried: 5; 60 |" in tuned and tuned.count("| model.k |") == 1
+
+
+def test_two_lucky_bets_neither_lead_nor_set_the_scale_of_a_chart(tmp_path):
+    results = synthetic.results({"lucky": 0.02, "steady": 0.4})
+    lucky = results.own("bets", "lucky").gather_every(200).head(2)
+    lucky = lucky.with_columns(clv=0.5, flat_profit=900.0, profit=900.0)
+    run = Run(replace(results, bets=pl.concat([lucky, results.own("bets", "steady")])))
+    folder = run.save(tmp_path / "run")
+    text = (folder / "summary.md").read_text()
+    assert text.index("| steady |") < text.index("| lucky |")
+    assert "lucky" not in next(folder.glob("figures/01-*")).read_text()

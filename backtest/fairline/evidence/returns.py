@@ -44,7 +44,7 @@ class Returns:
         return replace(mean, least=-1.0)
 
     def flat_roi(self, subset: Subset = ALL) -> Estimate:
-        variance = float(self._level_variance[subset].sum())
+        variance = float(self.level_variance[subset].sum())
         mean = weekly_mean(self.week[subset], self.level[subset], variance=variance)
         return replace(mean, least=-1.0)
 
@@ -90,7 +90,8 @@ class Returns:
         return float(self.bets.select(gross * (1 - rate * in_profit)).to_series().to_numpy().mean())
 
     @cached_property
-    def _level_variance(self) -> Floats:
+    def level_variance(self) -> Floats:
+        """Each bet's share of the least variance that level-stake profit can have."""
         return self._implied_variance(pl.when(_BACK).then(1.0).otherwise(1 / (pl.col("odds") - 1)))
 
     def _implied_variance(self, stake: pl.Expr) -> Floats:

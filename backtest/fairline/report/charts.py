@@ -127,7 +127,7 @@ def chart(
         axes.locator_params(nbins=6)
         drawing = Chart(axes, Figure(title, how_to_read, ""))
         yield drawing
-        bottom, top = 0.55, 0.12 + LEGEND_ROW * _add_legend(canvas, drawing.entries)
+        bottom, top = 0.55 if x else 0.32, 0.12 + LEGEND_ROW * _add_legend(canvas, drawing.entries)
         tall = bottom + height + top
         canvas.set_size_inches(WIDTH, tall)
         axes.set_position((left / WIDTH, bottom / tall, 1 - (left + right) / WIDTH, height / tall))

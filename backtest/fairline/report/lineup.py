@@ -1,9 +1,11 @@
 """The strategies on a page: their colours, and which of many get figures of their own."""
 
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from typing import Any
 
 from fairline.evidence.summary import Evidence
+from fairline.evidence.verdict import FEWEST_BETS, FEWEST_WEEKS
 from fairline.report.charts import Chart, intervals
 from fairline.report.formats import plain
 from fairline.report.palette import FAINT, GREY, INK, PALETTE, colours
@@ -15,15 +17,27 @@ _VERDICT_ORDER = ["edge", "inconclusive", "no_edge"]
 
 
 class Lineup:
-    def __init__(self, strategies: Sequence[Evidence], seed: int, *, in_ink: bool = False) -> None:
+    def __init__(self, strategies: Sequence[Evidence], seed: int) -> None:
         self.all = strategies
         self.seed = seed
         self.featured = leaders(strategies)
         self.colours = colours(strategy.name for strategy in self.featured)
-        if in_ink:
-            self.colours = dict.fromkeys(self.colours, INK)
         self.swatches = {plain(strategy.name): self.colour(strategy) for strategy in strategies}
         self.betting = [strategy for strategy in strategies if len(strategy.returns)]
+        self.charted = [own for own in self.betting if not is_thin(own)] or self.betting
+        """A few lucky bets would set the scale for all."""
+        self.is_named = True
+        """Whether tables and legends must say which strategy they mean."""
+
+    def only(self, strategy: Evidence) -> "Lineup":
+        """For a view of one strategy, in the same colour, or of their portfolio, in ink."""
+        is_portfolio = strategy not in self.all
+        alone = copy(self)
+        alone.all, alone.is_named = [strategy], False
+        alone.featured = [strategy] if is_portfolio or strategy in self.featured else []
+        alone.betting = alone.charted = [strategy] if len(strategy.returns) else []
+        alone.colours = {strategy.name: INK} if is_portfolio else self.colours
+        return alone
 
     def colour(self, strategy: Evidence) -> str:
         return self.colours.get(strategy.name, GREY)
@@ -46,13 +60,13 @@ class Lineup:
         note: str = "",
     ) -> Table:
         named = [{**row, "strategy": strategy.name} for strategy, row in rows]
-        return Table([STRATEGY, *columns], named, title, note, self.swatches)
+        return Table([*[STRATEGY] * self.is_named, *columns], named, title, note, self.swatches)
 
     def lines(self, drawing: Chart, series: Iterable[tuple[Evidence, Any, Any]]) -> None:
         """Draw each (strategy, x, y)."""
         for strategy, x, y in series:
             if strategy.name in self.colours:
-                drawing.line(x, y, self.colour(strategy), strategy.name)
+                drawing.line(x, y, self.colour(strategy), strategy.name * self.is_named)
             else:
                 drawing.line(x, y, FAINT, linewidth=0.8, zorder=1.5)
 
@@ -63,7 +77,7 @@ class Lineup:
         rows = [
             (s.name, s.summary[key], s.summary[f"{key}_ci"], self.colour(s))
             for s in self.all
-            if s.summary[key] is not None
+            if s.summary[key] is not None and (s in self.charted or not percent)
         ]
         if len(rows) < 2:
             return []
@@ -86,7 +100,19 @@ def leaders(strategies: Sequence[Evidence]) -> list[Evidence]:
 
 
 def standing(strategy: Evidence) -> tuple[float, ...]:
-    """Best first: by verdict, then by the low end of CLV or else of ROI, then by log loss."""
+    """Best first: by verdict, then by the low end of CLV or else of ROI, then by log loss.
+
+    Those with too few bets for a verdict come last, however well they did.
+    """
     own = strategy.summary
     low = (own["clv_ci"] or own["flat_roi_ci"] or [-1e9])[0]
-    return not own["bets"], _VERDICT_ORDER.index(own["verdict"]), -low, own.get("log_loss") or 1e9
+    verdict = _VERDICT_ORDER.index(own["verdict"])
+    if is_thin(strategy):
+        return 1, -len(strategy.returns), 0, own.get("log_loss") or 1e9
+    return 0, verdict, -low, own.get("log_loss") or 1e9
+
+
+def is_thin(strategy: Evidence) -> bool:
+    """Whether it has too few bets for a verdict."""
+    weeks = strategy.returns.bets["week"]
+    return len(weeks) < FEWEST_BETS or weeks.n_unique() < FEWEST_WEEKS

@@ -10,12 +10,13 @@ from fairline.evidence.summary import Evidence
 from fairline.report.charts import chart
 from fairline.report.formats import COUNT, MONEY, RETURN, SHARE
 from fairline.report.lineup import Lineup
-from fairline.report.overview import BETS, BLIND, CLV, DRAWDOWN, FLAT_ROI, PROFIT_MADE, ROI
+from fairline.report.overview import BETS, BLIND, CLV, FLAT_ROI
 from fairline.report.palette import GREY, INK
 from fairline.report.parts import Column, Figure, Part, Section, Table, Text
 from fairline.report.skill import running_total
 
-OVERRATES = "Profit far below the model's own line means that it overrates its edge."
+OVERVIEW_HEIGHT = 1.75
+"""Inches. Two such charts fit on a phone's first screen, or one row and a table on a laptop's."""
 FIXED_STAKES = {"flat", "to_win", "as_placed"}
 """Staking rules whose stakes do not follow the bankroll."""
 
@@ -28,23 +29,12 @@ def closing_line(lineup: Lineup) -> Section:
             "against. The verdict rests on returns alone, which takes many more bets."
         )
         return Section("Closing line", [Text(text)])
-    with chart(
-        "Closing-line value over time",
-        "The profit that the closing prices expected of one unit a bet. A line rises while the "
-        "bets beat the close, which shows an edge long before profit does.",
-        "Date",
-        "CLV, running total (units)",
-    ) as drawing:
-        drawing.zero()
-        lineup.lines(
-            drawing, [(s, *running_total(s.returns.week, s.returns.closing)) for s in valued]
-        )
     means = lineup.intervals(
         "clv",
         "Closing-line value",
         "A bet's expected return after commission, if the closing price without its margin is "
         "right. An edge needs the whole 95% interval right of zero.",
-        "Mean CLV a bet",
+        "Average CLV",
     )
     columns = [
         BETS,
@@ -55,7 +45,7 @@ def closing_line(lineup: Lineup) -> Section:
         Column("books", "Closing prices from"),
     ]
     rows = [(s, {**s.summary, "books": _books(s.summary)}) for s in lineup.betting]
-    return Section("Closing line", [*means, drawing.figure, lineup.table(columns, rows)])
+    return Section("Closing line", [*means, *clv_curves(lineup), lineup.table(columns, rows)])
 
 
 def _books(summary: dict[str, Any]) -> str | None:
@@ -64,123 +54,116 @@ def _books(summary: dict[str, Any]) -> str | None:
 
 
 def level_returns(lineup: Lineup) -> list[Figure]:
-    with chart(
-        "Profit at level stakes",
-        "Every bet risks one unit, so that the choice of bets is judged apart from their size.",
-        "Date",
-        "Profit (units)",
-    ) as drawing:
-        drawing.zero()
-        series = [(s, *running_total(s.returns.week, s.returns.level)) for s in lineup.betting]
-        lineup.lines(drawing, series)
     means = lineup.intervals(
         "flat_roi",
-        "Return at level stakes",
+        "ROI at level stakes",
         "Profit for each unit risked, after commission. Where the 95% interval crosses zero, luck "
         "alone could explain the sign.",
         "ROI",
     )
-    return [*means, drawing.figure]
+    return [*means, *profit_curves(lineup)]
 
 
-def money(lineup: Lineup) -> Section:
-    columns = [
-        BETS,
-        Column("staked", "Risked", MONEY),
-        Column("commission", "Commission", MONEY),
-        PROFIT_MADE,
-        ROI,
-        FLAT_ROI,
-        Column("final_bankroll", "Final bankroll", MONEY),
-        DRAWDOWN,
-    ]
-    risk = risk_table(lineup)
-    alone = [(s, s.summary["price_alone"]) for s in lineup.betting if s.summary["price_alone"]]
-    parts: list[Part] = [
-        lineup.table(columns, [(s, s.summary) for s in lineup.betting]),
-        *bankrolls(lineup),
-    ]
-    if any(row["bets"] for _, row in alone):
-        note = "The reference's fair price picks the bets. A model earns credit only beyond this."
-        title = "The same books and filters with no model"
-        parts.insert(1, lineup.table([BETS, CLV, FLAT_ROI], alone, title, note))
-    if blind := [(s, s.summary["blind"]) for s in lineup.betting if s.summary["blind"]]:
-        parts.insert(1, lineup.table([BETS, CLV, FLAT_ROI], blind, BLIND))
-    if len(lineup.betting) > 1:
-        parts += level_returns(lineup)
-    parts += lineup.each(lineup.featured, lambda strategy: _expectations(lineup, strategy))
-    parts.append(Section("Simulated drawdown and ruin", [risk], folded=len(risk.rows) > 8))
-    return Section("Money", parts)
+def side_by_side(lineup: Lineup) -> list[Figure]:
+    return [*profit_curves(lineup), *clv_curves(lineup)]
 
 
-def bankrolls(lineup: Lineup) -> list[Figure]:
-    paths = []
-    for strategy in (one for one in lineup.betting if len(one.placed)):
-        times, balance = balances(strategy.placed, strategy.bankroll)
-        paths.append((strategy, times.dt.replace_time_zone(None).to_numpy(), balance))
-    if not paths:
+def profit_curves(lineup: Lineup) -> list[Figure]:
+    series = [(s, *running_total(s.returns.week, s.returns.level)) for s in lineup.charted]
+    how_to_read = "One unit risked on every bet, after commission."
+    return _curves(lineup, "Profit at level stakes", how_to_read, series)
+
+
+def clv_curves(lineup: Lineup) -> list[Figure]:
+    valued = [s for s in lineup.charted if s.summary["clv"] is not None]
+    series = [(s, *running_total(s.returns.week, s.returns.closing)) for s in valued]
+    how_to_read = "Rises while the bets beat the close. It shows an edge long before profit does."
+    return _curves(lineup, "Closing-line value over time", how_to_read, series)
+
+
+def _curves(lineup: Lineup, title: str, how_to_read: str, series: list[Any]) -> list[Figure]:
+    if not series:
         return []
-    steep = max(balance.max() / balance[0] for *_, balance in paths) > 20
-    with chart(
-        "Bankroll",
-        "The balance after each settlement, at the stakes placed and after commission.",
-        "Date",
-        "Bankroll (log scale)" if steep else "Bankroll",
-    ) as growth:
-        if steep:
-            growth.axes.set_yscale("log")
-            growth.axes.minorticks_off()
-            growth.axes.yaxis.set_major_formatter("{x:,.6g}")
-        lineup.lines(growth, paths)
-        growth.axes.axhline(paths[0][2][0], color=GREY, linewidth=0.9, zorder=1)
-    with chart(
-        "Drawdown",
-        "How far the bankroll stood below its highest point so far. Ask whether you would have "
-        "kept betting at the bottom.",
-        "Date",
-        "Below the peak",
-    ) as falls:
-        lineup.lines(falls, [(s, times, -drawdowns(balance)) for s, times, balance in paths])
-        falls.percent()
-    return [growth.figure, falls.figure]
+    with chart(title, how_to_read, "", "Units", height=OVERVIEW_HEIGHT) as drawing:
+        drawing.zero()
+        lineup.lines(drawing, series)
+    return [drawing.figure]
 
 
-def _expectations(lineup: Lineup, strategy: Evidence) -> list[Part]:
+def over_time(strategy: Evidence, lineup: Lineup) -> list[Figure]:
+    """Profit and CLV at level stakes, and the bankroll if its own stakes tell another story."""
     returns = strategy.returns
     if not len(returns):
         return []
     coverage = strategy.summary["clv_coverage"]
-    partly = f" It covers the {SHARE(coverage)} of bets that have one." if 0 < coverage < 1 else ""
-    close = (
-        f" The close is the better guide to what would happen again.{partly}" if coverage else ""
-    )
-    figures: list[Part] = []
-    stakings = [
-        ("own", returns.risked, returns.profit, ""),
-        ("level", np.ones(len(returns)), returns.level, " (units)"),
-    ]
-    for stakes, risked, profit, unit in stakings[: 2 if np.ptp(returns.risked) else 1]:
-        with chart(
-            f"{strategy.name}: actual and expected profit, {stakes} stakes",
-            f"{OVERRATES if strategy.config['model'] else 'The running total.'}{close}"
-            if stakes == "own"
-            else "The same with one unit risked on every bet, which is what the verdict weighs.",
-            "Date",
-            f"Profit{unit}",
-        ) as drawing:
-            drawing.zero()
-            lines = [
-                (profit, lineup.colour(strategy), "Actual", "-"),
-                (returns.column("edge") * risked, GREY, "Model expected", ":"),
-                (returns.closing * risked, INK, "Close expected", "--"),
-            ]
-            for values, colour, label, dashes in (
-                one for one in lines if np.isfinite(one[0]).any()
-            ):
-                totals = running_total(returns.week, values)
-                drawing.line(*totals, colour, label, linestyle=dashes)
-        figures.append(drawing.figure)
-    return figures
+    how_to_read = "One unit risked on every bet."
+    if coverage:
+        how_to_read += " The CLV line is the better guide to what would happen again."
+    if 0 < coverage < 1:
+        how_to_read += f" It covers the {SHARE(coverage)} of bets that have a close."
+    title = f"Profit{' and CLV' * bool(coverage)} at level stakes"
+    with chart(title, how_to_read, "", "Units", height=OVERVIEW_HEIGHT) as drawing:
+        drawing.zero()
+        drawing.line(*running_total(returns.week, returns.level), lineup.colour(strategy), "Profit")
+        if coverage:
+            drawing.line(*running_total(returns.week, returns.closing), INK, "CLV", linestyle="--")
+    return [drawing.figure, *_bankroll(strategy, lineup.colour(strategy))]
+
+
+def _bankroll(strategy: Evidence, colour: str) -> list[Figure]:
+    if not len(strategy.placed):
+        return []
+    settled, balance = balances(strategy.placed, strategy.bankroll)
+    times = settled.dt.replace_time_zone(None).to_numpy()
+    steep = balance.max() / balance[0] > 20
+    with chart(
+        "Bankroll at its own stakes",
+        "Ask whether you would have kept betting at the bottom of the worst drawdown.",
+        "",
+        "Bankroll (log scale)" if steep else "Bankroll",
+        height=OVERVIEW_HEIGHT,
+    ) as drawing:
+        if steep:
+            drawing.axes.set_yscale("log")
+            drawing.axes.minorticks_off()
+            drawing.axes.yaxis.set_major_formatter("{x:,.6g}")
+        drawing.line(times, balance, colour, "Bankroll")
+        drawing.axes.axhline(balance[0], color=GREY, linewidth=0.9, zorder=1)
+        if peak := strategy.summary["max_drawdown_from"]:
+            span: Any = np.array([peak, strategy.summary["max_drawdown_to"]], "datetime64[D]")
+            shade = drawing.axes.axvspan(span[0], span[1], color=GREY, alpha=0.15, linewidth=0)
+            drawing.label(shade, "Worst drawdown")
+    return [drawing.figure]
+
+
+def worst_fall_amount(strategy: Evidence) -> float:
+    """Lost in the deepest drawdown. A shallower one from a higher peak may have cost more."""
+    _, balance = balances(strategy.placed, strategy.bankroll)
+    bottom = int(drawdowns(balance).argmax())
+    return float(balance[: bottom + 1].max() - balance[bottom])
+
+
+def value_and_risk(strategy: Evidence, lineup: Lineup) -> Section:
+    own, facts = strategy.summary, []
+    if own["expected_roi"] is not None and strategy.config.get("model"):
+        facts.append(
+            f"The model expected an ROI of {RETURN(own['expected_roi'])} at level stakes. If CLV "
+            "is far below that, it overrates its edge."
+        )
+    if len(own["closing_books"]) > 1:
+        facts.append(f"Closing prices came from {_books(own)}.")
+    if own["lines_moved"]:
+        facts.append(f"Bets whose line had moved by the close: {own['lines_moved']:,}.")
+    if own["commission"]:
+        facts.append(f"It paid {MONEY(own['commission'])} in commission.")
+    parts: list[Part] = [Text(" ".join(facts))] if facts else []
+    if (alone := own.get("price_alone")) and alone["bets"]:
+        note = "The reference's fair price picks the bets. A model earns credit only beyond this."
+        title = "The same books and filters with no model"
+        parts.append(Table([BETS, CLV, FLAT_ROI], [alone], title, note))
+    if blind := own.get("blind"):
+        parts.append(Table([BETS, CLV, FLAT_ROI], [blind], BLIND))
+    return Section("Value and risk", [*parts, risk_table(lineup)])
 
 
 def _compounds(strategy: Evidence) -> bool:
@@ -217,7 +200,7 @@ def risk_table(lineup: Lineup) -> Table:
             rows.append((strategy, {"scenario": scenario, "roi": roi, **asdict(risk)}))
     columns = [
         Column("scenario", "If the true ROI is"),
-        Column("roi", "ROI", RETURN),
+        Column("roi", "ROI, own stakes", RETURN),
         Column("median_drawdown", "Typical drawdown", SHARE),
         Column("bad_drawdown", "1-in-20 drawdown", SHARE),
         Column("loss", "Ends in loss", SHARE),
@@ -228,4 +211,4 @@ def risk_table(lineup: Lineup) -> Table:
         f"From {PATHS:,} histories as long as this one, each drawn from its match weeks. Ruin is "
         f"falling to {RUIN:.0%} of the starting bankroll. A week worse than any seen is not drawn."
     )
-    return lineup.table(columns, rows, note=note)
+    return lineup.table(columns, rows, "How bad it could get, at its own stakes", note)

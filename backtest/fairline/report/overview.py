@@ -1,5 +1,6 @@
 """The verdicts and the few numbers behind them, from a run's summary alone."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,7 +11,6 @@ from fairline.report import account
 from fairline.report.formats import (
     COUNT,
     DIFFERENCE,
-    MISSING,
     MONEY,
     PROFIT,
     RETURN,
@@ -42,18 +42,20 @@ KINDS = {"backtest": "Backtest", "forward_test": "Forward test", "bet_log": "Log
 SIMULATED = "The matches and prices are simulated. Nothing here says anything about real markets."
 BLIND = "What each rule must beat: the same selection bet blindly"
 INTERVALS = (
-    "Small figures are 95% intervals. Log loss below the market's (negative) is good. CLV, "
-    "closing-line value, is the return that the closing price expected of a bet."
+    "Small figures are 95% intervals. CLV is the return that the closing price expected of a bet. "
+    "Level stakes risk one unit on every bet; own stakes are the strategy's."
 )
+_MEASURE = r"(?:CLV is|level stakes returned) \S+ \(\S+ to \S+\)"
+_MEASURES = re.compile(rf": {_MEASURE}(?:, and {_MEASURE})?(?=\.)")
 
 
 VERDICT = Column("verdict_in_words", "Verdict")
 BETS = Column("bets", "Bets", COUNT)
-GAP = Column("log_loss_gap", "Log loss less market's", DIFFERENCE, "log_loss_gap_ci")
+GAP = Column("log_loss_gap", "Forecast error vs market", DIFFERENCE, "log_loss_gap_ci")
 CLV = Column("clv", "CLV", RETURN, "clv_ci")
 FLAT_ROI = Column("flat_roi", "ROI, level stakes", RETURN, "flat_roi_ci")
 ROI = Column("roi", "ROI, own stakes", RETURN, "roi_ci")
-PROFIT_MADE = Column("profit", "Profit", PROFIT)
+PROFIT_MADE = Column("profit", "Profit, own stakes", PROFIT)
 DRAWDOWN = Column("max_drawdown", "Worst drawdown", SHARE)
 CORRELATION = Number(2, signed=True)
 
@@ -75,14 +77,16 @@ def notices(summary: Summary) -> list[Notice]:
     return [*simulated, *(Notice(note) for note in summary["notes"])]
 
 
-def verdict(name: str, own: Summary) -> Notice:
+def verdict(name: str, own: Summary, *, figures: bool = True) -> Notice:
+    """Leave out the `figures` where CLV and ROI stand beside it."""
+    reason = own["reason"] if figures else _MEASURES.sub("", own["reason"])
     words, tone = VERDICTS[own["verdict"]]
     needed = own["bets_needed"]
     more = f" It needs about {needed:,} more bets, and may need many more." if needed else ""
     left = own["final_bankroll"] / own["bankroll"]
     if left <= 0.5:
         more += f" At its own stakes it lost {SHARE(1 - left)} of the bankroll."
-    return Notice(own["reason"] + more, tone, f"{name}: {words}.")
+    return Notice(reason + more, tone, f"{name}: {words}.")
 
 
 def features_that_matter(rows: Sequence[Summary]) -> str:
@@ -109,30 +113,28 @@ def headline(own: Summary) -> dict[str, Any]:
     return {**own, "verdict_in_words": VERDICTS[own["verdict"]][0]}
 
 
-def key_figures(own: Summary) -> KeyFigures:
-    def estimate(column: Column, number: Number, otherwise: str) -> KeyFigure:
-        value, bounds = own[column.key], own[column.interval]
-        note = otherwise if value is None else number.interval(bounds)
-        return KeyFigure(column.title, number(value), note)
-
-    no_close = "not applicable: no closing prices" if own["bets"] else "no bets"
-    drawdown = SHARE(own["max_drawdown"]) if own["bets"] else MISSING
-    span = f"{_worst_fall(own)}, " if own["max_drawdown_to"] else ""
-    gap = [estimate(GAP, DIFFERENCE, "no result market to compare")] if GAP.key in own else []
-    return KeyFigures(
-        [
-            *gap,
-            estimate(CLV, RETURN, no_close),
-            estimate(FLAT_ROI, RETURN, "no bets"),
-            estimate(ROI, RETURN, "no bets"),
-            KeyFigure("Profit", PROFIT(own["profit"]), f"from {own['bets']:,} bets"),
-            KeyFigure("Worst drawdown", drawdown, f"{span}starting with {MONEY(own['bankroll'])}"),
-        ]
-    )
+def stakes_differ(own: Summary) -> bool:
+    """Whether the ROI at its own stakes is another number than at level ones."""
+    return RETURN(own["roi"]) != RETURN(own["flat_roi"])
 
 
-def _worst_fall(own: Summary) -> str:
-    return f"{own['max_drawdown_from']} to {own['max_drawdown_to']}"
+def key_figures(own: Summary, fallen: float | None = None) -> KeyFigures:
+    """`fallen` is the money lost in the worst drawdown."""
+    estimates = [CLV, FLAT_ROI, *[ROI] * stakes_differ(own)]
+    figures = [
+        KeyFigure(column.title, RETURN(own[column.key]), RETURN.interval(own[column.interval]))
+        for column in estimates
+        if own[column.key] is not None
+    ]
+    if own["bets"]:
+        risked = f"{own['bets']:,} bets, {MONEY(own['staked'])} risked"
+        start = f"from a bankroll of {MONEY(own['bankroll'])}"
+        figures.append(KeyFigure(PROFIT_MADE.title, PROFIT(own["profit"]), f"{risked}, {start}"))
+    if own["max_drawdown_to"]:
+        amount = "" if fallen is None else f"{MONEY(fallen)} lost, "
+        span = f"{amount}{own['max_drawdown_from']} to {own['max_drawdown_to']}"
+        figures.append(KeyFigure("Worst drawdown, own stakes", SHARE(own["max_drawdown"]), span))
+    return KeyFigures(figures)
 
 
 def members(portfolio: Summary, colours: Mapping[str, str], *, intervals: bool) -> Table:
@@ -147,11 +149,13 @@ def members(portfolio: Summary, colours: Mapping[str, str], *, intervals: bool) 
         Column("max_drawdown_without", "Drawdown without it", SHARE),
         Column("unique_bets", "Bets only it chose", COUNT),
         Column("unique_clv", "Their CLV", RETURN, "unique_clv_ci" * intervals),
-        Column("unique_flat_roi", "Their flat ROI", RETURN, "unique_flat_roi_ci" * intervals),
+        Column(
+            "unique_flat_roi", "Their ROI, level stakes", RETURN, "unique_flat_roi_ci" * intervals
+        ),
     ]
     note = (
-        "Profit added is the portfolio's less that of the same portfolio without the strategy. It "
-        "is partly luck: dropping a strategy on this evidence is one more try."
+        "Profit added is the portfolio's profit minus that of the same portfolio without the "
+        "strategy. It is partly luck: dropping a strategy on this evidence is one more try."
     )
     rows = [{"strategy": name, **own} for name, own in portfolio["members"].items()]
     return Table(columns, rows, "What each strategy adds", note, colours)
@@ -201,7 +205,7 @@ def for_terminal(summary: Summary) -> list[Part]:
     score_columns = [
         Column("market", "Market"),
         Column("matches", "Matches", COUNT),
-        Column("log_loss", "Log loss", SCORE),
+        Column("log_loss", "Error (log loss)", SCORE),
         Column("gap", "vs market", DIFFERENCE),
         Column("brier", "Brier", SCORE),
         Column("rps", "RPS", SCORE),
@@ -210,8 +214,8 @@ def for_terminal(summary: Summary) -> list[Part]:
     money_columns = [
         BETS,
         PROFIT_MADE,
-        Column("roi", "ROI", RETURN),
-        Column("flat_roi", "Flat ROI", RETURN),
+        Column("roi", "ROI, own stakes", RETURN),
+        Column("flat_roi", "ROI, level stakes", RETURN),
         Column("clv", "CLV", RETURN),
         VERDICT,
     ]
@@ -237,7 +241,7 @@ def _rules_and_features(summary: Summary) -> list[Part]:
     columns = [
         Column("strategy", "Strategy"),
         BETS,
-        Column("flat_roi", "Flat ROI", RETURN),
+        Column("flat_roi", "ROI, level stakes", RETURN),
         Column("clv", "CLV", RETURN),
     ]
     notes = [
@@ -261,11 +265,9 @@ def _delays(summary: Summary) -> list[Part]:
     columns += [
         Column("missed", "Missed", COUNT),
         Column("clv", "CLV", RETURN),
-        Column("flat_roi", "Flat ROI", RETURN),
+        Column("flat_roi", "ROI, level stakes", RETURN),
     ]
-    return (
-        [Table(columns, rows, "The same watch with other delays, before staking")] if rows else []
-    )
+    return [Table(columns, rows, "Had each bet been struck this many minutes late")] if rows else []
 
 
 def data_problems(summary: Summary) -> list[Text]:

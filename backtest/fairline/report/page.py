@@ -17,6 +17,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fairline.report.formats import plain
 from fairline.report.parts import (
+    Explorer,
     Figure,
     Interactive,
     KeyFigures,
@@ -119,7 +120,7 @@ def _markdown(parts: Sequence[Part], images: dict[Figure, str], depth: int) -> I
                 yield from _markdown(part.parts, images, depth + 1)
             case Interactive():
                 yield from _markdown(part.parts, images, depth)
-            case Text():
+            case Text() if not part.link:
                 yield _escape(part.text)
             case Notice():
                 title = f"**{_escape(part.title)}** " if part.title else ""
@@ -138,6 +139,8 @@ def _markdown(parts: Sequence[Part], images: dict[Figure, str], depth: int) -> I
                 yield f"**{_escape(part.title)}.** {_escape(part.how_to_read)}"
             case Listing():
                 yield f"The {_escape(part.name)} are listed in report.html."
+            case Explorer():
+                yield "The bets can be filtered and exported in report.html."
 
 
 def _markdown_table(table: Table) -> str:

@@ -6,7 +6,6 @@ from fairline.evidence.record import Record
 from fairline.evidence.summary import Evidence
 from fairline.report.charts import chart
 from fairline.report.formats import DIFFERENCE, SHARE
-from fairline.report.lineup import Lineup
 from fairline.report.overview import features_that_matter
 from fairline.report.palette import PALETTE
 from fairline.report.parts import Column, Part, Section, Table, Text
@@ -18,13 +17,14 @@ GAINS = (
 )
 
 
-def learnt(results: Record, lineup: Lineup) -> list[Section]:
+def by_week(results: Record) -> pl.DataFrame | None:
+    """Each strategy's parameters, for `learnt`."""
     if results.details is None:
-        return []
+        return None
     is_parameter = pl.col("kind").cast(pl.String).is_in(["coefficient", "feature"]) | (
         pl.col("name") == "advantage"
     )
-    weekly = (
+    return (
         results.details.filter(is_parameter)
         .join(results.matches.lazy().select("match", "week"), "match")
         .group_by(pl.col("strategy").cast(pl.String), "name", "week")
@@ -33,12 +33,12 @@ def learnt(results: Record, lineup: Lineup) -> list[Section]:
         .collect()
     )
 
-    def parts(strategy: Evidence) -> list[Part]:
-        own = weekly.filter(strategy=strategy.name)
-        return [*_features(strategy), *_over_time(strategy, own)]
 
-    found = lineup.each(lineup.featured, parts)
-    return [Section("What the models learnt", found)] if found else []
+def learnt(strategy: Evidence, weekly: pl.DataFrame | None) -> list[Section]:
+    parts = _features(strategy)
+    if weekly is not None:
+        parts += _over_time(weekly.filter(strategy=strategy.name))
+    return [Section("What the model learnt", parts, folded=True)] if parts else []
 
 
 def _features(strategy: Evidence) -> list[Part]:
@@ -47,8 +47,8 @@ def _features(strategy: Evidence) -> list[Part]:
     columns = [
         Column("name", "Feature"),
         Column("matters", "Matters"),
-        Column("share_of_move", "Share of the move to the close foreseen", SHARE),
-        Column("gain", "Log loss saved on results", DIFFERENCE, "gain_ci"),
+        Column("share_of_move", "Share of the line move foreseen", SHARE),
+        Column("gain", "Forecast error saved", DIFFERENCE, "gain_ci"),
     ]
     shown = [row | {"matters": "yes" if row["matters"] else "no"} for row in rows]
     return [
@@ -57,7 +57,7 @@ def _features(strategy: Evidence) -> list[Part]:
     ]
 
 
-def _over_time(strategy: Evidence, weekly: pl.DataFrame) -> list[Part]:
+def _over_time(weekly: pl.DataFrame) -> list[Part]:
     """The home advantage, or the coefficients with the most effect."""
     spreads = dict(weekly.group_by("name").agg(pl.mean("spread")).rows())
     lines = {}
@@ -69,7 +69,7 @@ def _over_time(strategy: Evidence, weekly: pl.DataFrame) -> list[Part]:
             values = own["value"].to_numpy() * (scale or 1.0)
             if term == "the price":
                 # Near one, it would flatten the rest.
-                label, values = "the price, less one", values - 1
+                label, values = "the price, minus one", values - 1
             lines[label] = own["week"].to_numpy(), values
     if not lines:
         return []
@@ -78,7 +78,7 @@ def _over_time(strategy: Evidence, weekly: pl.DataFrame) -> list[Part]:
         "As fitted at each week's decisions, in the model's own units. A feature's coefficient is "
         "for a usual difference in that feature. One that keeps changing sign is noise."
     )
-    with chart(f"{strategy.name}: parameters over time", how_to_read, "", "Value") as drawing:
+    with chart("Parameters over time", how_to_read, "", "Value") as drawing:
         for name, colour in zip(largest, PALETTE, strict=False):
             drawing.line(*lines[name], colour, name)
         drawing.zero()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import polars as pl
@@ -17,6 +17,8 @@ Tone = Literal["neutral", "good", "bad", "warning"]
 class Text:
     text: str
     small: bool = False
+    link: str = ""
+    """A place on the same page that the text leads to."""
 
 
 @dataclass(frozen=True)
@@ -115,12 +117,24 @@ class Listing:
 
 
 @dataclass(frozen=True)
+class Explorer:
+    """Bets to filter, measure and export, as `explorer.explorer` packs them."""
+
+    bets: str
+    reasons: str
+
+
+@dataclass(frozen=True)
 class Section:
     """A heading and its parts. Inside another section, it can be folded away."""
 
     title: str
     parts: Sequence[Part]
     folded: bool = False
+    anchor: str = ""
+    """Its address on the page, where its title might not be unique."""
+    menu: str = ""
+    """The drop-down menu that leads to it, in place of a link of its own."""
 
 
 @dataclass(frozen=True)
@@ -133,7 +147,7 @@ class Interactive:
     """What stands for it where no script runs: in Markdown and `figures/`."""
 
 
-Part = Text | Notice | KeyFigures | Table | Figure | Listing | Section | Interactive
+Part = Text | Notice | KeyFigures | Table | Figure | Listing | Explorer | Section | Interactive
 
 
 @dataclass(frozen=True)
@@ -146,6 +160,8 @@ class Page:
     footer: str = ""
     watermark: str = ""
     """Words to write on every figure, so that they stay with an image that is passed on."""
+    one_at_a_time: bool = False
+    """Show only the section that the reader chose."""
 
 
 def flatten(parts: Sequence[Part]) -> Iterator[Part]:
@@ -154,3 +170,27 @@ def flatten(parts: Sequence[Part]) -> Iterator[Part]:
         yield part
         if isinstance(part, Section | Interactive):
             yield from flatten(part.parts)
+
+
+def tidied(parts: Sequence[Part]) -> list[Part]:
+    """Without empty tables or columns, and with a table of one row as a line of text."""
+    kept: list[Part] = []
+    for part in parts:
+        if isinstance(part, Section):
+            kept.append(replace(part, parts=tidied(part.parts)))
+        elif not isinstance(part, Table):
+            kept.append(part)
+        elif part.rows:
+            filled = [
+                c for c in part.columns if not all(is_missing(r.get(c.key)) for r in part.rows)
+            ]
+            table = replace(part, columns=filled)
+            kept += [table] if len(table.rows) > 1 else _in_words(table)
+    return kept
+
+
+def _in_words(table: Table) -> list[Part]:
+    cells = zip(table.columns, table.cells()[0], strict=True)
+    line = "; ".join(f"{column.title}: {cell.in_one_line}" for column, cell in cells)
+    title = f"{table.title}. " if table.title else ""
+    return [Text(f"{title}{line}."), *([Text(table.note, small=True)] if table.note else [])]

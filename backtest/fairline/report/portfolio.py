@@ -1,4 +1,4 @@
-"""The section on a portfolio: its verdict and money, and how its members go together."""
+"""What only a portfolio has: its terms, and how its members go together."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -7,25 +7,20 @@ from typing import Any
 import numpy as np
 
 from fairline.evidence.summary import Evidence
-from fairline.report import money, overview, stability
-from fairline.report.formats import COUNT, MONEY, SHARE, shorten_all
+from fairline.report import overview
+from fairline.report.formats import COUNT, SHARE, shorten_all
 from fairline.report.heatmap import heatmap
 from fairline.report.lineup import Lineup
 from fairline.report.overview import CORRELATION
-from fairline.report.parts import Column, Figure, Listing, Part, Section, Table, Text
+from fairline.report.parts import Column, Figure, Part, Section, Table, Text
 
 MOST_IN_HEATMAP = 12
 MOST_PAIRS_SHOWN = 10
 
 
-def section(portfolio: Evidence, strategies: Lineup, bets: Listing) -> Section:
-    own, alone = portfolio.summary, Lineup([portfolio], strategies.seed, in_ink=True)
-    parts: list[Part] = [
-        overview.verdict(portfolio.name, own),
-        overview.key_figures(own),
-        Text(_terms(own), small=True),
-        *money.bankrolls(alone),
-    ]
+def members(portfolio: Evidence, strategies: Lineup) -> list[Part]:
+    own = portfolio.summary
+    parts: list[Part] = [Text(_terms(own), small=True)]
     if len(own["members"]) > 1:
         parts += [
             overview.members(own, strategies.swatches, intervals=True),
@@ -33,13 +28,7 @@ def section(portfolio: Evidence, strategies: Lineup, bets: Listing) -> Section:
             *overview.overlaps(own),
             _pairs(own["correlations"]),
         ]
-    if own["bets"]:
-        parts += [
-            Section("Simulated drawdown and ruin", [money.risk_table(alone)], folded=True),
-            Section("The portfolio's stability", stability.stability(alone).parts, folded=True),
-            Section("The portfolio's bets", [bets], folded=True),
-        ]
-    return Section("Portfolio", parts)
+    return parts
 
 
 def _terms(own: dict[str, Any]) -> str:
@@ -50,9 +39,8 @@ def _terms(own: dict[str, Any]) -> str:
     ]
     return (
         f"{', '.join(own['members'])} on one bankroll, with "
-        f"{'at most ' + ' and '.join(caps) if caps else 'no caps'}. It risked "
-        f"{MONEY(own['staked'])} and paid {MONEY(own['commission'])} in commission. The sections "
-        "below show each strategy alone, on a bankroll of its own, so their profits do not add up."
+        f"{'at most ' + ' and '.join(caps) if caps else 'no caps'}. Each strategy's own view "
+        "shows it alone, on a bankroll of its own, so their profits do not add up to this."
     )
 
 

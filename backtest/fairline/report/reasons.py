@@ -108,7 +108,7 @@ def _values(values: dict[str, float], match: dict[str, Any]) -> list[Part]:
         for name, value in values.items()
         if name.removeprefix("coefficient of ") not in values.keys() - {name}
     ]
-    name = Column("name", "Known at the decision")
+    name = Column("name", "Known before the bet")
     tables: list[Part] = []
     if pairs:
         tables.append(Table([name, *(Column(side, match[side], VALUE) for side in SIDES)], pairs))

@@ -1,42 +1,37 @@
-"""The report of a run: the verdict, then the evidence from the least noisy to the most."""
+"""The report of a run: an overview, a view for each strategy, and every bet."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import polars as pl
-
 from fairline.evidence.record import Record
 from fairline.evidence.summary import Evidence
-from fairline.markets.kinds import SCORE
-from fairline.report import (
-    account,
-    money,
-    overview,
-    parameters,
-    portfolio,
-    search,
-    skill,
-    stability,
-    timing,
+from fairline.report import account, money, overview, parameters, portfolio, search, skill
+from fairline.report import strategy_view as view
+from fairline.report.explorer import explorer
+from fairline.report.formats import COUNT, settings_line
+from fairline.report.lineup import STRATEGY, Lineup, is_thin, standing
+from fairline.report.overview import BETS, CLV, FLAT_ROI, INTERVALS, PROFIT_MADE, ROI, VERDICT
+from fairline.report.parts import (
+    Column,
+    Figure,
+    Listing,
+    Notice,
+    Page,
+    Part,
+    Section,
+    Table,
+    Text,
+    flatten,
+    tidied,
 )
-from fairline.report.formats import COUNT, MONEY, ODDS, PROFIT, RETURN, Number, settings_line
-from fairline.report.lineup import STRATEGY, Lineup, standing
-from fairline.report.overview import (
-    BETS,
-    CLV,
-    DRAWDOWN,
-    FLAT_ROI,
-    GAP,
-    INTERVALS,
-    PROFIT_MADE,
-    ROI,
-    VERDICT,
-)
-from fairline.report.parts import Column, Listing, Page, Part, Section, Table, Text
+from fairline.support.folders import slug
 
-MOST_VERDICTS_SHOWN = 6
 MOST_PROBLEMS_LISTED = 2000
+MOST_NAMED = 3
+PAGE_BYTES = 4_800_000
+BYTES_A_CELL = 130
+"""An upper estimate, for working out the room that tables leave."""
 
 
 def run_page(
@@ -47,122 +42,103 @@ def run_page(
 ) -> Page:
     manifest = results.manifest
     lineup = Lineup(strategies, manifest["seed"])
-    combined = [together] if together else []
-    sections = [_verdicts(lineup, combined, summary), *account.sections(summary)]
-    if together:
-        sections.append(portfolio.section(together, lineup, _portfolio_bets(together.placed.bets)))
-    if any(strategy.config["model"] for strategy in strategies):
-        sections.append(skill.against_market(lineup))
-        if len(strategies) > 1:
-            pairs = Section("Against each other", [skill.pairs(lineup)], folded=len(strategies) > 4)
-            sections[-1] = Section(sections[-1].title, [*sections[-1].parts, pairs])
-        sections += [skill.calibration(lineup), *parameters.learnt(results, lineup)]
-    if lineup.betting:
-        sections += [money.closing_line(lineup), money.money(lineup), stability.stability(lineup)]
-    sections += [
-        *timing.timing(lineup),
-        *search.search(lineup),
-        _left_out(results, lineup, combined, summary),
-    ]
-    if results.bets.height:
-        sections.append(Section("Bets", [_bets(results.bets)]))
-    sections.append(_setup(results, lineup))
+    accounts = [*sorted(strategies, key=standing), *([together] if together else [])]
+    anchors = {own: f"{n}-{slug(own.name)}" for n, own in enumerate(accounts, start=1)}
+    learnt = parameters.by_week(results)
+    views = []
+    for number, own in enumerate(accounts):
+        alone = lineup.only(own)
+        parts = view.opening(own, alone)
+        if own is together:
+            parts += portfolio.members(own, lineup)
+        if len(accounts) == 1:
+            parts += [Text(INTERVALS, small=True), *account.sections(summary)]
+        parts += view.evidence(own, alone, learnt, f"#bets/{number}")
+        views.append(Section(own.name, tidied(parts), anchor=anchors[own], menu="Strategy"))
+    if len(accounts) == 1:
+        sections = [Section("Overview", views[0].parts)]
+    else:
+        sections = [_overview(lineup, anchors, summary), *views]
+    setup = _setup(results, summary)
+    if any(len(own.returns) for own in accounts):
+        room = PAGE_BYTES - _size([*sections, setup])
+        sections.append(Section("Bets", [explorer(results, accounts, room)]))
     return Page(
         manifest["name"],
         overview.subtitle(summary),
-        sections,
+        [*sections, setup],
         overview.notices(summary),
         f"{manifest['credit']} Past results do not promise future ones.".strip(),
         watermark="simulated data" if summary["simulated"] else "",
+        one_at_a_time=True,
     )
 
 
-def _verdicts(lineup: Lineup, combined: list[Evidence], summary: dict[str, Any]) -> Section:
-    ranked = sorted(lineup.all, key=standing)
-    reasons = [overview.verdict(strategy.name, strategy.summary) for strategy in ranked]
-    if len(ranked) == 1:
-        keys = overview.key_figures(ranked[0].summary)
-        return Section("Verdict", [*reasons, keys, Text(INTERVALS, small=True)])
-    tally = (
-        f"{overview.tally(summary).capitalize()}. The verdicts allow for the luck of trying "
-        f"{summary['strategies_tried']:,} strategies{', the portfolio among them' * len(combined)}."
+def _overview(lineup: Lineup, anchors: dict[Evidence, str], summary: dict[str, Any]) -> Section:
+    accounts = list(anchors)
+    rows = [
+        overview.headline(own.summary)
+        | {"strategy": own.name, "link": f"#{anchor}", "book": view.books_used([own])}
+        for own, anchor in anchors.items()
+    ]
+    columns = [replace(STRATEGY, link="link"), VERDICT]
+    columns += [Column("book", "Book")] * (len({row["book"] for row in rows} - {None}) > 1)
+    columns += [BETS, CLV, FLAT_ROI]
+    columns += [ROI] * any(overview.stakes_differ(own.summary) for own in accounts)
+    note = (
+        f"Choose a strategy for all of its evidence. {INTERVALS} The verdicts allow for the luck "
+        f"of trying {summary['strategies_tried']:,} strategies."
     )
-    columns = [VERDICT, GAP, CLV, FLAT_ROI, ROI, BETS, PROFIT_MADE, DRAWDOWN]
-    table = lineup.table(
-        columns, [(s, overview.headline(s.summary)) for s in [*ranked, *combined]], note=INTERVALS
-    )
-    why: Sequence[Part] = reasons
-    if len(reasons) > MOST_VERDICTS_SHOWN:
-        why = [Section("The reason for each verdict", reasons, folded=True)]
-    return Section("Verdict", [Text(tally), table, *why, *lineup.note()])
+    if len(lineup.charted) < len(lineup.betting):
+        note += " Those with too few bets for a verdict come last, and are not in the charts."
+    leader = min(accounts, key=standing)
+    parts: list[Part] = [
+        _lead(leader, accounts),
+        *search.choice(leader),
+        *view.prices_used(accounts),
+        *money.side_by_side(lineup),
+        Table([*columns, PROFIT_MADE], rows, note=note, colours=lineup.swatches),
+        *lineup.note(),
+        *account.sections(summary),
+    ]
+    if len(lineup.featured) > 1:
+        parts.append(Section("Against each other", [skill.pairs(lineup)], folded=True))
+    return Section("Overview", tidied(parts))
 
 
-def _left_out(
-    results: Record, lineup: Lineup, combined: list[Evidence], summary: dict[str, Any]
-) -> Section:
-    columns = [Column("kind", "What"), Column("reason", "Why"), Column("count", "Count", COUNT)]
-    parts: list[Part] = []
-    if skipped := [(s, row) for s in [*lineup.all, *combined] for row in s.summary["skipped"]]:
-        table = lineup.table(columns, skipped)
-        parts.append(Section("Skipped by each strategy", [table], folded=len(skipped) > 20))
+def _lead(leader: Evidence, accounts: Sequence[Evidence]) -> Notice:
+    """The run in a sentence, and then the reason of the strategy that stands best."""
+    winners = [own.name for own in accounts if own.summary["verdict"] == "edge"]
+    told = overview.verdict(leader.name, leader.summary, figures=False)
+    count = len(accounts)
+    if not any(len(own.returns) for own in accounts):
+        return Notice("No price passed a strategy's filters.", "neutral", "No bets were placed.")
+    if len(winners) == 1:
+        return replace(told, title=f"Of {count} strategies, only {leader.name} has an edge.")
+    if winners:
+        named = f": {', '.join(winners)}" if len(winners) <= MOST_NAMED else ""
+        title = f"{len(winners)} of {count} strategies have an edge{named}."
+        return Notice(f"The clearest is {leader.name}. {told.text}", "good", title)
+    if is_thin(leader):
+        return Notice(f"{leader.name}: {told.text}", "neutral", "Too few bets for a verdict.")
+    title = f"None of the {count} strategies has shown an edge."
+    return Notice(f"The nearest is {leader.name}. {told.text}", told.tone, title)
+
+
+def _setup(results: Record, summary: dict[str, Any]) -> Section:
+    manifest = results.manifest
+    parts: list[Part] = [Text("No row or price of the data was set aside.")]
     if summary["problems"]:
+        columns = [Column("reason", "Why"), Column("kind", "What"), Column("count", "Count", COUNT)]
         details = [Column(name, name.capitalize()) for name in results.problems.columns]
         listing = Listing(
             "problems", details, results.problems, "problems.parquet", MOST_PROBLEMS_LISTED
         )
-        counts = Table([*columns, Column("detail", "First case")], summary["problems"])
-        parts.append(Section("Set aside from the data, or assumed", [counts]))
-        parts.append(Section("Each problem, with its file and line", [listing], folded=True))
-    return Section("Left out", parts or [Text("No row, price, match, fit or bet was left out.")])
-
-
-def _bets(bets: pl.DataFrame) -> Listing:
-    words = ["league", "home", "away", "statistic", "market", "side", "selection"]
-    columns = [
-        STRATEGY,
-        Column("kickoff", "Kick-off (UTC)"),
-        *(Column(name, name.capitalize()) for name in words),
-        Column("line", "Line", Number(2)),
-        Column("book", "Book"),
-        Column("struck_at", "Struck (UTC)"),
-        Column("odds", "Odds", ODDS),
-        Column("stake", "Stake", MONEY),
-        Column("edge", "Edge", RETURN),
-        Column("clv", "CLV", RETURN),
-        Column("outcome", "Outcome"),
-        Column("profit", "Profit", PROFIT),
-    ]
-    needless = {
-        "strategy": bets["strategy"].n_unique() == 1,
-        "statistic": (bets["statistic"] == SCORE).all(),
-        "struck_at": bets["lasted_minutes"].is_null().all(),
-        "side": (bets["side"] == "back").all(),
-        "line": bets["line"].is_null().all(),
-        "edge": bets["edge"].is_null().all(),
-    }
-    columns = [column for column in columns if not needless.get(column.key)]
-    return Listing("bets", columns, bets, "bets.parquet", order=["kickoff", "match"])
-
-
-def _portfolio_bets(bets: pl.DataFrame) -> Listing:
-    remarks = pl.concat_str(
-        pl.when(pl.col("opposite")).then(pl.lit("opposite")),
-        "cut by " + pl.col("cut_by").cast(pl.String),
-        separator=", ",
-        ignore_nulls=True,
-    )
-    listing = _bets(bets.with_columns(remarks=remarks))
-    columns = [*listing.columns, Column("remarks", "Remarks")]
-    return replace(listing, name="portfolio bets", columns=columns, whole="portfolio_bets.parquet")
-
-
-def _setup(results: Record, lineup: Lineup) -> Section:
-    manifest, blocks = results.manifest, ["model", "staking", "betting", "decide"]
-    if any(s.config["statistic"] != SCORE for s in lineup.all):
-        blocks.append("statistic")
-    if any(s.config["rule"] for s in lineup.all):
-        blocks.insert(1, "rule")
-    rows = [(s, {block: _setting(s.config[block]) for block in blocks}) for s in lineup.all]
+        title = "Set aside from the data, or assumed"
+        parts = [
+            Table([*columns, Column("detail", "First case")], summary["problems"], title),
+            Section("Each problem, with its file and line", [listing], folded=True),
+        ]
     facts = {
         key: settings_line(results.config.get(key, {}))
         for key in ("data", "features", "walk", "portfolio")
@@ -170,16 +146,21 @@ def _setup(results: Record, lineup: Lineup) -> Section:
     }
     facts |= {"seed": manifest["seed"], "versions": settings_line(manifest["versions"])}
     facts |= {"created": manifest["created_at"]}
-    tables = [
-        lineup.table([Column(block, block.capitalize()) for block in blocks], rows),
-        Table(
-            [Column("key", "Run"), Column("value", "Setting")],
-            [{"key": key, "value": value} for key, value in facts.items()],
-            note="config.yaml holds every setting, and manifest.json the hash of each data file.",
-        ),
-    ]
-    return Section("Setup", [Section("Models, staking and data", tables, folded=True)])
+    settings = Table(
+        [Column("key", "Setting"), Column("value", "Value")],
+        [{"key": key, "value": value} for key, value in facts.items()],
+        "The run",
+        "config.yaml holds every setting, and manifest.json the hash of each data file.",
+    )
+    return Section("Data", tidied([*parts, settings]))
 
 
-def _setting(block: Any) -> str | None:
-    return block if isinstance(block, str | None) else settings_line(block)
+def _size(sections: Sequence[Section]) -> int:
+    """Roughly, the bytes that these take on a page."""
+    size = 0
+    for part in flatten(sections):
+        if isinstance(part, Figure):
+            size += len(part.svg) * 4 // 3
+        elif isinstance(part, Table):
+            size += BYTES_A_CELL * len(part.columns) * (len(part.rows) + 1)
+    return size

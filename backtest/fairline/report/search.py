@@ -8,83 +8,107 @@ import polars as pl
 from fairline.evidence.summary import Evidence
 from fairline.report.formats import COUNT, P_VALUE, RETURN, SCORE, SHARE, Number, plain
 from fairline.report.heatmap import heatmap
-from fairline.report.lineup import Lineup
 from fairline.report.overview import BETS
-from fairline.report.parts import Column, Figure, KeyFigure, KeyFigures, Part, Section, Table
+from fairline.report.parts import Column, Figure, Notice, Part, Section, Table
 
 MOST_STEPS = 7
-METRICS = {"log_loss": "log loss", "clv": "CLV", "flat_roi": "level ROI"}
+MOST_LISTED = 12
+LUCK = 0.05
+"""The p-value under which the best of the trials is taken to be more than luck."""
+METRICS = {"log_loss": "forecast error", "clv": "CLV", "flat_roi": "level-stakes ROI"}
 
 _RESULTS = [
-    Column("log_loss", "Log loss", SCORE),
+    Column("log_loss", "Error (log loss)", SCORE),
     BETS,
     Column("clv", "CLV", RETURN, "clv_ci"),
     Column("flat_roi", "ROI, level stakes", RETURN, "flat_roi_ci"),
 ]
 
 
-def search(lineup: Lineup) -> list[Section]:
-    parts = lineup.each(lineup.all, _search)
-    return [Section("Search", parts)] if parts else []
-
-
-def _search(strategy: Evidence) -> list[Part]:
-    trials = strategy.trials
-    if trials is None:
+def choice(strategy: Evidence) -> list[Part]:
+    """What a grid chose, and whether its best trial could be luck."""
+    if (trials := strategy.trials) is None:
         return []
-    found = strategy.summary["search"]
-    varied = trials.columns[2 : trials.columns.index("matches")]
-    keys = [key for key in varied if trials[key].is_not_null().any()]
+    found, used = strategy.summary["search"], _used(trials)
+    chose = "It chose none of them."
+    if used:
+        latest = max(used, key=lambda trial: max(trial["chosen_in"]))
+        chose = (
+            f"Each season's was chosen from earlier seasons alone. For "
+            f"{max(latest['chosen_in'])} that was {latest['settings']}."
+        )
+    tests = {"CLV": found["clv_p_value"], "profit": found["roi_p_value"]}
+    luck = [
+        f"The best trial's {name} {'is too good for' if p < LUCK else 'could be'} luck "
+        f"(p-value {P_VALUE(p)})."
+        for name, p in tests.items()
+        if p is not None
+    ]
+    told = " ".join(luck) or "There are too few bets to tell the best trial from luck."
+    return [Notice(f"{chose} {told}", "neutral", f"{found['trials']:,} settings were tried.")]
 
-    def described(trial: dict[str, Any]) -> dict[str, Any]:
-        return {**trial, "settings": ", ".join(f"{key} {_level(trial[key])}" for key in keys)}
 
-    best = [{**strategy.summary, "choice": "Chosen inside the walk", "settings": "by season"}]
+def tried(strategy: Evidence) -> dict[str, str]:
+    """For each setting that a grid varied, the values that its trials had."""
+    if (trials := strategy.trials) is None:
+        return {}
+    levels = {key: trials[key].unique(maintain_order=True) for key in _varied(trials)}
+    return {
+        key: f"tried: {'; '.join(map(_level, values))}"
+        if len(values) <= MOST_LISTED
+        else f"tried: {len(values):,} values, listed in trials.parquet"
+        for key, values in levels.items()
+    }
+
+
+def search(strategy: Evidence, *, drawn: bool) -> list[Section]:
+    if (trials := strategy.trials) is None:
+        return []
+    found, keys = strategy.summary["search"], _varied(trials)
+    best = [{**strategy.summary, "choice": "Chosen season by season"}]
     for metric, number in found["best_in_hindsight"].items():
         if number is not None:
-            trial = described(trials.row(by_predicate=pl.col("trial") == number, named=True))
+            trial = _described(trials.row(by_predicate=pl.col("trial") == number, named=True), keys)
             best.append({**trial, "choice": f"Best {METRICS[metric]} in hindsight"})
-    used = trials.filter(pl.col("chosen_in").list.len() > 0).to_dicts()
-    chosen = [
-        {**described(trial), "seasons": ", ".join(map(str, trial["chosen_in"]))}
+    settings = Column("settings", "Settings")
+    seasons = [Column("seasons", "Seasons"), Column("trial", "Trial", COUNT), settings]
+    note = (
+        "Only the first row could have been bet. The others were picked after seeing every "
+        "result, so they flatter. Every trial is in trials.parquet."
+    )
+    if (overfitting := found["overfitting_probability"]) is not None:
+        note += (
+            f" The trial with the best ROI in half of the weeks was below the middle in the other "
+            f"half {SHARE(overfitting)} of the time; 50% is guesswork."
+        )
+    parts: list[Part] = [
+        Table(seasons, _used(trials), "What each season used"),
+        Table([Column("choice", "Choice"), settings, *_RESULTS], best, "Against hindsight", note),
+    ]
+    if drawn and keys:
+        parts += [figure for metric in METRICS for figure in _heatmap(trials, keys, metric)]
+    return [Section("The grid", parts)]
+
+
+def _varied(trials: pl.DataFrame) -> list[str]:
+    """Other strategies' settings have columns too, which are empty."""
+    keys = trials.columns[2 : trials.columns.index("matches")]
+    return [key for key in keys if trials[key].is_not_null().any()]
+
+
+def _described(trial: dict[str, Any], keys: list[str]) -> dict[str, Any]:
+    return {**trial, "settings": ", ".join(f"{key}: {_level(trial[key])}" for key in keys)}
+
+
+def _used(trials: pl.DataFrame) -> list[dict[str, Any]]:
+    used, keys = trials.filter(pl.col("chosen_in").list.len() > 0).to_dicts(), _varied(trials)
+    return [
+        _described(trial, keys) | {"seasons": ", ".join(map(str, trial["chosen_in"]))}
         for trial in sorted(used, key=lambda trial: trial["chosen_in"])
     ]
-    allowing = "SPA p-value; it takes under 0.05 to rule out luck"
-    settings = Column("settings", "Settings")
-    return [
-        KeyFigures(
-            [
-                KeyFigure("Trials", COUNT(found["trials"]), "all are in trials.parquet"),
-                KeyFigure("Test of the best CLV", P_VALUE(found["clv_p_value"]), allowing),
-                KeyFigure("Test of the best profit", P_VALUE(found["roi_p_value"]), allowing),
-                KeyFigure(
-                    "Probability of overfitting",
-                    SHARE(found["overfitting_probability"]),
-                    "50% would mean that picking by ROI is guesswork",
-                ),
-            ]
-        ),
-        Table(
-            [Column("choice", "Choice"), settings, *_RESULTS],
-            best,
-            note="Only the first row could have been bet. The others were picked after seeing "
-            "every result, so they flatter.",
-        ),
-        *(figure for metric in METRICS for figure in _heatmap(strategy.name, trials, keys, metric)),
-        Section(
-            "What each season used",
-            [
-                Table(
-                    [Column("seasons", "Seasons"), Column("trial", "Trial", COUNT), settings],
-                    chosen,
-                )
-            ],
-            folded=True,
-        ),
-    ]
 
 
-def _heatmap(name: str, trials: pl.DataFrame, keys: list[str], metric: str) -> list[Figure]:
+def _heatmap(trials: pl.DataFrame, keys: list[str], metric: str) -> list[Figure]:
     """The metric over the two settings that move it most, averaged over the others."""
     scored = trials.filter(pl.col(metric).cast(pl.Float64).is_finite())
     values = scored[metric].to_numpy()
@@ -111,7 +135,7 @@ def _heatmap(name: str, trials: pl.DataFrame, keys: list[str], metric: str) -> l
         gains = np.nanmax(means) - means
         shades, number, reading = gains / (np.nanmax(gains) or 1), SCORE, "Darker is better."
     figure = heatmap(
-        f"{name}: {METRICS[metric]} by setting, in hindsight",
+        f"Each setting's {METRICS[metric]}, in hindsight",
         f"Each cell is the mean of its trials. {reading} Trust a broad good region, not one cell.",
         (across, columns),
         (up, rows[::-1]),

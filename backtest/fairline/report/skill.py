@@ -20,7 +20,7 @@ FEWEST_TO_CALIBRATE = 30
 
 _SCORES = [
     Column("matches", "Matches", COUNT),
-    Column("log_loss", "Log loss", SCORE, beside="market_log_loss"),
+    Column("log_loss", "Error (log loss)", SCORE, beside="market_log_loss"),
     Column("brier", "Brier", SCORE, beside="market_brier"),
     Column("rps", "RPS", SCORE, beside="market_rps"),
 ]
@@ -41,7 +41,7 @@ def against_market(lineup: Lineup) -> Section:
             "Forecasts of the result against the market's",
             "Left of zero, the model forecast better than the price it could bet at. A bar, the "
             "95% interval, that crosses zero shows no clear difference.",
-            "Log loss less the market's",
+            "Forecast error (log loss) vs the market",
             percent=False,
         ),
         *_skill_over_time(lineup),
@@ -52,8 +52,16 @@ def against_market(lineup: Lineup) -> Section:
             if (scores := strategy.summary["scores"].get(market)) is not None:
                 key = market, subject(strategy.summary, market)
                 by_subject.setdefault(key, []).append((strategy, scores))
-    for number, ((market, words), rows) in enumerate(by_subject.items()):
-        parts.append(_scores(lineup, market, words, rows, explained=number > 0))
+    tables = [
+        _scores(lineup, market, words, rows, explained=number > 0)
+        for number, ((market, words), rows) in enumerate(by_subject.items())
+    ]
+    if tables and not lineup.is_named:
+        markets = zip(by_subject, tables, strict=True)
+        merged = [{**table.rows[0], "subject": words} for (_, words), table in markets]
+        columns = [Column("subject", "Market"), *tables[0].columns]
+        tables = [Table(columns, merged, "Scores", tables[0].note)]
+    parts += tables
     return Section("Against the market", parts or [Text("No forecast could be scored.")])
 
 
@@ -77,12 +85,13 @@ def _scores(
     columns = [
         *_SCORES[: None if market == "result" else -1],
         GAP,
-        Column("p_value", "p", P_VALUE),
-        Column("close", "Log loss less close's", DIFFERENCE, "ci"),
-        Column("blend_weight", "Weight in a blend", Number(2), "blend_weight_ci"),
+        Column("p_value", "p-value", P_VALUE),
+        Column("close", "Forecast error vs close", DIFFERENCE, "ci"),
+        Column("blend_weight", "Weight when mixed with the price", Number(2), "blend_weight_ci"),
     ]
     note = (
-        "Lower scores are better. Model and market are scored on the same matches: those with a "
+        "Lower is better, so an error below zero beats the market. "
+        "Model and market are scored on the same matches: those with a "
         "price, with its margin removed. The weight is the model's share in the best blend with "
         "that price, fitted in hindsight: only an interval above zero shows that it adds anything."
     )
@@ -93,7 +102,7 @@ def _scores(
 def _skill_over_time(lineup: Lineup) -> list[Figure]:
     priced = [
         (s, s.forecasts)
-        for s in lineup.all
+        for s in (lineup.all if lineup.featured else [])
         if s.forecasts and s.summary["scores"][s.forecasts.market]["market"]
     ]
     if not priced:
@@ -104,7 +113,7 @@ def _skill_over_time(lineup: Lineup) -> list[Figure]:
         "A line rises while the model forecasts better than the market and falls while it does "
         "worse. Real skill is a steady climb, not one jump.",
         "Date",
-        "Log loss saved, running total",
+        "Lead over the market (log loss)",
     ) as drawing:
         drawing.zero()
         lineup.lines(
@@ -123,27 +132,22 @@ def pairs(lineup: Lineup) -> Table:
         Column("first", "First"),
         Column("second", "Second"),
         Column("forecasts", "Shared forecasts", COUNT),
-        Column("log_loss", "Log loss difference", DIFFERENCE, "log_loss_ci"),
-        Column("p_value", "p", P_VALUE),
+        Column("log_loss", "Forecast error difference", DIFFERENCE, "log_loss_ci"),
+        Column("p_value", "p-value", P_VALUE),
         Column("clv", "CLV difference", RETURN, "clv_ci"),
         Column("flat_roi", "Level ROI difference", RETURN, "flat_roi_ci"),
     ]
     note = (
-        "Each is the first less the second: the first is better where log loss is negative, and "
+        "Each is the first minus the second: the first is better where error is negative, and "
         "where CLV or ROI is positive. These intervals are not widened for the number of pairs."
     )
     return Table(columns, paired(lineup.featured), note=note, colours=lineup.swatches)
 
 
-def calibration(lineup: Lineup) -> Section:
-    curves = {strategy: _curves(strategy) for strategy in lineup.all}
-    rows = [
-        (strategy, {"on": on, "count": count, **vars(curve)})
-        for strategy, own in curves.items()
-        for on, (count, curve) in own.items()
-    ]
-    if not rows:
-        return Section("Calibration", [Text("There are too few forecasts to judge calibration.")])
+def calibration(strategy: Evidence, lineup: Lineup) -> list[Part]:
+    if not (curves := _curves(strategy)):
+        return [Text("There are too few forecasts to judge calibration.")]
+    rows = [{"on": on, "count": count, **vars(curve)} for on, (count, curve) in curves.items()]
     columns = [
         Column("on", "Judged on"),
         Column("count", "Forecasts", COUNT),
@@ -153,19 +157,14 @@ def calibration(lineup: Lineup) -> Section:
         Column("uncertainty", "Uncertainty", SCORE),
     ]
     note = (
-        "Brier is miscalibration (lower is better) less discrimination (higher is better) plus "
+        "Brier is miscalibration (lower is better) minus discrimination (higher is better) plus "
         "uncertainty (set by the matches). Here each selection is a yes-or-no forecast of its own."
     )
-
-    def figures(strategy: Evidence) -> list[Part]:
-        return [_diagram(lineup, strategy, on, c) for on, (_, c) in curves[strategy].items()]
-
-    table = lineup.table(columns, rows, note=note)
-    parts = [
-        *lineup.each(lineup.featured, figures),
-        Section("Score decomposition", [table], len(rows) > 8),
+    drawn = curves if strategy in lineup.featured else {}
+    return [
+        *(_diagram(lineup, strategy, on, curve) for on, (_, curve) in drawn.items()),
+        Table(columns, rows, "What the Brier score is made of", note),
     ]
-    return Section("Calibration", parts)
 
 
 def _curves(strategy: Evidence) -> dict[str, tuple[int, Reliability]]:
@@ -192,7 +191,7 @@ def _diagram(lineup: Lineup, strategy: Evidence, on: str, curve: Reliability) ->
         else "A calibrated model's curve stays in the band around the diagonal nine times in ten. "
         "The grey bars show where its forecasts lie."
     )
-    title = f"{strategy.name}: {on}"
+    title = f"Did its chances come true? On {on}"
     with chart(title, how_to_read, "Forecast probability", "Share that came true") as drawing:
         heights, edges = np.histogram(curve.forecast, 40, (0, 1), weights=curve.weight)
         drawing.axes.stairs(0.14 * heights / heights.max(), edges, fill=True, color="#d5dae0")

@@ -22,34 +22,23 @@ SHORTER_WINS = (0.01, 0.02, 0.05)
 THRESHOLDS = 12
 
 
-def stability(lineup: Lineup) -> Section:
-    def parts(strategy: Evidence) -> list[Part]:
-        returns = strategy.returns
-        groups = {name: returns.by(group) for name, group in _groups().items()}
-        figures = []
-        if strategy in lineup.featured:
-            figures += _seasons(strategy, lineup.colour(strategy), groups["Season"])
-            figures += _thresholds(strategy, lineup.colour(strategy))
-        columns = [
-            BETS,
-            Column("expected_roi", "Model expected", RETURN),
-            CLV,
-            FLAT_ROI,
-            PROFIT_MADE,
-        ]
-        tables = [
-            Section(f"By {name.lower()}", [Table([Column("group", name), *columns], rows)], True)
-            for name, rows in groups.items()
-        ]
-        return [*figures, *tables]
-
+def stability(strategy: Evidence, lineup: Lineup) -> Section:
+    groups = {name: strategy.returns.by(group) for name, group in _groups().items()}
     warning = (
         "Some slice of any record looks good by luck. Use these to doubt a result, not to choose "
         "a filter: a filter chosen here has not been tested."
     )
-    return Section(
-        "Stability", [Text(warning), _worse_terms(lineup), *lineup.each(lineup.betting, parts)]
-    )
+    parts: list[Part] = [Text(warning)]
+    if strategy in lineup.featured:
+        parts += _seasons(lineup.colour(strategy), groups["Season"])
+        parts += _thresholds(strategy, lineup.colour(strategy))
+    columns = [BETS, Column("expected_roi", "Model expected", RETURN), CLV, FLAT_ROI, PROFIT_MADE]
+    parts += [
+        Section(f"By {name.lower()}", [Table([Column("group", name), *columns], rows)], True)
+        for name, rows in groups.items()
+        if len(rows) > 1
+    ]
+    return Section("Does it hold up?", [*parts, _other_terms(strategy)])
 
 
 def _groups() -> dict[str, pl.Expr]:
@@ -64,32 +53,33 @@ def _groups() -> dict[str, pl.Expr]:
     }
 
 
-def _worse_terms(lineup: Lineup) -> Table:
-    terms: dict[str, dict[str, float]] = {"As backtested": {}}
-    terms |= {f"{rate:.0%} commission": {"commission": rate} for rate in COMMISSIONS}
+def _other_terms(strategy: Evidence) -> Section:
+    terms = {f"{rate:.0%} commission": {"commission": rate} for rate in COMMISSIONS}
     terms |= {f"Wins {share:.0%} smaller": {"shorter": share} for share in SHORTER_WINS}
+    # Repricing nets commission a little differently from the ledger, so only its change is used.
+    before = strategy.returns.repriced()
+    changes = {name: strategy.returns.repriced(**new) - before for name, new in terms.items()}
     rows = [
-        (s, {name: s.returns.repriced(**changes) for name, changes in terms.items()})
-        for s in lineup.betting
+        {"terms": name, "flat_roi": strategy.summary["flat_roi"] + change}
+        for name, change in changes.items()
+        if abs(change) > 1e-12
     ]
-    return lineup.table(
-        [Column(name, name, RETURN) for name in terms],
-        rows,
-        "ROI at level stakes, on other terms",
-        "The same bets, settled again. A win 2% smaller is odds of 2.96 in place of 3.00.",
-    )
+    note = "The same bets, settled again. A win 2% smaller is odds of 2.96 in place of 3.00."
+    table = Table([Column("terms", "Terms"), FLAT_ROI], rows, note=note)
+    unchanged = Text("No bet won, so other terms change nothing.")
+    return Section("With other commission or worse odds", [table if rows else unchanged], True)
 
 
-def _seasons(strategy: Evidence, colour: str, rows: list[dict[str, Any]]) -> list[Figure]:
+def _seasons(colour: str, rows: list[dict[str, Any]]) -> list[Figure]:
     rows = [row for row in rows if row["bets"] >= FEWEST_BETS / 5]
     if len(rows) < 2:
         return []
     with chart(
-        f"{strategy.name}: season by season",
+        "Season by season",
         "Bars are 95% intervals. A real edge shows in most seasons, and above all in the latest. "
         f"Seasons with under {FEWEST_BETS // 5} bets are only in the table.",
         "Season (starting year)",
-        "Return a bet",
+        "ROI and CLV",
     ) as drawing:
         seasons = np.array([row["group"] for row in rows])
         for key, label, shade, shift, marker in (
@@ -116,11 +106,11 @@ def _thresholds(strategy: Evidence, colour: str) -> list[Figure]:
     limits = np.linspace(edge.min(), highest, THRESHOLDS)
     rows = [returns.summary(edge >= limit) for limit in limits]
     with chart(
-        f"{strategy.name}: a higher edge threshold",
+        "With a higher minimum edge",
         "The result of keeping only the bets with at least this edge, with 95% bands. If the "
         "model's edges are real, the lines rise.",
-        "Least edge that the model claimed",
-        "Return a bet",
+        "Minimum edge",
+        "ROI and CLV",
     ) as drawing:
         for key, label, shade, dashes in (
             ("flat_roi", "ROI, level stakes", colour, "-"),

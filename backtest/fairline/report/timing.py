@@ -34,7 +34,7 @@ def _parts(strategy: Evidence, lineup: Lineup) -> list[Part]:
             )
         )
     if strategy in lineup.featured:
-        parts += _by_hours(strategy.name, lineup.colour(strategy), found["by_hours_before"])
+        parts += _by_hours(lineup.colour(strategy), found["by_hours_before"])
     delays = [{**row, "group": f"{row['group']:g}"} for row in found["by_delay"]]
     missed = Column("missed", "Prices missed", COUNT)
     tables = [
@@ -72,12 +72,12 @@ def _duration(minutes: float) -> str:
     )
 
 
-def _by_hours(name: str, colour: str, rows: list[dict[str, Any]]) -> list[Figure]:
+def _by_hours(colour: str, rows: list[dict[str, Any]]) -> list[Figure]:
     rows = [row for row in reversed(rows) if row["bets"] >= FEWEST_TO_DRAW and row["clv_ci"]]
     if len(rows) < 2:
         return []
     with chart(
-        f"{name}: closing-line value by hours before kick-off",
+        "Closing-line value by hours before kick-off",
         f"Bars are 95% intervals. Hours with under {FEWEST_TO_DRAW} bets are only in the table.",
         "Hours before kick-off",
         "CLV",
