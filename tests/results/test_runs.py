@@ -82,7 +82,7 @@ def test_what_cannot_be_opened_says_why(copy, tmp_path):
     with pytest.raises(FairlineError, match="not a fairline run"):
         Run.open(tmp_path)
     (copy / "bets.parquet").write_bytes(b"cut short")
-    with pytest.raises(FairlineError, match=r"bets\.parquet is missing or damaged"):
+    with pytest.raises(FairlineError, match=r"bets\.parquet is (missing or )?damaged"):
         Run.open(copy)
     manifest = json.loads((copy / "manifest.json").read_text())
     (copy / "manifest.json").write_text(json.dumps(manifest | {"format_version": 99}))

@@ -15,7 +15,7 @@ from fairline.evidence.record import Record
 from fairline.evidence.summary import Evidence
 from fairline.evidence.verdict import FEWEST_BETS, FEWEST_WEEKS
 from fairline.report.formats import plain
-from fairline.report.parts import Explorer
+from fairline.report.parts import Interactive, Text
 
 BYTES_A_REASON = 4
 """An upper estimate, once packed and encoded."""
@@ -26,7 +26,7 @@ _DECIMALS = {"line": 2, "odds": 4, "stake": 2, "edge": 4, "clv": 4, "probability
 _DECIMALS |= {"profit": 4, "flat_profit": 4}
 
 
-def explorer(results: Record, accounts: Sequence[Evidence], room: int) -> Explorer:
+def explorer(results: Record, accounts: Sequence[Evidence], room: int) -> Interactive:
     """The bets that each verdict weighs, and as many reasons as fit in `room` bytes with them."""
     bets = (
         pl.concat(_rows(own, number) for number, own in enumerate(accounts))
@@ -48,7 +48,8 @@ def explorer(results: Record, accounts: Sequence[Evidence], room: int) -> Explor
     )
     most = max(0, room - len(packed)) // BYTES_A_REASON
     reasons, first = _reasons(results, bets, most)
-    return Explorer(packed, _pack(reasons, {}, {"firstFixture": first}))
+    data = {"bets": packed, "reasons": _pack(reasons, {}, {"firstFixture": first})}
+    return Interactive("explorer.html", data, [Text("Filter and export the bets in report.html.")])
 
 
 def _rows(own: Evidence, number: int) -> pl.DataFrame:
@@ -89,6 +90,8 @@ def _reasons(results: Record, bets: pl.DataFrame, most: int) -> tuple[pl.DataFra
         .select("strategy", "name", "fixture", "value")
         .collect()
     )
+    if reasons.is_empty():
+        return pl.DataFrame(), 0
     first = 0
     if reasons.height > most:
         first = reasons["fixture"].sort(descending=True)[most] + 1

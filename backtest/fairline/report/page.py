@@ -17,7 +17,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fairline.report.formats import plain
 from fairline.report.parts import (
-    Explorer,
     Figure,
     Interactive,
     KeyFigures,
@@ -139,8 +138,6 @@ def _markdown(parts: Sequence[Part], images: dict[Figure, str], depth: int) -> I
                 yield f"**{_escape(part.title)}.** {_escape(part.how_to_read)}"
             case Listing():
                 yield f"The {_escape(part.name)} are listed in report.html."
-            case Explorer():
-                yield "The bets can be filtered and exported in report.html."
 
 
 def _markdown_table(table: Table) -> str:

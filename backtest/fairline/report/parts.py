@@ -117,14 +117,6 @@ class Listing:
 
 
 @dataclass(frozen=True)
-class Explorer:
-    """Bets to filter, measure and export, as `explorer.explorer` packs them."""
-
-    bets: str
-    reasons: str
-
-
-@dataclass(frozen=True)
 class Section:
     """A heading and its parts. Inside another section, it can be folded away."""
 
@@ -147,7 +139,7 @@ class Interactive:
     """What stands for it where no script runs: in Markdown and `figures/`."""
 
 
-Part = Text | Notice | KeyFigures | Table | Figure | Listing | Explorer | Section | Interactive
+Part = Text | Notice | KeyFigures | Table | Figure | Listing | Section | Interactive
 
 
 @dataclass(frozen=True)
