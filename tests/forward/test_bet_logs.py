@@ -245,3 +245,44 @@ def test_a_price_that_had_long_gone_was_not_on_offer():
     config = {"data": {"use": "table", "path": rows, "sport": "football", "odds": [odds]}}
     run = judged(config, *({"placed_at": f"2024-03-01 {time}"} for time in ("10:00", "18:00")))
     assert run.results.problems.filter(kind="price")["line"].to_list() == [2]
+
+
+@pytest.mark.parametrize(
+    ("change", "profit"),
+    [
+        ({"Bid type": "Lay"}, -15),
+        ({"market": None, "selection": "Köln +150", "odds": "+150"}, -10),
+        ({"Commission": "10%"}, 13.5),
+        ({"book": "Betfair"}, 14.7),
+        ({"period": "Full time"}, 15),
+    ],
+)
+def test_whatever_changes_what_a_bet_pays_is_read(few, change, profit):
+    assert judged(few, change).bets["profit"].item() == pytest.approx(profit)
+
+
+def test_a_log_of_liabilities_is_a_log_of_lays(few):
+    run = fairline.bets(pl.DataFrame([BET]).rename({"stake": "Liability"}), few)
+    assert run.bets["side", "profit"].row(0) == ("lay", -10)
+    with pytest.raises(fairline.FairlineError, match="back or lay"):
+        judged(few, {"Liability": "15"})
+
+
+@pytest.mark.parametrize("change", [{"period": "1st Half"}, {"market": None, "selection": "1/X"}])
+def test_a_bet_that_may_be_on_part_of_a_match_is_not_settled_on_all_of_it(few, change):
+    run = judged(few, {"period": None}, {"period": None} | change)
+    assert run.bets.height == 1
+    assert "bet not judged" in str(reasons(run))
+
+
+def test_an_overstated_profit_and_an_unused_column_are_named(few):
+    found = reasons(judged(few, {"profit": "150", "mood": "good"}))
+    assert "claimed 150" in str(found)
+    assert found["columns of the bets that are not used"] == "mood"
+
+
+def test_ditto_marks_do_not_swallow_bets(few, tmp_path):
+    row = ",".join(BET.values())
+    (tmp_path / "log.csv").write_text(f'{HEAD},book\n{row},"\n{row},"\n', encoding="utf-8")
+    with pytest.raises(fairline.FairlineError, match="line 2: a cell runs on"):
+        fairline.bets(tmp_path / "log.csv", few)

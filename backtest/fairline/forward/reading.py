@@ -49,6 +49,7 @@ HEADINGS = {
     "book": ("bookmaker", "bookie", "sportsbook", "bookmaker_name"),
     "strategy": ("tipster", "system", "capper"),
     "placed_at": ("placed", "date_placed", "time_placed", "bet_time", "bet_placed", "timestamp"),
+    "period": ("half", "segment"),
     "statistic": (),
     "opposes": (),
     "commission_rate": (),
@@ -59,7 +60,13 @@ HEADINGS = {
 SIDE_WORDS = {"back": "back", "b": "back", "lay": "lay", "l": "lay"}
 # fmt: on
 NAMES = [name for own, others in HEADINGS.items() for name in (own, *others)]
+WHOLE_MATCH = r"(?i)^(ft|full.?(time|game|match)?|match|game|all|whole.*|0)$"
 NO_BOOK = "unnamed"
+OF_SLIPS = {
+    *("season", "decided_at", "probability", "edge", "share", "bankroll"),
+    *("wanted", "cut_by", "repeat", "opposite"),
+}
+"""Columns that we write ourselves, for the reader."""
 LONGEST_ODDS = 100_000
 MOST_STAKED = 1e12
 
@@ -125,6 +132,13 @@ def _renamed(table: pl.DataFrame, log: Log) -> pl.DataFrame:
         found["selection"] = found.pop("side")
     if "type" in found and (role := "side" if says_back_or_lay("type") else "market") not in found:
         found[role] = found.pop("type")
+    found |= _by_content(table, [name for name in present if name not in found.values()], found)
+    only_lays = "side" not in found and bare(found.get("risked", "")) == "liability"
+    if only_lays and "stake" in found:
+        raise FairlineError(f"{file}: it has liabilities, so add a column `side`: back or lay.")
+    if unused := [name for name in present if name not in found.values() and name not in OF_SLIPS]:
+        log.notice("columns of the bets that are not used", ", ".join(unused[:30]), file)
+    _refuse_swallowed_rows(table, present)
     for needed in (
         ("date", "placed_at"),
         ("home", "event"),
@@ -154,6 +168,11 @@ def _renamed(table: pl.DataFrame, log: Log) -> pl.DataFrame:
     if not found.keys() & {"stake", "risked"}:
         log.notice("no column of stakes", "Every bet is taken to stake 1.", file)
         cells = cells.with_columns(stake=pl.lit("1"))
+    if only_lays:
+        cells = cells.with_columns(side=pl.lit("lay"))
+    if (units := cells["stake"].str.extract(r"(\p{Sc}|%|u$)").drop_nulls().unique()).len() > 1:
+        detail = f"{', '.join(units.sort())} are added up as they stand, so the money means little."
+        log.notice("stakes in several units", detail, file)
     hosted = (
         pl.col("event").str.extract_groups(r"(?i)^(.+?)\s+(?:vs?\.?|x|[-\u2013])\s+(.+)$").struct
     )
@@ -162,6 +181,30 @@ def _renamed(table: pl.DataFrame, log: Log) -> pl.DataFrame:
         home=pl.coalesce("home", hosted[0], visited[1]),
         away=pl.coalesce("away", hosted[1], visited[0]),
     )
+
+
+def _by_content(table: pl.DataFrame, spare: list[str], found: dict[str, str]) -> dict[str, str]:
+    """Columns under other headings that would change what a bet pays."""
+    roles = {}
+    for name in spare:
+        words = table.select(text(name).str.to_lowercase()).to_series().drop_nulls()
+        if len(words) and words.is_in(["back", "lay"]).mean() > 0.5:  # type: ignore[operator]
+            roles["side"] = name
+        elif "comm" in name.lower() and words.str.ends_with("%").any():
+            roles["commission_rate"] = name
+    return {role: name for role, name in roles.items() if role not in found}
+
+
+def _refuse_swallowed_rows(table: pl.DataFrame, columns: list[str]) -> None:
+    """A lone quotation mark opens a cell that runs on to the next one, over whole bets."""
+    holds_a_row = r"\n([^\n,;\t]*[,;\t]){3,}[^\n]*\d"
+    cells = pl.col(columns).cast(pl.String)
+    for file, line in table.filter(pl.any_horizontal(cells.str.contains(holds_a_row)))[
+        FILE, LINE
+    ].rows():
+        raise FairlineError(
+            f'{file}, line {line}: a cell runs on over the rows below. Remove the stray " from it.'
+        )
 
 
 def as_bets(cells: pl.DataFrame, statistics: Collection[str], style: Style) -> pl.DataFrame:
@@ -179,6 +222,8 @@ def as_bets(cells: pl.DataFrame, statistics: Collection[str], style: Style) -> p
     )
     side = pl.col("side").str.to_lowercase()
     books = {name: book_named(name) for name in cells["book"].drop_nulls().unique()}
+    # Bettors mean the exchange, and to charge commission flatters nothing.
+    books = {name: "betfair_exchange" if own == "betfair" else own for name, own in books.items()}
     rows = cells.select(
         *(FILE, LINE, "league", "result", "opposes"),
         *(tidy_names(cells[name]) for name in ("strategy", "home", "away")),
@@ -220,6 +265,7 @@ def as_bets(cells: pl.DataFrame, statistics: Collection[str], style: Style) -> p
         & (cells["date"].is_not_null() | placed["day"].is_null()),
         "no readable time of placing": cells["placed_at"].is_not_null() & placed["at"].is_null(),
         "not a single bet": cells["type"].str.contains(several),
+        "not on the whole match": ~cells["period"].str.contains(WHOLE_MATCH),
         "market not known": pl.col("market").is_null() & cells["selection"].is_not_null(),
         "selection not known": pl.col("selection").is_null(),
         "two different lines": pl.col("line") != pl.col("worded_line"),

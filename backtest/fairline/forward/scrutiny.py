@@ -239,7 +239,8 @@ def _with_best_prices(bets: pl.DataFrame, matches: Matches) -> pl.DataFrame:
 
 
 def _misreported(bets: pl.DataFrame, matches: Matches) -> pl.Expr:
-    """By a word for the result, the score, or failing those the sign of the profit."""
+    """By a word for the result, the score, or the profit, if it has the wrong sign or is
+    overstated."""
     signs = {
         word: {"win": 1, "loss": -1}.get(own, 0) for own, words in CLAIMS.items() for word in words
     }
@@ -254,4 +255,7 @@ def _misreported(bets: pl.DataFrame, matches: Matches) -> pl.Expr:
         (home - away).abs() != (score["home_score"] - score["away_score"]).abs()
     )
     other_result = claimed != (pl.col("won") - pl.col("lost")).sign()
+    # Some slack is left for commission and rounding.
+    slack = 0.1 * pl.col("profit").abs() + 0.01 * pl.col("risked")
+    other_result |= pl.col("claimed_profit") > pl.col("profit") + slack
     return (other_result | (other_score & (pl.col("statistic") == "score"))).fill_null(False)

@@ -74,6 +74,8 @@ def meaning(
     heading, words = _plain(market or ""), _plain(selection)
     lay = any(re.search(r"^lay\b|\blay$", part) for part in (heading, words))
     heading, words = (re.sub(r"^(lay|back)\b|\blay$", "", one).strip() for one in (heading, words))
+    # As in "BAL +130", which is an American price and no handicap.
+    words = re.sub(r"\s*\(?[-+]\d{3,}\)?$", "", words)
     statistic = None
     for name in sorted(statistics, key=len, reverse=True):
         if name != "score" and re.search(spelt := rf"\b{re.escape(_plain(name))}\b", heading):
@@ -128,6 +130,9 @@ def _selection(kind: str | None, words: str, has_line: bool) -> Meaning:
         kind, line, words = "handicap", found[1], words[: found.start()].strip()
     words = re.sub(r"\s+(?:to win|wins?)$", "", words)
     word = WORDS.get(key(words).removesuffix(".0"), words)
+    if kind is None and "/" in words:
+        # It may be a double chance, or the half-time and the full-time result.
+        return Meaning()
     if kind in (None, "double_chance") and (either := _double_chance(word)):
         return either
     kind = kind or ("handicap" if has_line else "result")
