@@ -13,6 +13,7 @@ from fairline.report.parts import Column, Notice, Page, Part, Section, Table, Te
 
 MOST_PRINTED = 20
 MOST_NAMED = 3
+MOST_PAIRS_FIRST = 6
 
 _LOG_LOSS = Column("log_loss", "Forecast error (log loss)", SCORE)
 _MEASURES = {"log_loss": "forecasts", "clv": "CLV", "flat_roi": "ROI"}
@@ -28,7 +29,9 @@ def page(summary: Summary, strategies: Sequence[Evidence], runs: list[dict[str, 
         table = lineup.table(columns, rows, note=INTERVALS)
         sections.insert(0, Section("Leaderboard", [_basis(summary), table, *lineup.note()]))
         if summary["pairs"]:
-            sections.insert(0, Section("Pair by pair", _pairs(summary)))
+            # A long list of pairs would push the leaderboard off the first screens.
+            place = int(len(summary["pairs"]) > MOST_PAIRS_FIRST)
+            sections.insert(place, Section("Pair by pair", _pairs(summary)))
         sections.append(skill.against_market(lineup))
         if lineup.betting:
             sections += [
@@ -108,7 +111,7 @@ def _tally(summary: Summary) -> Text:
     among = " among the leaders" * (len(pairs) < possible)
     return Text(
         f"Of {len(pairs)} pairs{among}, {clear} differ{'s' * (clear == 1)} by more than luck, "
-        f"allowing for having {possible:,} pairs to look at."
+        f"even with {possible:,} pairs to choose from."
     )
 
 
@@ -156,7 +159,7 @@ def _unlike_books(summary: Summary) -> list[Notice]:
     closes = {name: own["closing_books"] for name, own in summary["strategies"].items()}
     kinds = [
         ("The books differ.", "A gap may come from the prices, not the picks.", summary["books"]),
-        ("The closing books differ.", "CLV is not measured against the same prices.", closes),
+        ("The closing books differ.", "Some CLV is measured against other prices.", closes),
     ]
     notices = []
     for title, meaning, books in kinds:

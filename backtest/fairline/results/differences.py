@@ -21,13 +21,17 @@ def differences(runs: Mapping[str, Record]) -> Differences:
         label: settings(run.manifest["versions"], "versions") for label, run in runs.items()
     }
     files = {label: _files(run.manifest) for label, run in runs.items()}
-    return _unequal(shared) | _of_strategies(runs) | _unequal(versions) | _unequal(files)
+    return _contrasted(shared) | _of_strategies(runs) | _unequal(versions) | _unequal(files)
 
 
 def _unequal(facts: Mapping[str, Settings]) -> Differences:
     keys = dict.fromkeys(key for own in facts.values() for key in own)
     values = {key: {label: own.get(key) for label, own in facts.items()} for key in keys}
     return {key: row for key, row in values.items() if len(set(row.values())) > 1}
+
+
+def _contrasted(facts: Mapping[str, Settings]) -> Differences:
+    return _unequal({label: _apart(own, list(facts.values())) for label, own in facts.items()})
 
 
 def _files(manifest: Mapping[str, Any]) -> Settings:
@@ -51,8 +55,7 @@ def _of_strategies(runs: Mapping[str, Record]) -> Differences:
     for name in dict.fromkeys(name for run in used.values() for name in run):
         namesakes = {label: run[name] for label, run in used.items() if name in run}
         if len(namesakes) == len(runs):
-            peers = list(namesakes.values())
-            in_all[name] = _unequal({run: _apart(own, peers) for run, own in namesakes.items()})
+            in_all[name] = _contrasted(namesakes)
         else:
             lines = {run: _line(_apart(own, everyone)) for run, own in namesakes.items()}
             others[f"strategies.{name}"] = dict.fromkeys(runs) | lines

@@ -31,7 +31,7 @@
   function drawPrice() {
     const [first, second] = [".first", ".second"].map((side) => find(side).selectedIndex);
     const chance = chances[first][second];
-    let text = `${teams[first]} beat ${teams[second]} ${venue}: `;
+    let text = `${teams[first]} to beat ${teams[second]} ${venue}: `;
     text += chance === null ? "no forecast." : `${(100 * chance).toFixed(1)}%, fair odds ${fairOdds(chance)}.`;
     find(".price").textContent = first === second ? "Pick two different teams." : text;
   }
