@@ -12,8 +12,7 @@ def page(ratings: RatingsOverview) -> Page:
     for number, ranking in enumerate(ratings.rankings):
         parts = [
             *standings_tables.unlinked(ranking.standings),
-            standings_tables.table(ranking.standings, ""),
-            Text(overview.note(ranking), small=True),
+            *standings_tables.tables(ranking.standings, overview.note(ranking)),
         ]
         if number < MOST_DRAWN:
             parts += standings_charts.figures(ranking.standings, overview.venue(ranking, ratings))

@@ -4,7 +4,7 @@ import polars as pl
 
 from fairline.evidence.standings import Standings, describe_groups
 from fairline.report.formats import COUNT, SHARE, Number
-from fairline.report.parts import Column, Listing, Notice, Part, Table
+from fairline.report.parts import Column, Listing, Notice, Part, Section, Table, Text
 
 MOST_ROWS = 100
 _RECORD = [
@@ -25,10 +25,14 @@ def columns(standings: Standings) -> list[Column]:
     return [Column("team", "Team"), Column("rank", "Rank", COUNT), *ratings, *_RECORD]
 
 
-def table(standings: Standings, note: str) -> Part:
-    if standings.table.height <= MOST_ROWS:
-        return Table(columns(standings), standings.table.to_dicts(), note=note)
-    return Listing("teams", columns(standings), standings.table, most=standings.table.height)
+def tables(standings: Standings, note: str) -> list[Part]:
+    """The ranking alone fits a phone, so the other columns are folded away beneath it."""
+    every, teams = columns(standings), standings.table
+    if teams.height > MOST_ROWS:
+        return [Listing("teams", every, teams, most=teams.height), Text(note, small=True)]
+    brief = [column for column in every if column.key in ("team", "rank", "rating")]
+    whole = Table(every, teams.to_dicts(), note=note)
+    return [Table(brief, whole.rows), Section("Each team in full", [whole], folded=True)]
 
 
 def unlinked(standings: Standings) -> list[Notice]:

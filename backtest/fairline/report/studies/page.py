@@ -61,7 +61,7 @@ def _teams(teams: Teams) -> list[Part]:
     note = "Standard errors here are against the average team, not the reference."
     return [
         *standings_tables.unlinked(teams.standings),
-        standings_tables.table(teams.standings, note),
+        *standings_tables.tables(teams.standings, note),
         *standings_charts.figures(teams.standings, teams.venue),
     ]
 
