@@ -59,6 +59,9 @@ def run_page(
         sections = [Section("Overview", views[0].parts)]
     else:
         sections = [_overview(lineup, anchors, summary), *views]
+    # The run's notes follow its verdict. That the data is simulated is said above every view.
+    lead, *rest = sections[0].parts
+    sections[0] = replace(sections[0], parts=[lead, *map(Notice, summary["notes"]), *rest])
     setup = _setup(results, summary)
     if any(len(own.returns) for own in accounts):
         room = PAGE_BYTES - _size([*sections, setup])
@@ -67,7 +70,7 @@ def run_page(
         manifest["name"],
         overview.subtitle(summary),
         [*sections, setup],
-        overview.notices(summary),
+        overview.notices(summary | {"notes": []}),
         f"{manifest['credit']} Past results do not promise future ones.".strip(),
         watermark="simulated data" if summary["simulated"] else "",
         one_at_a_time=True,
@@ -112,7 +115,7 @@ def _lead(leader: Evidence, accounts: Sequence[Evidence]) -> Notice:
     told = overview.verdict(leader.name, leader.summary, figures=False)
     count = len(accounts)
     if not any(len(own.returns) for own in accounts):
-        return Notice("No price passed a strategy's filters.", "neutral", "No bets were placed.")
+        return Notice("Choose a strategy to see what it did.", "neutral", "No bets were placed.")
     if len(winners) == 1:
         return replace(told, title=f"Of {count} strategies, only {leader.name} has an edge.")
     if winners:

@@ -33,10 +33,7 @@ def choice(strategy: Evidence) -> list[Part]:
     chose = "It chose none of them."
     if used:
         latest = max(used, key=lambda trial: max(trial["chosen_in"]))
-        chose = (
-            f"Each season's was chosen from earlier seasons alone. For "
-            f"{max(latest['chosen_in'])} that was {latest['settings']}."
-        )
+        chose = f"Its last season, {max(latest['chosen_in'])}, used {latest['settings']}."
     tests = {"CLV": found["clv_p_value"], "profit": found["roi_p_value"]}
     luck = [
         f"The best trial's {name} {'is too good for' if p < LUCK else 'could be'} luck "
@@ -82,7 +79,12 @@ def search(strategy: Evidence, *, drawn: bool) -> list[Section]:
             f"half {SHARE(overfitting)} of the time; 50% is guesswork."
         )
     parts: list[Part] = [
-        Table(seasons, _used(trials), "What each season used"),
+        Table(
+            seasons,
+            _used(trials),
+            "What each season used",
+            "Each was chosen without sight of its own season or a later one.",
+        ),
         Table([Column("choice", "Choice"), settings, *_RESULTS], best, "Against hindsight", note),
     ]
     if drawn and keys:
