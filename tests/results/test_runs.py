@@ -138,7 +138,7 @@ def test_a_grid_of_whole_models_is_saved_and_states_no_default_that_no_trial_use
     run = fairline.run({"data": data, "strategies": strategies}, jobs=1)
     text = (run.save(tmp_path / "run") / "summary.md").read_text()
     either, tuned = (text.split(f"\n## {name}\n")[1].split("\n## ")[0] for name in strategies)
-    assert "2 settings were tried" in either[:900] and " luck (p-value" in either[:1200]
+    assert "2 settings were tried" in either[:900] and " luck " in either[:1200]
     assert "| model | tried: " in either and "| model." not in either
     assert "| model.k | tried: 5; 60 |" in tuned and tuned.count("| model.k |") == 1
 

@@ -26,30 +26,36 @@ _DECIMALS = {"line": 2, "odds": 4, "stake": 2, "edge": 4, "clv": 4, "probability
 _DECIMALS |= {"profit": 4, "flat_profit": 4}
 
 
-def explorer(results: Record, accounts: Sequence[Evidence], room: int) -> Interactive:
-    """The bets that each verdict weighs, and as many reasons as fit in `room` bytes with them."""
-    bets = (
-        pl.concat(_rows(own, number) for number, own in enumerate(accounts))
-        .sort("kickoff", "match", maintain_order=True)
-        .join(_scores(results), on="match", how="left", maintain_order="left")
-        .with_columns(fixture=pl.col("match").rle_id())
-    )
-    degrees = np.arange(1, bets["week"].n_unique())
-    facts = {
-        "accounts": [plain(own.name) for own in accounts],
-        "portfolio": next((n for n, own in enumerate(accounts) if "members" in own.summary), None),
-        "totals": [[len(own.returns), own.summary["profit"]] for own in accounts],
-        "studentT": stdtrit(degrees, 1 - TAIL).round(5).tolist(),
-        "fewestBets": FEWEST_BETS,
-        "fewestWeeks": FEWEST_WEEKS,
-    }
-    packed = _pack(
-        bets.drop("match"), _DECIMALS | {"liability_over_stake": 2, "variance": 3}, facts
-    )
-    most = max(0, room - len(packed)) // BYTES_A_REASON
-    reasons, first = _reasons(results, bets, most)
-    data = {"bets": packed, "reasons": _pack(reasons, {}, {"firstFixture": first})}
-    return Interactive("explorer.html", data, [Text("Filter and export the bets in report.html.")])
+class Explorer:
+    """The bets that each verdict weighs. All go on the page, whatever else must make way."""
+
+    def __init__(self, results: Record, accounts: Sequence[Evidence]) -> None:
+        self._results = results
+        self._bets = (
+            pl.concat(_rows(own, number) for number, own in enumerate(accounts))
+            .sort("kickoff", "match", maintain_order=True)
+            .join(_scores(results), on="match", how="left", maintain_order="left")
+            .with_columns(fixture=pl.col("match").rle_id())
+        )
+        degrees = np.arange(1, self._bets["week"].n_unique())
+        portfolios = (n for n, own in enumerate(accounts) if "members" in own.summary)
+        facts = {
+            "accounts": [plain(own.name) for own in accounts],
+            "portfolio": next(portfolios, None),
+            "totals": [[len(own.returns), own.summary["profit"]] for own in accounts],
+            "studentT": stdtrit(degrees, 1 - TAIL).round(5).tolist(),
+            "fewestBets": FEWEST_BETS,
+            "fewestWeeks": FEWEST_WEEKS,
+        }
+        decimals = _DECIMALS | {"liability_over_stake": 2, "variance": 3}
+        self.packed = _pack(self._bets.drop("match"), decimals, facts)
+
+    def part(self, room: int) -> Interactive:
+        """With as many reasons as fit in `room` bytes."""
+        reasons, first = _reasons(self._results, self._bets, max(0, room) // BYTES_A_REASON)
+        data = {"bets": self.packed, "reasons": _pack(reasons, {}, {"firstFixture": first})}
+        pointer = Text("Filter and export the bets in report.html.")
+        return Interactive("explorer.html", data, [pointer])
 
 
 def _rows(own: Evidence, number: int) -> pl.DataFrame:
@@ -72,6 +78,9 @@ def _rows(own: Evidence, number: int) -> pl.DataFrame:
         minutes_before=kickoff - pl.col("struck_at").dt.epoch("s") // 60,
         liability_over_stake=(pl.col("risked") - pl.col("stake")).cast(pl.Float64),
         variance=pl.Series(own.returns.level_variance) - (pl.col("odds") - 1),
+        paired=(
+            pl.col("opposes").is_not_null() & (pl.col("market").cast(pl.String) == "double_chance")
+        ).cast(pl.Int8),
         staked=(pl.col("risked") > 0).cast(pl.Int8),
     )
 

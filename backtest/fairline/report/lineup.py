@@ -29,12 +29,12 @@ class Lineup:
         self.is_named = True
         """Whether tables and legends must say which strategy they mean."""
 
-    def only(self, strategy: Evidence) -> "Lineup":
+    def only(self, strategy: Evidence, *, drawn: bool) -> "Lineup":
         """For a view of one strategy, in the same colour, or of their portfolio, in ink."""
         is_portfolio = strategy not in self.all
         alone = copy(self)
         alone.all, alone.is_named = [strategy], False
-        alone.featured = [strategy] if is_portfolio or strategy in self.featured else []
+        alone.featured = [strategy] if drawn and (is_portfolio or strategy in self.featured) else []
         alone.betting = alone.charted = [strategy] if len(strategy.returns) else []
         alone.colours = {strategy.name: INK} if is_portfolio else self.colours
         return alone

@@ -7,7 +7,7 @@ import numpy as np
 
 from fairline.evidence.risk import PATHS, RUIN, balances, drawdowns, simulate
 from fairline.evidence.summary import Evidence
-from fairline.report.charts import chart
+from fairline.report.charts import Chart, chart
 from fairline.report.formats import COUNT, MONEY, RETURN, SHARE
 from fairline.report.lineup import Lineup
 from fairline.report.overview import BETS, BLIND, CLV, FLAT_ROI
@@ -101,13 +101,24 @@ def over_time(strategy: Evidence, lineup: Lineup) -> list[Figure]:
         how_to_read += " The CLV line is the better guide to what would happen again."
     if 0 < coverage < 1:
         how_to_read += f" It covers the {SHARE(coverage)} of bets that have a close."
+    # At flat stakes the bankroll would be the same curve again.
+    is_flat = np.ptp(returns.risked) < 1e-9
     title = f"Profit{' and CLV' * bool(coverage)} at level stakes"
     with chart(title, how_to_read, "", "Units", height=OVERVIEW_HEIGHT) as drawing:
         drawing.zero()
         drawing.line(*running_total(returns.week, returns.level), lineup.colour(strategy), "Profit")
         if coverage:
             drawing.line(*running_total(returns.week, returns.closing), INK, "CLV", linestyle="--")
-    return [drawing.figure, *_bankroll(strategy, lineup.colour(strategy))]
+        if is_flat:
+            _shade_worst_fall(drawing, strategy)
+    return [drawing.figure, *([] if is_flat else _bankroll(strategy, lineup.colour(strategy)))]
+
+
+def _shade_worst_fall(drawing: Chart, strategy: Evidence) -> None:
+    if peak := strategy.summary["max_drawdown_from"]:
+        span: Any = np.array([peak, strategy.summary["max_drawdown_to"]], "datetime64[D]")
+        shade = drawing.axes.axvspan(span[0], span[1], color=GREY, alpha=0.15, linewidth=0)
+        drawing.label(shade, "Worst drawdown")
 
 
 def _bankroll(strategy: Evidence, colour: str) -> list[Figure]:
@@ -129,10 +140,7 @@ def _bankroll(strategy: Evidence, colour: str) -> list[Figure]:
             drawing.axes.yaxis.set_major_formatter("{x:,.6g}")
         drawing.line(times, balance, colour, "Bankroll")
         drawing.axes.axhline(balance[0], color=GREY, linewidth=0.9, zorder=1)
-        if peak := strategy.summary["max_drawdown_from"]:
-            span: Any = np.array([peak, strategy.summary["max_drawdown_to"]], "datetime64[D]")
-            shade = drawing.axes.axvspan(span[0], span[1], color=GREY, alpha=0.15, linewidth=0)
-            drawing.label(shade, "Worst drawdown")
+        _shade_worst_fall(drawing, strategy)
     return [drawing.figure]
 
 

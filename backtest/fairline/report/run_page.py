@@ -8,7 +8,7 @@ from fairline.evidence.record import Record
 from fairline.evidence.summary import Evidence
 from fairline.report import account, money, overview, parameters, portfolio, search, skill
 from fairline.report import strategy_view as view
-from fairline.report.explorer import explorer
+from fairline.report.explorer import Explorer
 from fairline.report.formats import COUNT, settings_line
 from fairline.report.lineup import STRATEGY, Lineup, is_thin, standing
 from fairline.report.overview import BETS, CLV, FLAT_ROI, INTERVALS, PROFIT_MADE, ROI, VERDICT
@@ -30,8 +30,12 @@ from fairline.support.folders import slug
 MOST_PROBLEMS_LISTED = 2000
 MOST_NAMED = 3
 PAGE_BYTES = 4_800_000
+"""Past this, the older bets' reasons give way, and then the weaker strategies' figures."""
 BYTES_A_CELL = 130
-"""An upper estimate, for working out the room that tables leave."""
+BYTES_OF_TABLES = 35_000
+"""In one strategy's view."""
+BYTES_OF_FIGURES = 600_000
+"""In one strategy's view, with the overview's and the portfolio's."""
 
 
 def run_page(
@@ -45,9 +49,13 @@ def run_page(
     accounts = [*sorted(strategies, key=standing), *([together] if together else [])]
     anchors = {own: f"{n}-{slug(own.name)}" for n, own in enumerate(accounts, start=1)}
     learnt = parameters.by_week(results)
-    views = []
+    explorer = Explorer(results, accounts) if any(len(own.returns) for own in accounts) else None
+    room = PAGE_BYTES - len(explorer.packed if explorer else "")
+    views: list[Section] = []
     for number, own in enumerate(accounts):
-        alone = lineup.only(own)
+        tables_to_come = BYTES_OF_TABLES * (len(accounts) - number)
+        has_room = _size(views) + tables_to_come + BYTES_OF_FIGURES < room
+        alone = lineup.only(own, drawn=has_room or number == 0 or own is together)
         parts = view.opening(own, alone)
         if own is together:
             parts += portfolio.members(own, lineup)
@@ -63,9 +71,8 @@ def run_page(
     lead, *rest = sections[0].parts
     sections[0] = replace(sections[0], parts=[lead, *map(Notice, summary["notes"]), *rest])
     setup = _setup(results, summary)
-    if any(len(own.returns) for own in accounts):
-        room = PAGE_BYTES - _size([*sections, setup])
-        sections.append(Section("Bets", [explorer(results, accounts, room)]))
+    if explorer:
+        sections.append(Section("Bets", [explorer.part(room - _size([*sections, setup]))]))
     return Page(
         manifest["name"],
         overview.subtitle(summary),

@@ -35,14 +35,16 @@ def choice(strategy: Evidence) -> list[Part]:
         latest = max(used, key=lambda trial: max(trial["chosen_in"]))
         chose = f"Its last season, {max(latest['chosen_in'])}, used {latest['settings']}."
     tests = {"CLV": found["clv_p_value"], "profit": found["roi_p_value"]}
-    luck = [
-        f"The best trial's {name} {'is too good for' if p < LUCK else 'could be'} luck "
-        f"(p-value {P_VALUE(p)})."
-        for name, p in tests.items()
-        if p is not None
-    ]
+    luck = [_luck(name, p_value) for name, p_value in tests.items() if p_value is not None]
     told = " ".join(luck) or "There are too few bets to tell the best trial from luck."
     return [Notice(f"{chose} {told}", "neutral", f"{found['trials']:,} settings were tried.")]
+
+
+def _luck(measure: str, p_value: float) -> str:
+    if p_value == 1:
+        return f"No trial's {measure} is better than luck would give."
+    reading = "is too good for" if p_value < LUCK else "could be"
+    return f"The best trial's {measure} {reading} luck (p-value {P_VALUE(p_value)})."
 
 
 def tried(strategy: Evidence) -> dict[str, str]:
@@ -62,7 +64,9 @@ def search(strategy: Evidence, *, drawn: bool) -> list[Section]:
     if (trials := strategy.trials) is None:
         return []
     found, keys = strategy.summary["search"], _varied(trials)
-    best = [{**strategy.summary, "choice": "Chosen season by season"}]
+    best = [
+        {**strategy.summary, "bets": len(strategy.returns), "choice": "Chosen season by season"}
+    ]
     for metric, number in found["best_in_hindsight"].items():
         if number is not None:
             trial = _described(trials.row(by_predicate=pl.col("trial") == number, named=True), keys)

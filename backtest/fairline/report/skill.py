@@ -105,7 +105,8 @@ def _skill_over_time(lineup: Lineup) -> list[Figure]:
         for s in (lineup.all if lineup.featured else [])
         if s.forecasts and s.summary["scores"][s.forecasts.market]["market"]
     ]
-    if not priced:
+    # A model that is the market has a flat line.
+    if not any((np.abs(f.excess_losses()) > 1e-9).any() for _, f in priced):
         return []
     first = min((f for _, f in priced), key=lambda f: SCORED_MARKETS.index(f.market))
     with chart(

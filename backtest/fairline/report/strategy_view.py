@@ -1,5 +1,6 @@
 """All the evidence on one strategy or the portfolio, from the verdict down to its settings."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import polars as pl
@@ -30,7 +31,19 @@ def evidence(
 ) -> list[Part]:
     parts: list[Part] = []
     if lineup.betting:
-        parts.append(Text("Filter, open and export these bets", link=bets_link))
+        own = strategy.summary
+        if own["bets_chosen"] != own["bets"]:
+            counted = (
+                f"CLV and level stakes count {own['bets_chosen']:,} bets: every one chosen, even "
+                "if it got no stake, with repeats and the two halves of an opposing bet as one."
+            )
+            parts.append(Text(counted, small=True))
+        words = (
+            "Filter, open and export these bets"
+            if lineup.featured
+            else "Chart, filter and export these bets"
+        )
+        parts.append(Text(words, link=bets_link))
     parts += search.search(strategy, drawn=bool(lineup.featured))
     if lineup.betting:
         parts += [money.value_and_risk(strategy, lineup), stability.stability(strategy, lineup)]
@@ -52,11 +65,11 @@ def prices_used(strategies: Sequence[Evidence]) -> list[Part]:
     if not (betting := [own for own in strategies if len(own.returns)]):
         return []
     books = books_used(betting)
-    closes = {book for own in betting for book in own.summary["closing_books"]}
+    closes = sum((Counter(own.summary["closing_books"]) for own in betting), Counter[str]())
     struck = f"Prices taken: {books}. " if books else ""
     valued = (
-        f"Closing-line value (CLV) is measured against the close at {_named(closes)}, less its "
-        "margin."
+        f"Closing-line value (CLV) is measured against the close at {_named(closes)}, with its "
+        "margin removed."
         if closes
         else "Closing-line value (CLV) is not applicable: no bet has a later closing price. A "
         "verdict on returns alone takes many more bets."
@@ -65,13 +78,16 @@ def prices_used(strategies: Sequence[Evidence]) -> list[Part]:
 
 
 def books_used(strategies: Sequence[Evidence]) -> str | None:
-    books = (own.returns.bets["book"].unique().drop_nulls() for own in strategies)
-    return _named(set().union(*books)) or None
+    books: Counter[str] = Counter()
+    for own in strategies:
+        books.update(dict(own.returns.bets["book"].drop_nulls().value_counts().rows()))
+    return _named(books) or None
 
 
-def _named(books: set[str]) -> str:
+def _named(books: Counter[str]) -> str:
+    """The most used first."""
     words = {"best": "best of all books", "average": "market average"}
-    names = [words.get(book, book) for book in sorted(books)]
+    names = [words.get(book, book) for book in sorted(books, key=lambda b: (-books[b], b))]
     more = len(names) - MOST_BOOKS_NAMED
     return ", ".join(names[:MOST_BOOKS_NAMED]) + f" and {more} more" * (more > 0)
 

@@ -245,13 +245,14 @@ async function makeExplorer(root) {
   }
 
   function measure() {
-    let [variance, profit, risked, unstaked] = [0, 0, 0, 0];
+    let [variance, profit, risked, unstaked, paired] = [0, 0, 0, 0, 0];
     const accounts = new Set();
     for (const row of found) {
       variance += values.variance[row] + values.odds[row] - 1;
       profit += values.profit[row];
       risked += values.stake[row] + values.liability_over_stake[row];
       unstaked += 1 - values.staked[row];
+      paired += values.paired[row];
       accounts.add(values.account[row]);
     }
     // A sum of rounded profits could end a cent away from the one that the other views give.
@@ -276,6 +277,7 @@ async function makeExplorer(root) {
     find(".caveats").textContent = [
       (roi.count < bets.fewestBets || roi.weeks.length < bets.fewestWeeks) && "These are too few bets or weeks to judge.",
       accounts.size > 1 && `This pools ${accounts.size} strategies, and a bet that several made counts for each.`,
+      paired > 0 && "Two bets that together oppose one selection are one row here, as a double chance.",
       clv.count > 0 && clv.count < roi.count && `CLV is of the ${formats.count(clv.count)} bets that have a close.`,
     ].filter(Boolean).join(" ");
     drawRunningTotals(find("svg"), [
