@@ -81,6 +81,7 @@ function drawRunningTotals(svg, series) {
     return [Math.min(...values), Math.max(...values)];
   });
   const { width, height } = svg.getBoundingClientRect();
+  svg.setAttribute("viewBox", `0 0 ${width} ${height}`); // So that it shrinks to fit paper.
   const [left, top, bottom] = [50, 26, height - 22];
   const x = (day) => left + ((width - left - 2) * (day - first)) / (last - first);
   const y = (units) => bottom - ((bottom - top) * (units - low)) / (high - low || 1);
