@@ -44,6 +44,8 @@ class Explorer:
             "portfolio": next(portfolios, None),
             "totals": [[len(own.returns), own.summary["profit"]] for own in accounts],
             "studentT": stdtrit(degrees, 1 - TAIL).round(5).tolist(),
+            # A log need not say when a bet was placed, and our guess is no fact about it.
+            "isTimed": results.manifest["kind"] != "bet_log",
             "fewestBets": FEWEST_BETS,
             "fewestWeeks": FEWEST_WEEKS,
         }

@@ -190,7 +190,7 @@ def risk_table(lineup: Lineup) -> Table:
     for strategy in (one for one in lineup.betting if len(one.placed)):
         returns, own = strategy.placed, strategy.summary
         valued = ~np.isnan(returns.closing)
-        scenarios = {"as backtested": own["roi"]}
+        scenarios = {"as it turned out": own["roi"]}
         if valued.any():
             expected = np.average(returns.closing[valued], weights=returns.risked[valued])
             scenarios["as the close expects"] = float(expected)

@@ -55,7 +55,8 @@ def evidence(
     if skipped := strategy.summary["skipped"]:
         why = [Column("reason", "Why"), Column("kind", "What"), Column("count", "Count", COUNT)]
         parts.append(Section("What it skipped", [Table(why, skipped)], folded=True))
-    if "members" not in strategy.summary:
+    # A portfolio's terms are told above, and a log's bets followed no settings of ours.
+    if "members" not in strategy.summary and "bettor" not in strategy.config:
         parts.append(Section("Settings", [_settings(strategy)], folded=True))
     return parts
 

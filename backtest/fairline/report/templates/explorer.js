@@ -156,7 +156,8 @@ function describeBet(cell, bets, reasons, row, formats) {
   const text = (key) => bets.texts[key][value(key)];
   const has = (key) => !Number.isNaN(value(key));
   const facts = [
-    `${text("league")}, season ${text("season")}. Struck ${timeText(value("kickoff") - value("minutes_before"))} UTC.`,
+    `${text("league")}, season ${text("season")}.`,
+    bets.isTimed && `Struck ${timeText(value("kickoff") - value("minutes_before"))} UTC.`,
     has("probability") && `The forecast gave this bet a ${(100 * value("probability")).toFixed(1)}% chance.`,
     has("edge") && `At ${formats.plain(value("odds"))} that is an edge of ${formats.percent(value("edge"))}.`,
     has("clv") ? `The close at ${text("closing_book") ?? "the reference"} valued it at ${formats.percent(value("clv"))}.` : "It has no closing price.",
