@@ -21,7 +21,7 @@ strategies:
       where: selection = 'away' AND team_last_weekday BETWEEN 2 AND 4 AND team_rest_days <= 5
   fade-promoted-early:
     rule: {oppose: team, where: team_promoted AND team_played < 6}
-  # The favourite-longshot bias. The report's Stability section has each league's returns.
+  # The favourite-longshot bias. Each strategy's view in the report has returns by league.
   short-favourites:
     rule: {back: favourite, where: odds < 1.5}
   longshots:

@@ -125,7 +125,7 @@ def test_clv_is_the_return_expected_at_the_fair_close_and_a_close_is_never_bet()
     assert run.bets["clv"].to_list() == [pytest.approx(0), None]
     assert run.summary["strategies"]["only"]["clv_coverage"] == 0.5
     assert (
-        run.results.skipped.filter(pl.col("reason").str.contains("no total price"))["count"][0] == 1
+        run.results.skipped.filter(pl.col("reason").str.contains("no total odds"))["count"][0] == 1
     )
 
 

@@ -97,7 +97,9 @@ def test_check_shows_coverage_and_each_problem_with_its_line(fairline, tmp_path)
 def test_audit_exits_with_1_for_a_leak(fairline, tmp_path):
     assert fairline("audit", "small.yaml", "--samples", 1)[0] == 0
     code = "import random, fairline\nclass Dice:\n  def predict(self, history, fixtures):\n"
-    (tmp_path / "dice.py").write_text(code + "    return fairline.Goals(1 + random.random(), 1)")
+    (tmp_path / "dice.py").write_text(
+        code + "    return fairline.Goals(1 + random.Random().random(), 1)"
+    )
     (tmp_path / "small.yaml").write_text(SMALL.replace("elo", "dice.py:Dice"))
     status, printed = fairline("audit", "small.yaml", "--samples", 1)
     assert status == 1 and "randomness with no seed" in printed

@@ -131,3 +131,12 @@ def test_kernels_import_each_other_in_the_one_way_that_the_fingerprint_follows()
                 assert node.level == 0 and node.module not in ("fairline", "fairline.kernels"), file
             elif isinstance(node, ast.Import):
                 assert not any(alias.name.startswith("fairline") for alias in node.names), file
+
+
+@pytest.mark.parametrize("ending", ["nbi", "nbc"])
+def test_a_truncated_cache_heals_itself(python, tmp_path, ending):
+    python(IMPORT + CALL)
+    for file in (tmp_path / "cache").rglob(f"*.{ending}"):
+        file.write_bytes(file.read_bytes()[:40])
+    assert python(IMPORT + CALL) == f"{COMPILING} Later runs reuse it.\n6 -3\n"
+    assert python(IMPORT + CALL) == "6 -3\n"

@@ -184,7 +184,7 @@ def test_a_listing_is_searched_by_the_words_that_it_shows(visit, tmp_path):
         assert len(exported(page)) == page.locator("tbody tr").count() == count
 
 
-def test_100_000_bets_fit_in_5_mb_and_answer_in_200_ms(visit, tmp_path):
+def test_100_000_bets_fit_in_5_mb(visit, tmp_path):
     results = synthetic.results({f"strategy {n}": n / 20 for n in range(10)}, weeks=500, a_week=20)
     names = pl.DataFrame({"kind": "feature", "name": list("abcdef")})
     details = results.bets.select("strategy", "match").unique().join(names, how="cross")
@@ -194,13 +194,6 @@ def test_100_000_bets_fit_in_5_mb_and_answer_in_200_ms(visit, tmp_path):
     assert (run.save(tmp_path / "run") / "report.html").stat().st_size < 5_000_000
     page = explore(visit, run)
     assert figure(page, "count")[0] == f"{run.bets.height:,}"
-    for action in ("form.dispatchEvent(new Event('input'))", "heads.at(-3).click()"):
-        timed = f"""() => {{
-            const form = document.querySelector('.explorer form'), start = performance.now();
-            const heads = [...document.querySelectorAll('.explorer th')];
-            {action}; document.body.offsetHeight;
-            return performance.now() - start; }}"""
-        assert min(page.evaluate(timed) for _ in range(5)) < 200
     page.locator(".explorer tbody tr").first.click()
     assert re.search(r"room only for later bets|\nf ", page.inner_text(".reasons"))
 

@@ -40,7 +40,7 @@ def test_a_format_1_run_opens_whole(old_run):
 def test_a_format_1_run_is_reported_twice_and_saved_anew(old_run, tmp_path):
     saved = shutil.copy(old_run / "summary.json", tmp_path)
     for _ in range(2):
-        assert "Probability of overfitting" in rebuild_report(old_run).read_text()
+        assert "50% is guesswork" in rebuild_report(old_run).read_text()
     assert_same_figures(Run.open(Run.open(old_run).save(tmp_path / "anew")), Path(saved))
 
 

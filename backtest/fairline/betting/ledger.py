@@ -28,8 +28,8 @@ from fairline.support.arrays import Floats, Ints, run_starts
 
 OUTCOMES = ("loss", "half_loss", "push", "half_win", "win", "void")
 REFUSALS = {
-    ledger.TOO_SMALL: "the stake was below the book's minimum (still counted in flat ROI and CLV)",
-    ledger.NO_FUNDS: "the bankroll had too little free cash (still counted in flat ROI and CLV)",
+    ledger.TOO_SMALL: "the stake was below the book's minimum (the verdict still counts it)",
+    ledger.NO_FUNDS: "the bankroll had too little free cash (the verdict still counts it)",
 }
 
 

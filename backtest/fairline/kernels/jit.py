@@ -9,8 +9,10 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
+from pickle import UnpicklingError
 from tempfile import TemporaryFile
 from typing import Any, TypeVar, cast
 
@@ -105,13 +107,21 @@ class _KernelCache(caching.NullCache):
         return _DiskCache(self._function, _Locator(self._function, folder, self._fingerprint))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        compiled = self._opened.load_overload(signature, context)
+        try:
+            compiled = self._opened.load_overload(signature, context)
+        except Exception:
+            # A damaged file can fail to unpickle in any way. An empty index forgets it.
+            compiled = None
+            with suppress(OSError):
+                self._opened.flush()
         if compiled is None:
             _announce_compiling()
         return compiled
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        self._opened.save_overload(signature, compiled)
+        # On a full disk the code still runs, and is compiled again next time.
+        with suppress(OSError, EOFError, UnpicklingError):
+            self._opened.save_overload(signature, compiled)
 
 
 def kernel(function: F) -> F:
