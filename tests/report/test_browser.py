@@ -118,7 +118,7 @@ def test_every_view_gives_the_summarys_level_stake_roi(visit, mixed):
         assert "2% commission" not in view.text_content()
         view.get_by_role("link", name="export these bets").click()
         assert figure(page, "count")[0] == f"{own['bets_chosen']:,}"
-        assert figure(page, "profit") == [PROFIT(own["profit"]), f"ROI {RETURN(own['roi'])}"]
+        assert figure(page, "profit") == [PROFIT(own["profit"]), f"on {own['staked']:,.0f} risked"]
         assert_measures_are(page, own)
 
 
@@ -225,3 +225,15 @@ def test_the_index_leads_to_the_comparison_and_to_each_run(visit, awkward, tmp_p
         page.get_by_role("link", name=link).first.click()
         page.wait_for_url("**/report.html")
         assert page.inner_text("h1") == title
+
+
+@pytest.mark.parametrize(
+    ("stance", "sides"), [("on", ("home", "away")), ("against", ("away", "home"))]
+)
+def test_a_team_s_bets_can_be_narrowed_to_those_on_it_or_against_it(visit, league, stance, sides):
+    page = explore(visit, league)
+    page.fill("[name=team]", "Fulham")
+    page.select_option("[name=stance]", stance)
+    at_home, away = (league.bets.filter(**{venue: "Fulham"}) for venue in ("home", "away"))
+    count = (at_home["selection"] == sides[0]).sum() + (away["selection"] == sides[1]).sum()
+    assert len(exported(page)) == count > 0

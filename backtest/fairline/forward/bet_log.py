@@ -210,7 +210,7 @@ def _cautions(
     by_day = pl.col("placed_at") + pl.duration(days=1) <= table["kickoff"]
     by_time = pl.col("placed_timed") & (pl.col("placed_at") < table["kickoff"])
     if unsure := placed.select((~(by_day | by_time).fill_null(False)).sum()).item():
-        yield f"Nothing shows that {unsure:,} bets were placed before kick-off."
+        yield f"{unsure:,} bets have no time to show that they were placed before kick-off."
     if style.timezone is None and placed["placed_timed"].any():
         yield "Times that name no zone are read as UTC. If they are local, give --timezone."
     if (settled["bankroll"] < settled["risked"]).any():

@@ -193,7 +193,7 @@ def risk_table(lineup: Lineup) -> Table:
         scenarios = {"as it turned out": own["roi"]}
         if valued.any():
             expected = np.average(returns.closing[valued], weights=returns.risked[valued])
-            scenarios["as the close expects"] = float(expected)
+            scenarios["the CLV, weighted by stake"] = float(expected)
         else:
             scenarios["no edge"] = 0.0
         for scenario, roi in scenarios.items():

@@ -162,6 +162,9 @@ class _Regime:
         axis: Axis = getattr(constants, name)
         dynamics = axis.dynamics(self.regime)._asdict()
         starts: dict[Key, float] = {(name, self.regime, key): one for key, one in dynamics.items()}
+        if name == "level":
+            # It stays wide, to find the scoring of a league that is unlike these.
+            del starts[name, self.regime, "pool_sd"]
         if self.regime == "on_chances":
             starts |= {
                 (name, "weights", kind, key): one

@@ -133,7 +133,11 @@ class FollowsLastResults:
 @pytest.mark.parametrize(
     ("decide", "verdict"), [(None, "inconclusive"), ({"hours_before": 1}, "edge")]
 )
-def test_an_edge_must_survive_a_round_less_of_results_unless_the_time_is_known(decide, verdict):
+def test_an_edge_must_survive_a_round_less_of_results_unless_the_time_is_known(
+    decide, verdict, monkeypatch
+):
+    # These returns are also too good to be true, which is another veto.
+    monkeypatch.setattr("fairline.evidence.claims.PLAUSIBLE_GAIN", 1.0)
     data = rounds(True, weight=0.4) | {"odds": [SPREAD], "decide": decide}
     strategy = {"model": FollowsLastResults(), "betting": {"markets": "handicap"}}
     run = fairline.run({"data": data, "walk": {"test_from": 2020}, "strategies": {"s": strategy}})

@@ -73,5 +73,7 @@ def test_bets_agree_with_the_cells(real_data, league, games, markets):
         day = bet["kickoff"].astimezone(ZoneInfo("America/New_York"))
         score = (str(int(bet[f"{side}_score"])) for side in ("home", "away"))
         found = raw[bet["season"], 100 * day.month + day.day, *score]
+        # Another game of that day with the same score may have no line.
+        found = [rows for rows in found if len(found) == 1 or rows[0]["Open"] != "NL"]
         readings = [expected(bet, *rows, league == "nba") for rows in found]
         assert (bet["line"], bet["odds"], bet["profit"]) in readings

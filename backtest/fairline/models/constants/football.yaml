@@ -1,5 +1,5 @@
 scoring: goals
-fitted_until: '2019-06-09'
+fitted_until: '2019-08-05'
 mismatch: 0.842
 rho: -0.1
 gap:
@@ -13,163 +13,163 @@ gap:
     entry_sd: 0.0252
     pool_drift: 0.0156
     league_sd: 0.0154
-    league_drift: 0.0166
-    pool_mean: 0.284
+    league_drift: 0.0168
+    pool_mean: 0.285
     pool_sd: 0.0458
     class_carry: 0.998
     form_carry: 0.8
     moved_carry: 0.795
-    form_days: 372.0
-    tier_gap: 0.604
+    form_days: 371.0
+    tier_gap: 0.605
     newcomer_mean: -0.235
-    lower_newcomer_mean: -0.0794
-    promoted_form: -0.1
-    relegated_form: 0.0621
+    lower_newcomer_mean: -0.0799
+    promoted_form: -0.099
+    relegated_form: 0.0595
     stretch: 1.06
   on_chances:
     class_drift: 0.0357
     class_carry: 1.0
     class_jump: 0.118
-    form_sd: 0.218
+    form_sd: 0.217
     form_days: 357.0
-    form_carry: 0.793
-    founder_sd: 0.353
-    newcomer_sd: 0.273
+    form_carry: 0.797
+    founder_sd: 0.354
+    newcomer_sd: 0.274
     pool_sd: 0.0464
     pool_drift: 0.0141
-    pool_mean: 0.258
-    moved_carry: 0.984
-    moved_jump: 0.101
-    tier_gap: 0.506
-    newcomer_mean: -0.173
-    lower_newcomer_mean: -0.0849
+    pool_mean: 0.259
+    moved_carry: 0.983
+    moved_jump: 0.102
+    tier_gap: 0.512
+    newcomer_mean: -0.17
+    lower_newcomer_mean: -0.086
     league_sd: 0.0145
-    league_drift: 0.0165
-    promoted_form: -0.0824
-    relegated_form: 0.183
+    league_drift: 0.0166
+    promoted_form: -0.0807
+    relegated_form: 0.172
     stretch: 1.03
   on_prices:
-    market_sd: 0.078
-    market_tail: 7.25
+    market_sd: 0.0757
+    market_tail: 7.77
     score_gain: 0.0298
-    early: 0.733
-    form_share: 0.494
-    chances_gain: 0.0437
-    class_drift: 0.0464
+    early: 0.734
+    form_share: 0.483
+    chances_gain: 0.0436
+    class_drift: 0.0414
     class_carry: 1.0
-    class_jump: 0.16
-    form_sd: 0.128
-    form_days: 102.0
-    form_carry: 0.0209
-    founder_sd: 0.582
-    newcomer_sd: 0.3
-    pool_drift: 0.0158
+    class_jump: 0.157
+    form_sd: 0.125
+    form_days: 101.0
+    form_carry: 0.0
+    founder_sd: 0.839
+    newcomer_sd: 0.296
+    pool_drift: 0.0147
     moved_carry: 0.936
-    moved_jump: 0.148
-    tier_gap: 0.765
-    newcomer_mean: -0.226
-    lower_newcomer_mean: -0.104
-    league_drift: 0.0163
-    promoted_form: -0.0301
-    relegated_form: -0.004
-    stretch: 0.986
+    moved_jump: 0.154
+    tier_gap: 0.785
+    newcomer_mean: -0.218
+    lower_newcomer_mean: -0.105
+    league_drift: 0.0156
+    promoted_form: -0.0273
+    relegated_form: -0.0135
+    stretch: 0.985
   weights:
     shots:
       shots_on_target: 0.319
-      shots: 1.28
+      shots: 1.29
       slope: 0.544
     xg:
       score: 0.6
       xg: 1.0
       slope: 0.8
     both:
-      score: 0.482
-      shots_on_target: 0.43
-      shots: 0.402
+      score: 0.484
+      shots_on_target: 0.433
+      shots: 0.404
       xg: 1.05
       slope: 0.718
 level:
   on_scores:
-    class_drift: 0.00671
-    class_jump: 0.0222
-    moved_jump: 0.0306
-    form_sd: 0.0693
+    class_drift: 0.0134
+    class_jump: 0.021
+    moved_jump: 0.0291
+    form_sd: 0.0692
     founder_sd: 0.0385
-    newcomer_sd: 0.0479
-    entry_sd: 0.00512
-    pool_drift: 0.0185
-    league_sd: 0.0359
+    newcomer_sd: 0.0474
+    entry_sd: 0.00632
+    pool_drift: 0.0206
+    league_sd: 0.0343
     league_drift: 0.003
-    pool_mean: 0.924
-    pool_sd: 0.0475
+    pool_mean: 1.28
+    pool_sd: 0.3
     class_carry: 1.0
     form_carry: 0.8
-    moved_carry: 0.48
-    form_days: 264.0
-    tier_gap: 0.0224
-    newcomer_mean: -0.0109
-    lower_newcomer_mean: -0.0133
+    moved_carry: 0.483
+    form_days: 265.0
+    tier_gap: 0.0218
+    newcomer_mean: -0.00957
+    lower_newcomer_mean: -0.0134
     promoted_form: -0.0211
-    relegated_form: -0.0134
+    relegated_form: -0.014
     stretch: 1.01
   on_chances:
-    class_drift: 0.00551
-    class_carry: 0.925
-    class_jump: 0.0185
-    form_sd: 0.0708
-    form_days: 348.0
-    form_carry: 0.766
-    founder_sd: 0.0397
-    newcomer_sd: 0.0468
-    pool_sd: 0.0383
-    pool_drift: 0.0185
-    pool_mean: 0.88
-    moved_carry: 0.436
-    moved_jump: 0.0252
-    tier_gap: -0.00567
-    newcomer_mean: -0.00762
-    lower_newcomer_mean: -0.00751
-    league_sd: 0.0457
-    promoted_form: -0.0238
-    relegated_form: -0.00481
+    class_drift: 0.00952
+    class_carry: 0.935
+    class_jump: 0.0189
+    form_sd: 0.0759
+    form_days: 362.0
+    form_carry: 0.756
+    founder_sd: 0.0433
+    newcomer_sd: 0.0506
+    pool_drift: 0.0241
+    pool_mean: 0.67
+    moved_carry: 0.434
+    moved_jump: 0.0264
+    tier_gap: 0.000552
+    newcomer_mean: -0.007
+    lower_newcomer_mean: -0.00664
+    entry_sd: 0.00627
+    league_sd: 0.0406
+    promoted_form: -0.0229
+    relegated_form: -0.00508
     stretch: 1.01
   on_prices:
-    market_sd: 0.0568
-    market_tail: 2.47
-    score_gain: 0.00415
-    early: 0.395
-    form_share: 0.456
-    chances_gain: 0.00516
-    class_carry: 0.709
-    class_jump: 0.0388
-    form_sd: 0.087
-    form_days: 63.9
-    form_carry: 0.281
-    founder_sd: 0.0545
-    newcomer_sd: 0.0981
-    pool_drift: 0.00693
-    pool_mean: 0.759
-    moved_carry: 0.59
-    moved_jump: 0.032
-    tier_gap: 0.000988
-    newcomer_mean: -0.0238
-    lower_newcomer_mean: -0.0264
-    promoted_form: -0.0548
-    relegated_form: -0.0129
+    market_sd: 0.0402
+    market_tail: 3.31
+    score_gain: 0.00448
+    early: 0.394
+    form_share: 0.438
+    chances_gain: 0.00593
+    class_drift: 0.01
+    class_carry: 0.708
+    class_jump: 0.0302
+    form_sd: 0.0605
+    form_days: 58.9
+    form_carry: 0.318
+    founder_sd: 0.0533
+    newcomer_sd: 0.0774
+    pool_drift: 0.00771
+    moved_carry: 0.596
+    moved_jump: 0.0282
+    tier_gap: -0.0227
+    newcomer_mean: -0.0193
+    lower_newcomer_mean: -0.0263
+    promoted_form: -0.0579
+    relegated_form: -0.0118
     stretch: 1.01
   weights:
     shots:
-      score: 0.906
-      shots_on_target: 0.817
-      shots: 0.878
-      slope: 0.268
+      score: 0.798
+      shots_on_target: 0.479
+      shots: 0.627
+      slope: 0.354
     xg:
       score: 0.6
       xg: 1.0
       slope: 0.8
     both:
-      score: 0.774
-      shots_on_target: 0.622
-      shots: 1.32
-      xg: 4.05
-      slope: 0.228
+      score: 0.69
+      shots_on_target: 0.483
+      shots: 0.866
+      xg: 2.79
+      slope: 0.299

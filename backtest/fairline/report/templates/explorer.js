@@ -120,7 +120,18 @@ function filtered(bets, form, order) {
   if (!typed.account) tests.push((row) => values.account[row] !== bets.portfolio);
   if (typed.team.trim()) {
     const wanted = matching(typed.team, [...texts.home, ...texts.away].map((team) => [team]));
-    tests.push((row) => wanted[values.home[row]] || wanted[texts.home.length + values.away[row]]);
+    const atHome = (row) => wanted[values.home[row]];
+    const away = (row) => wanted[texts.home.length + values.away[row]];
+    tests.push((row) => atHome(row) || away(row));
+    if (typed.stance) {
+      const leans = { home: 1, home_or_draw: 1, away: -1, draw_or_away: -1 };
+      const lean = texts.selection.map((name) => leans[name?.replaceAll(" ", "_")] ?? 0);
+      const sign = typed.stance === "on" ? 1 : -1;
+      tests.push((row) => {
+        const toHome = sign * lean[values.selection[row]] * (texts.side[values.side[row]] === "lay" ? -1 : 1);
+        return toHome > 0 ? atHome(row) : toHome < 0 && away(row);
+      });
+    }
   }
   const day = (date) => Date.parse(date) / MINUTE;
   const share = (percent) => Number((parseFloat(percent) / 100).toPrecision(12));
@@ -270,7 +281,7 @@ async function makeExplorer(root) {
       count: [formats.count(found.length), unstaked ? `${formats.count(unstaked)} of them got no stake` : ""],
       clv: estimate(clv, -Infinity),
       roi: estimate(roi, -1),
-      profit: [formats.signed(profit), risked ? `ROI ${formats.percent(profit / risked)}` : ""],
+      profit: [formats.signed(profit), risked ? `on ${formats.count(Math.round(risked))} risked` : ""],
     };
     for (const [key, [value, note]] of Object.entries(figures)) {
       find(`[data-figure=${key}] span`).textContent = value;
