@@ -163,8 +163,8 @@ class _Regime:
         dynamics = axis.dynamics(self.regime)._asdict()
         starts: dict[Key, float] = {(name, self.regime, key): one for key, one in dynamics.items()}
         if name == "level":
-            # It stays wide, to find the scoring of a league that is unlike these.
-            del starts[name, self.regime, "pool_sd"]
+            # This prior stays wide, to find the scoring of a league that is unlike these.
+            del starts[name, self.regime, "pool_sd"], starts[name, self.regime, "pool_mean"]
         if self.regime == "on_chances":
             starts |= {
                 (name, "weights", kind, key): one

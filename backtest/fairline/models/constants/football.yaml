@@ -91,85 +91,83 @@ gap:
 level:
   on_scores:
     class_drift: 0.0134
-    class_jump: 0.021
-    moved_jump: 0.0291
+    class_jump: 0.0209
+    moved_jump: 0.029
     form_sd: 0.0692
-    founder_sd: 0.0385
+    founder_sd: 0.0383
     newcomer_sd: 0.0474
-    entry_sd: 0.00632
+    entry_sd: 0.00625
     pool_drift: 0.0206
-    league_sd: 0.0343
+    league_sd: 0.0337
     league_drift: 0.003
-    pool_mean: 1.28
     pool_sd: 0.3
-    class_carry: 1.0
+    class_carry: 0.998
     form_carry: 0.8
     moved_carry: 0.483
     form_days: 265.0
-    tier_gap: 0.0218
-    newcomer_mean: -0.00957
-    lower_newcomer_mean: -0.0134
-    promoted_form: -0.0211
+    tier_gap: 0.0224
+    newcomer_mean: -0.00949
+    lower_newcomer_mean: -0.0136
+    promoted_form: -0.0208
     relegated_form: -0.014
     stretch: 1.01
   on_chances:
-    class_drift: 0.00952
-    class_carry: 0.935
-    class_jump: 0.0189
-    form_sd: 0.0759
-    form_days: 362.0
-    form_carry: 0.756
-    founder_sd: 0.0433
-    newcomer_sd: 0.0506
-    pool_drift: 0.0241
-    pool_mean: 0.67
-    moved_carry: 0.434
-    moved_jump: 0.0264
-    tier_gap: 0.000552
-    newcomer_mean: -0.007
-    lower_newcomer_mean: -0.00664
-    entry_sd: 0.00627
-    league_sd: 0.0406
+    class_drift: 0.00969
+    class_carry: 0.941
+    class_jump: 0.0175
+    form_sd: 0.0769
+    form_days: 364.0
+    form_carry: 0.755
+    founder_sd: 0.0435
+    newcomer_sd: 0.0504
+    pool_drift: 0.0242
+    moved_carry: 0.414
+    moved_jump: 0.0267
+    tier_gap: 0.00122
+    newcomer_mean: -0.0074
+    lower_newcomer_mean: -0.00597
+    entry_sd: 0.00605
+    league_sd: 0.0378
     promoted_form: -0.0229
-    relegated_form: -0.00508
+    relegated_form: -0.00526
     stretch: 1.01
   on_prices:
-    market_sd: 0.0402
-    market_tail: 3.31
-    score_gain: 0.00448
-    early: 0.394
-    form_share: 0.438
-    chances_gain: 0.00593
-    class_drift: 0.01
-    class_carry: 0.708
-    class_jump: 0.0302
-    form_sd: 0.0605
-    form_days: 58.9
-    form_carry: 0.318
-    founder_sd: 0.0533
-    newcomer_sd: 0.0774
-    pool_drift: 0.00771
-    moved_carry: 0.596
-    moved_jump: 0.0282
-    tier_gap: -0.0227
-    newcomer_mean: -0.0193
-    lower_newcomer_mean: -0.0263
-    promoted_form: -0.0579
-    relegated_form: -0.0118
+    market_sd: 0.042
+    market_tail: 3.18
+    score_gain: 0.00454
+    early: 0.393
+    form_share: 0.447
+    chances_gain: 0.00607
+    class_drift: 0.0101
+    class_carry: 0.704
+    class_jump: 0.0308
+    form_sd: 0.0633
+    form_days: 59.6
+    form_carry: 0.314
+    founder_sd: 0.056
+    newcomer_sd: 0.0802
+    pool_drift: 0.00788
+    moved_carry: 0.598
+    moved_jump: 0.0291
+    tier_gap: -0.0212
+    newcomer_mean: -0.0205
+    lower_newcomer_mean: -0.026
+    promoted_form: -0.0577
+    relegated_form: -0.0117
     stretch: 1.01
   weights:
     shots:
       score: 0.798
-      shots_on_target: 0.479
-      shots: 0.627
-      slope: 0.354
+      shots_on_target: 0.495
+      shots: 0.648
+      slope: 0.31
     xg:
       score: 0.6
       xg: 1.0
       slope: 0.8
     both:
-      score: 0.69
-      shots_on_target: 0.483
-      shots: 0.866
-      xg: 2.79
-      slope: 0.299
+      score: 0.679
+      shots_on_target: 0.524
+      shots: 1.0
+      xg: 3.26
+      slope: 0.248
