@@ -206,6 +206,6 @@ class Valuation:
             unpriced[offers.match[offers.market == MARKET_CODES[market]]] = False
             reason = f"no {market} forecast: the model lacked history or an input"
             gaps["match", reason] = int((unknown & only).sum()) * (self.distribution is not None)
-            reason = f"matches not bet, as the data has no {market} odds for {books} at bet time"
+            reason = f"matches with no {market} odds to take (book: {books})"
             gaps["bet", reason] = int(unpriced.sum())
         return gaps
