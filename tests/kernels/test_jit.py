@@ -87,7 +87,7 @@ def test_numbas_cache_folder_is_the_second_choice(python, tmp_path):
     python(IMPORT + CALL, NUMBA_CACHE_DIR=str(theirs))
     assert not theirs.exists()
     python(IMPORT + CALL, NUMBA_CACHE_DIR=str(theirs), FAIRLINE_CACHE="")
-    assert list(theirs.glob("kernels/*/*/example.scaled*"))
+    assert list(theirs.glob("kernels/*/example.scaled*"))
 
 
 def test_importing_a_kernel_leaves_the_cache_folder_alone(python, tmp_path):

@@ -64,9 +64,8 @@ class _Locator(caching.UserProvidedCacheLocator):
     """Tells Numba which folder holds a kernel, and which version of the code it is."""
 
     def __init__(self, function: Callable[..., Any], folder: Path, fingerprint: str) -> None:
-        file = function.__code__.co_filename
-        super().__init__(function, file)
-        self._folder = folder / fingerprint / self.get_suitable_cache_subpath(file)
+        super().__init__(function, function.__code__.co_filename)
+        self._folder = folder / f"{fingerprint}-{numba.__version__}"
         self._fingerprint = fingerprint
 
     def get_cache_path(self) -> str:
