@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,11 +13,11 @@ from typing import Any
 
 import polars as pl
 
-from fairline.support.text import printable
+from fairline.support.text import CONTROL, printable
 
 MISSING = "\N{EN DASH}"
 
-_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_FORMULA = r"^(\s*[=+\-@])"
 
 
 def is_missing(value: Any) -> bool:
@@ -109,8 +108,18 @@ def settings_line(block: Any) -> str | None:
 
 
 def write_csv(frame: pl.DataFrame, path: Path) -> None:
-    """Write a CSV file in which a spreadsheet takes no text for a formula."""
+    """Write a CSV file with no text that a spreadsheet or a terminal would take for a command."""
     text = pl.selectors.string(include_categorical=True) | pl.selectors.enum()
-    safe = frame.with_columns(text.cast(pl.String).str.replace(_FORMULA, "'$1"))
-    safe.columns = [re.sub(_FORMULA, r"'\1", name) for name in safe.columns]
+    safe = frame.with_columns(_inert(text.cast(pl.String)))
+    names = pl.select(_inert(pl.lit(pl.Series(frame.columns, dtype=pl.String)))).to_series()
+    safe.columns = [
+        name if is_first else f"{name} ({number})"
+        for number, (name, is_first) in enumerate(
+            zip(names, names.is_first_distinct(), strict=True), 1
+        )
+    ]
     safe.write_csv(path, datetime_format="%Y-%m-%d %H:%M:%S")
+
+
+def _inert(text: pl.Expr) -> pl.Expr:
+    return text.str.replace_all(CONTROL, " ").str.replace(_FORMULA, "'$1")

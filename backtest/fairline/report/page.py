@@ -14,6 +14,7 @@ from typing import Any
 
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from fairline.report.formats import plain
 from fairline.report.parts import (
@@ -30,6 +31,7 @@ from fairline.report.parts import (
     flatten,
 )
 from fairline.support.folders import slug
+from fairline.support.text import printable
 
 
 def write_page(page: Page, folder: Path) -> None:
@@ -64,6 +66,7 @@ def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader("fairline.report"),
         autoescape=True,
+        finalize=_shown,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -72,16 +75,23 @@ def _templates() -> Environment:
     templates.filters.update(
         slug=slug,
         by_kind=lambda parts: groupby(parts, key=lambda part: type(part).__name__),
-        base64=lambda text: b64encode(text.encode()).decode(),
+        base64=lambda text: Markup(b64encode(text.encode()).decode()),
         listed=_listed,
         stamped=_stamped,
     )
     return templates
 
 
+def _shown(value: Any) -> Any:
+    """Every value that a template writes passes through here."""
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
 def _stamped(svg: str, words: str) -> str:
+    """A drawing as it is written, to a file or a page."""
+    svg = "\n".join(map(printable, svg.split("\n")))
     style = "font: 8px sans-serif; text-anchor: end; fill: #9a6700"
-    stamp = f'<text x="99%" y="100%" dy="-3" style="{style}">{escape(words)}</text>'
+    stamp = f'<text x="99%" y="100%" dy="-3" style="{style}">{escape(plain(words))}</text>'
     return svg.replace("</svg>", f"{stamp}</svg>") if words else svg
 
 
@@ -92,7 +102,7 @@ def _listed(listing: Listing) -> list[dict[str, Any]]:
     columns = []
     for column in listing.columns:
         values = frame[column.key]
-        data: dict[str, Any] = {"key": column.key}
+        data: dict[str, Any] = {"key": plain(column.key)}
         if column.number:
             values = values.cast(pl.Float64).round(6)
             data["number"] = asdict(column.number)

@@ -50,7 +50,7 @@ class Cell:
 
     @property
     def in_one_line(self) -> str:
-        return f"{self.text} ({self.detail})" if self.detail else self.text
+        return f"{self.text} ({plain(self.detail)})" if self.detail else self.text
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,15 @@ from charset_normalizer import from_bytes
 
 from fairline.errors import FairlineError
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+CONTROL = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]"
+"""What steers a terminal, reorders a line or breaks SVG, as a pattern for Python or Polars."""
+# An argument or a file name that is not UTF-8 arrives with surrogates, which cannot be written.
+_UNPRINTABLE = re.compile(CONTROL.replace("]", "\ud800-\udfff]"))
 
 
 def printable(text: str) -> str:
-    """Without the control characters that steer a terminal or break SVG."""
-    return _CONTROL.sub(" ", text)
+    """On one line, with a space for each control character."""
+    return text if text.isprintable() else _UNPRINTABLE.sub(" ", text)
 
 
 def as_utf8(data: bytes, path: Path) -> bytes:

@@ -24,11 +24,11 @@ def parts(standings: Standings, venue: str) -> list[Part]:
         ],
         "dates": dates,
         "history": history,
-        "venue": venue,
+        "venue": plain(venue),
         "palette": PALETTE,
         "picked_at_first": PICKED_AT_FIRST,
         "history_note": HISTORY_NOTE,
-        "chances_note": note,
+        "chances_note": plain(note),
     }
     stills = [_history(standings)] if dates else []
     found: list[Part] = [Interactive("teams.html", data, [*stills, _head_to_head(standings, note)])]
