@@ -46,7 +46,7 @@ def price_columns(prefix: str, prices: Implied) -> list[pl.Series]:
 def _history(matches: Matches, decisions: Decisions) -> pl.DataFrame:
     """Every column, and the closing prices."""
     every = matches.table.drop("match").with_columns(matches.known.columns.get_columns())
-    table = pl.DataFrame(of_decisions(column, decisions) for column in every)
+    table = pl.DataFrame([of_decisions(column, decisions) for column in every])
     close = BookChoice().fair(matches, decisions, "kickoff").distribution
     decided_at = fixtures_of(matches, decisions)["decided_at"]
     return table.with_columns(decided_at, *price_columns("closing", close))

@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from yaml.composer import Composer
+from yaml.resolver import BaseResolver
 
 from fairline.errors import FairlineError
 from fairline.support.text import as_utf8
@@ -12,16 +14,30 @@ from fairline.support.text import as_utf8
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 30
 MAX_VALUES = 200_000
+LONG_BYTES = 100_000
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 
-class _Composer(yaml.BaseLoader):
-    depth = 0
+class _Composer(Composer, BaseResolver):
+    def __init__(self, text: bytes) -> None:
+        Composer.__init__(self)
+        BaseResolver.__init__(self)
+        # libyaml is many times quicker, but PyYAML's own parser explains a mistake better.
+        is_long = len(text) > LONG_BYTES and yaml.__with_libyaml__
+        parser: Any = (yaml.CBaseLoader if is_long else yaml.BaseLoader)(text)
+        self.check_event, self.get_event = parser.check_event, parser.get_event
+        self.peek_event = parser.peek_event
+        self.depth = self.nodes = 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         self.depth += 1
+        self.nodes += 1
         if self.depth > MAX_DEPTH:
-            raise _mistake(self.get_mark(), f"settings are nested over {MAX_DEPTH} deep")
+            raise _mistake(
+                self.peek_event().start_mark, f"settings are nested over {MAX_DEPTH} deep"
+            )
+        if self.nodes > 2 * MAX_VALUES:
+            raise _mistake(self.peek_event().start_mark, f"it is over {MAX_VALUES:,} values")
         node = super().compose_node(parent, index)
         self.depth -= 1
         return node
@@ -34,11 +50,11 @@ def _mistake(mark: Any, problem: str) -> yaml.MarkedYAMLError:
 class YamlFile:
     """A file's settings, and the line on which each key stands."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, most_bytes: int = MAX_BYTES) -> None:
         self._lines: dict[tuple[str, ...], int] = {}
         self._values = 0
         try:
-            node = yaml.compose(_read_text(path), Loader=_Composer)
+            node = _Composer(_read_text(path, most_bytes)).get_single_node()
             if not isinstance(node, yaml.MappingNode):
                 raise FairlineError(f"{path}: expected YAML lines of the form `key: value`.")
             self.content: dict[str, Any] = self._convert(node, ())
@@ -62,7 +78,7 @@ class YamlFile:
             limits = f"{MAX_VALUES:,} values or {MAX_DEPTH} levels"
             raise _mistake(node.start_mark, f"with its aliases expanded, it is over {limits}")
         if isinstance(node, yaml.ScalarNode):
-            return None if node.style is None and node.value in _NULLS else node.value
+            return None if not node.style and node.value in _NULLS else node.value
         if isinstance(node, yaml.SequenceNode):
             return [self._convert(item, (*keys, str(at))) for at, item in enumerate(node.value)]
         merged: dict[str, Any] = {}
@@ -84,17 +100,17 @@ class YamlFile:
         return merged | own
 
 
-def _read_text(path: Path) -> bytes:
+def _read_text(path: Path, most_bytes: int) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            data = file.read(most_bytes + 1)
     except OSError as error:
         raise FairlineError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    if len(data) > MAX_BYTES:
-        raise FairlineError(f"{path} is over {MAX_BYTES:,} bytes, the limit for a YAML file.")
+    if len(data) > most_bytes:
+        raise FairlineError(f"{path} is over {most_bytes:,} bytes, the limit for this YAML file.")
     # Text copied from a web page is indented with no-break spaces.
     return as_utf8(data, path).replace("\N{NO-BREAK SPACE}".encode(), b" ")
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
-    return YamlFile(path).content
+def read_yaml(path: Path, most_bytes: int = MAX_BYTES) -> dict[str, Any]:
+    return YamlFile(path, most_bytes).content

@@ -13,6 +13,7 @@ from fairline.errors import FairlineError
 from fairline.settings.yaml_file import read_yaml
 
 MOST_ALIASES = 100_000
+MOST_BYTES = 100 * MOST_ALIASES
 
 
 def read_aliases(given: Mapping[str, str] | Path, log: Log) -> dict[str, str]:
@@ -20,7 +21,7 @@ def read_aliases(given: Mapping[str, str] | Path, log: Log) -> dict[str, str]:
     where = "data.aliases"
     if isinstance(given, Path):
         path, where = given, str(given)
-        given = read_yaml(path)
+        given = read_yaml(path, MOST_BYTES)
         log.files[where] = hashlib.sha256(path.read_bytes()).hexdigest()
     if len(given) > MOST_ALIASES:
         raise FairlineError(f"{where}: more than the limit of {MOST_ALIASES:,} aliases.")
@@ -29,6 +30,8 @@ def read_aliases(given: Mapping[str, str] | Path, log: Log) -> dict[str, str]:
             raise FairlineError(f"{where}: '{other}' needs one name. Write `other: usual`.")
     pairs = {other: usual for other, usual in given.items() if other != usual}
     for _ in range(MOST_ALIASES.bit_length()):
+        if pairs.keys().isdisjoint(pairs.values()):
+            break
         pairs = {other: pairs.get(usual, usual) for other, usual in pairs.items()}
     for other, usual in pairs.items():
         if usual in pairs:

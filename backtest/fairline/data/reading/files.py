@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bz2
 import csv
+import fnmatch
 import glob
 import gzip
 import hashlib
@@ -24,12 +25,13 @@ import polars as pl
 
 from fairline.data.problems import FILE, LINE, Log
 from fairline.data.reading.cells import with_decimal_points
-from fairline.data.reading.json_rows import json_table
+from fairline.data.reading.json_rows import json_rows
 from fairline.errors import FairlineError
 from fairline.support.text import as_utf8
 
 MOST_BYTES = 2**31
 MOST_COLUMNS = 5_000
+BYTES_A_SHEET_CELL = 32
 HEADER_WITHIN = 30
 SAMPLE_BYTES = 2**20
 PIECE_BYTES = 2**24
@@ -110,7 +112,7 @@ def read_pieces(
                     remedy = REMEDIES.get(name, "Save it as CSV")
                     raise FairlineError(f"{path}: this is {name}, which is not read. {remedy}.")
             if re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*[\[{\]]|\{\s*")', start):
-                table = parsed(lambda: json_table(as_utf8(start + _rest(file, path), path), path))
+                table = parsed(lambda: _json(start + _rest(file, path), path))
                 yield from_frame(table, str(path), names)
             elif start.startswith(b"PAR1"):
                 yield from _parquet(start + _rest(file, path), path, names)
@@ -168,6 +170,17 @@ def _too_big(path: Path) -> FairlineError:
     )
 
 
+def _check_size(path: Path, columns: int, rows: int = 0, bytes_a_cell: int = 4) -> None:
+    """Call it before making a table: a small file can stand for a vast one, mostly empty."""
+    if columns > MOST_COLUMNS:
+        raise FairlineError(
+            f"{path}: {columns:,} columns is more than the limit of {MOST_COLUMNS:,}. "
+            "Remove those that you do not need."
+        )
+    if rows * columns * bytes_a_cell > MOST_BYTES:
+        raise _too_big(path)
+
+
 @contextmanager
 def _opened(path: Path, log: Log | None) -> Iterator[io.BufferedIOBase]:
     """The file, unpacked if need be. Its hash is logged."""
@@ -216,11 +229,19 @@ def _whole_rows(start: bytes, file: io.BufferedIOBase, path: Path) -> Iterator[b
     yield as_utf8(b"".join(held), path)
 
 
+def _json(data: bytes, path: Path) -> pl.DataFrame:
+    """Every cell is text."""
+    rows = json_rows(as_utf8(data, path), path)
+    names = dict.fromkeys(name for row in rows for name in row)
+    _check_size(path, len(names), len(rows))
+    cells = {n: [None if (v := row.get(n)) is None else str(v) for row in rows] for n in names}
+    return pl.DataFrame(cells, dict.fromkeys(names, pl.String))
+
+
 def _parquet(data: bytes, path: Path, names: Collection[str]) -> Iterator[pl.DataFrame]:
     scan = pl.scan_parquet(data)
     rows = scan.select(pl.len()).collect().item()
-    if rows * len(scan.collect_schema()) * 4 > MOST_BYTES:
-        raise _too_big(path)
+    _check_size(path, len(scan.collect_schema()), rows)
     for first in range(0, max(rows, 1), PIECE_ROWS):
         yield from_frame(scan.slice(first, PIECE_ROWS).collect(), str(path), names, first + 1)
 
@@ -232,11 +253,33 @@ def _sheets(data: bytes, path: Path) -> dict[str, pl.DataFrame]:
                 raise _too_big(path)
             if not any(name.startswith(("xl/", "content.xml")) for name in archive.namelist()):
                 raise FairlineError(f"{path}: this is a zip archive, not a workbook. Unpack it.")
+            for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
+                _check_extent(archive, name, path)
     book = fastexcel.read_excel(data)
-    return {
-        name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-        for name in book.sheet_names
-    }
+    sheets = {}
+    for name in book.sheet_names:
+        sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+        _check_size(path, sheet.width, sheet.height)
+        sheets[name] = sheet.to_polars()
+    return sheets
+
+
+def _check_extent(archive: zipfile.ZipFile, sheet: str, path: Path) -> None:
+    """A sheet is read as one block, so a stray value in a far corner would take all memory."""
+
+    def check(places: list[tuple[bytes, bytes]]) -> None:
+        last = max((letters for letters, _ in places), key=lambda c: (len(c), c), default=b"")
+        columns = sum((letter - ord("@")) * 26**n for n, letter in enumerate(reversed(last)))
+        rows = max((int(row) for _, row in places), default=0)
+        _check_size(path, columns, rows, BYTES_A_SHEET_CELL)
+
+    with archive.open(sheet) as file:
+        stated = re.findall(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', file.read(2**12))
+    try:
+        check(stated)
+    except FairlineError:
+        # The stated extent also covers cells that have only a format.
+        check(re.findall(rb'<c r="([A-Z]+)(\d+)"[^>/]*><(?!/c>)', archive.read(sheet)))
 
 
 def _workbook(
@@ -284,14 +327,13 @@ def _delimited(
     start = _header_row(top, names, path)
     header = top[start]
     # A column with cells and no header is still a column, unless those are a few rows' overflow.
+    widths = [_filled_width(row) for row in top[start + 1 :] if row]
     while header and not header[-1].strip():
-        filled = [bool("".join(row[len(header) - 1 :]).strip()) for row in top[start + 1 :] if row]
-        if 2 * sum(filled) > len(filled):
+        if 2 * sum(width >= len(header) for width in widths) > len(widths):
             break
         header.pop()
+    _check_size(path, len(header))
     columns = [*_named(header, names), OVERFLOW]
-    if len(columns) > MOST_COLUMNS:
-        raise FairlineError(f"{path}: more than the limit of {MOST_COLUMNS:,} columns.")
     body, next_line = _body(data, separator, columns, str(path), start + 2, header_at=start)
     del data
     yield body
@@ -332,6 +374,10 @@ def _body(
 
 def _split(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def _filled_width(row: list[str]) -> int:
+    return max((number for number, cell in enumerate(row, 1) if cell.strip()), default=0)
 
 
 def _separator(sample: list[str]) -> str:

@@ -5,28 +5,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from fairline.errors import FairlineError
 
 Row = dict[str, Any]
 
 
-def json_table(data: bytes, path: Path) -> pl.DataFrame:
-    """One document, or one on each line. Every cell is text."""
+def json_rows(data: bytes, path: Path) -> list[Row]:
+    """One document, or one on each line."""
     try:
-        rows = [row for document in _documents(data) for row in _rows(document, path)]
+        return [row for document in _documents(data) for row in _rows(document, path)]
     except (json.JSONDecodeError, RecursionError) as error:
         raise FairlineError(f"{path}: not valid JSON ({str(error)[:80]}).") from None
     except (AttributeError, KeyError, TypeError):
         raise FairlineError(f"{path}: this JSON is not a list of matches. Save a CSV.") from None
-    names = dict.fromkeys(name for row in rows for name in row)
-    return pl.DataFrame(
-        pl.Series(
-            name, [None if (v := row.get(name)) is None else str(v) for row in rows], pl.String
-        )
-        for name in names
-    )
 
 
 def _documents(data: bytes) -> Iterator[Any]:

@@ -23,7 +23,10 @@ _OPERATORS = "and or not in when then else case between like ilike is"
 
 def _row_wise(sql: str) -> str:
     if len(sql) > MOST_CHARACTERS or sql.count("(") > MOST_BRACKETS:
-        raise ValueError(f"the expression is too long: the limit is {MOST_CHARACTERS} characters.")
+        raise ValueError(
+            f"the expression is too long: the limit is {MOST_CHARACTERS:,} characters and "
+            f"{MOST_BRACKETS} pairs of brackets."
+        )
     bare = re.sub(r"""'[^']*'|"[^"]*"|`[^`]*`""", " quoted ", sql.lower())
     if found := re.search(r"\b(select|over)\b|--|/\*|[;\\$]", bare):
         raise ValueError(f"'{found[0]}' is not allowed: an expression may use only its own row.")
