@@ -43,3 +43,53 @@ def test_one_flipped_bit_in_a_saved_run_is_found(tmp_path):
     file.write_bytes(data)
     with pytest.raises(fairline.FairlineError, match=r"bets\.parquet is damaged"):
         fairline.Run.open(file.parent)
+
+
+SHARING = """
+import random, numpy as np, fairline
+OWN = np.random.default_rng(1)
+random.seed(5)
+
+class Dice:
+    calls = []
+    def __init__(self, salt=0):
+        self.salt = salt
+    def roll(self):
+        self.calls.append(1)
+        return (OWN.random() + random.random() + np.random.rand() + len(self.calls) / 7) % 1
+    def predict(self, history, fixtures):
+        return fairline.Goals(1 + self.roll(), 1)
+    def compute(self, history, fixtures):
+        return self.roll()
+    def stakes(self, bets, bankroll):
+        return 1 + self.roll()
+"""
+
+
+def test_nothing_in_a_plug_in_s_file_passes_from_one_walk_to_another(tmp_path):
+    (tmp_path / "dice.py").write_text(SHARING)
+    dice = {"use": f"{tmp_path / 'dice.py'}:Dice"}
+    staking = dice | {"where": "luck > 0.5"}
+    config = {
+        "data": simulated(2020, teams=6),
+        "features": {"luck": dice},
+        "strategies": {n: {"model": dice | {"salt": n}, "staking": staking} for n in "ab"},
+    }
+    alone, together = (fairline.run(config, jobs=jobs).bets for jobs in (1, 2))
+    assert alone.height > 10 and alone.equals(together)
+    first, second = alone.partition_by("strategy", include_key=False)
+    assert first.equals(second)
+
+
+@pytest.mark.parametrize("role", ["feature", "staking", "constructor", "file"])
+def test_any_of_a_user_s_code_that_exits_is_an_error(tmp_path, role):
+    leave = {"feature": "compute", "staking": "stakes", "constructor": "__init__"}.get(role)
+    code = f"class Own:\n    def {leave}(*_):\n        exit(0)" if leave else "exit(0)"
+    (tmp_path / "own.py").write_text(code.replace("exit", "__import__('sys').exit"))
+    own = f"{tmp_path / 'own.py'}:Own"
+    config = {"data": simulated(), "strategies": {"s": {"model": "elo", "staking": own}}}
+    if role == "feature":
+        strategies = {"s": {"rule": {"back": "home", "where": "own > 0"}}}
+        config |= {"features": {"own": own}, "strategies": strategies}
+    with pytest.raises(fairline.FairlineError, match=r"own\.py, line \d: SystemExit"):
+        fairline.run(config)

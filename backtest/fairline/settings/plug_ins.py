@@ -72,6 +72,12 @@ class PlugIn(Options):
             return Path(self.use).name
         return getattr(self.use, "__name__", type(self.use).__name__)
 
+    @property
+    def module_name(self) -> str | None:
+        """What a file is called among Python's modules."""
+        source = self._source
+        return None if source is None else _module_name(self.use.rpartition(":")[0], source)
+
     def target(self) -> Any:
         """The class, function or object that `use` names."""
         if not isinstance(self.use, str):
@@ -125,33 +131,45 @@ class PlugIn(Options):
 def own_randomness(*plug_ins: PlugIn) -> Iterator[None]:
     """Lend users' code the process's shared generators, seeded, and to one thread at a time.
 
-    Its numbers then depend neither on what ran before it nor on what runs beside it.
+    Its file is run afresh too, as a generator or a table of ratings may live at its top. Its
+    numbers then depend neither on what ran before it nor on what runs beside it.
     """
     with _GENERATORS:
         states = random.getstate(), np.random.get_state()
+        files = {name: one for one in plug_ins if (name := one.module_name)}
+        earlier = {name: sys.modules.pop(name) for name in files if name in sys.modules}
         try:
-            # A file runs once in each process, so a seed that it sets would reach one walk alone.
+            # A module is imported once in a process, so a seed that it sets would reach one walk.
             for plug_in in plug_ins:
-                plug_in.target()
+                if not plug_in.module_name:
+                    plug_in.target()
             random.seed(0)
             np.random.seed(0)
+            for plug_in in files.values():
+                plug_in.target()
             yield
         finally:
+            sys.modules.update(earlier)
             random.setstate(states[0])
             np.random.set_state(states[1])
 
 
+def _module_name(file: str, source: bytes) -> str:
+    return f"fairline_plug_in_{hashlib.sha256(file.encode() + source).hexdigest()[:16]}"
+
+
 def _run(file: str, source: bytes) -> ModuleType:
-    name = f"fairline_plug_in_{hashlib.sha256(file.encode() + source).hexdigest()[:16]}"
-    if name not in sys.modules:
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = file
-        try:
-            exec(compile(source, file, "exec"), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]
+    name = _module_name(file, source)
+    with _GENERATORS:
+        if name not in sys.modules:
+            module = sys.modules[name] = ModuleType(name)
+            module.__file__ = file
+            try:
+                exec(compile(source, file, "exec"), vars(module))
+            except BaseException:
+                del sys.modules[name]
+                raise
+        return sys.modules[name]
 
 
 def _typed(arguments: dict[str, Any], target: type) -> dict[str, Any]:
