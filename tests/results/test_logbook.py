@@ -7,6 +7,7 @@ import pytest
 
 import fairline
 from builders import simulated
+from fairline.support.folders import rewrite_files, write_json
 
 
 def save(folder, strategies=None, holdout=False, **config):
@@ -37,7 +38,8 @@ def test_a_strategy_counts_once_under_any_name_and_a_grid_counts_each_point(resu
 def test_other_runs_take_away_an_edge_that_so_many_tries_would_give(results):
     summary = json.loads((results / "a/summary.json").read_text())
     summary["strategies"]["elo"] |= {"verdict": "edge", "most_tries": 1.5}
-    (results / "a/summary.json").write_text(json.dumps(summary))
+    with rewrite_files(results / "a") as staging:
+        write_json(summary, staging / "summary.json")
     assert fairline.runs(results).lost_edges(results / "a") is None
     save(results / "b", data=simulated(seed=1))
     logbook = fairline.runs(results)
@@ -56,7 +58,8 @@ def test_a_hold_out_is_opened_by_any_run_that_scores_it(results, other):
 
 def test_a_damaged_run_is_named(results):
     (results / "a/summary.json").write_text("[]")
-    assert list(fairline.runs(results).lines()) == [f"Could not read the run in {results / 'a'}."]
+    [line] = fairline.runs(results).lines()
+    assert line.startswith(f"Could not read the run in {results / 'a'},")
 
 
 def test_a_run_that_is_replaced_still_counts(results):

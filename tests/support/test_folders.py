@@ -1,5 +1,6 @@
 import errno
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -8,7 +9,14 @@ import polars as pl
 import pytest
 
 from fairline.errors import FairlineError
-from fairline.support.folders import check_output, files_in, output_folder, rewrite_files
+from fairline.support.folders import (
+    REPORT_FILES,
+    check_output,
+    files_in,
+    output_folder,
+    read_manifest,
+    rewrite_files,
+)
 
 
 def save(out, text="new", file="a.txt", then=None):
@@ -129,3 +137,79 @@ def test_saves_at_once_keep_a_file_that_the_user_added(tmp_path):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(attempt, range(60)))
     assert files_in(tmp_path) == ["run/a.txt", "run/manifest.json", "run/mine.txt"]
+
+
+def rewrite(folder, file="a.txt"):
+    with rewrite_files(folder) as staging:
+        (staging / file).write_text("rebuilt")
+
+
+def test_rebuilding_keeps_what_the_user_wrote_under_another_name(tmp_path):
+    folder = save(tmp_path / "run")
+    (folder / "a.txt").write_text("edited")
+    (folder / "b.txt").write_text("added")
+    for file in ("a.txt", "b.txt", "a.txt"):
+        rewrite(folder, file)
+    assert {file.name: file.read_text() for file in folder.glob("*.txt")} == {
+        "a.txt": "rebuilt",
+        "b.txt": "rebuilt",
+        "a-edited-1.txt": "edited",
+        "b-edited-1.txt": "added",
+    }
+
+
+def test_rebuilding_leaves_a_read_only_file(tmp_path):
+    folder = save(tmp_path / "run")
+    (folder / "a.txt").chmod(0o444)
+    with pytest.raises(FairlineError, match="read-only"):
+        rewrite(folder)
+    assert files_in(folder) == ["a.txt", "manifest.json"]
+
+
+@pytest.mark.parametrize("file", ["a.txt", "manifest.json"])
+@pytest.mark.parametrize("write", [rewrite, save])
+def test_no_file_is_written_through_a_link(tmp_path, file, write):
+    folder = save(tmp_path / "run", "old")
+    own = (folder / file).rename(tmp_path / "own")
+    (folder / file).symlink_to(own)
+    before = own.read_text()
+    write(folder)
+    assert own.read_text() == before and (folder / "a.txt").read_text() != "old"
+
+
+def test_replacing_a_run_writes_nothing_through_a_linked_folder(tmp_path):
+    def save_figure(text):
+        with output_folder(tmp_path / "run", "run", "run") as output:
+            (output.path / "figures").mkdir()
+            (output.path / "figures/a.svg").write_text(text)
+
+    save_figure("old")
+    own = (tmp_path / "run/figures").rename(tmp_path / "own")
+    (tmp_path / "run/figures").symlink_to(own)
+    with pytest.raises(FairlineError, match="your own"):
+        save_figure("new")
+    assert (own / "a.svg").read_text() == "old"
+
+
+def test_an_edit_is_found_by_its_date_where_there_is_no_checksum(tmp_path):
+    (tmp_path / "a.txt").write_text("old")
+    (tmp_path / "manifest.json").write_text('{"fairline_output": "run", "files": ["a.txt"]}')
+    check_output(tmp_path, "run")
+    os.utime(tmp_path / "manifest.json", (0, 0))
+    with pytest.raises(FairlineError, match="edited"):
+        check_output(tmp_path, "run")
+
+
+def test_no_flipped_bit_in_a_manifest_changes_what_it_says(tmp_path):
+    folder = save(tmp_path / "run")
+    for name in REPORT_FILES:
+        (folder / name).touch()
+    sound, said = (folder / "manifest.json").read_bytes(), read_manifest(folder)
+    for at, byte in enumerate(sound):
+        (folder / "manifest.json").write_bytes(sound[:at] + bytes([byte ^ 1]) + sound[at + 1 :])
+        with suppress(FairlineError):
+            read = read_manifest(folder)
+            # A later format is refused by whatever opens the folder.
+            assert read["format_version"] == 3 or all(
+                read[key] == said[key] for key in said.keys() - {"seal"}
+            )

@@ -15,7 +15,14 @@ from typing import Any
 
 from fairline.errors import FairlineError
 from fairline.settings.options import IN_MEMORY
-from fairline.support.folders import MANIFEST, RESULTS, Location, read_manifest
+from fairline.support.folders import (
+    MANIFEST,
+    RESULTS,
+    Location,
+    has_report,
+    read_manifest,
+    require_intact,
+)
 
 DEEPEST = 4
 WORDS = {"edge": "edge", "no_edge": "no edge", "inconclusive": "inconclusive"}
@@ -157,7 +164,11 @@ class Logbook:
                 yield ", ".join(
                     [f"  {name}: {WORDS[overall]}{alone}", f"{own['bets']:,} bets", *figures]
                 )
-        yield from (f"Could not read the run in {folder}." for folder in self.unread)
+        for folder in self.unread:
+            yield (
+                f"Could not read the run in {folder}, so its strategies are not counted. "
+                "Restore it, or try `fairline report` on it."
+            )
         for family, count in self.tried.items():
             yield f"Distinct strategies tried on {family}: {count:,}. The verdicts allow for all."
 
@@ -195,13 +206,14 @@ def runs(folder: Location = RESULTS) -> Logbook:
     if not top.is_dir():
         raise FairlineError(f"{top} is not a folder. Give the one that holds your runs.")
     for path in _outputs(top, DEEPEST):
-        manifest = read_manifest(path)
-        if manifest is not None and manifest["fairline_output"] == "run":
-            try:
+        try:
+            manifest = read_manifest(path)
+            if manifest is not None and manifest["fairline_output"] == "run":
+                require_intact(path, manifest, "summary.json")
                 entry = Entry(path, manifest, json.loads((path / "summary.json").read_bytes()))
                 entries += [entry] if entry.spent else []
-            except (OSError, ValueError, KeyError, TypeError, AttributeError):
-                unread.append(path)
+        except (FairlineError, OSError, ValueError, KeyError, TypeError, AttributeError):
+            unread.append(path)
     entries.sort(key=lambda entry: (entry.manifest["created_at"], entry.folder))
     return Logbook(entries, unread, top)
 
@@ -213,7 +225,7 @@ def spent_in(folder: Path) -> dict[str, Any]:
 
 
 def _outputs(folder: Path, depth: int) -> Iterator[Path]:
-    if os.path.isfile(folder / MANIFEST):
+    if os.path.isfile(folder / MANIFEST) or has_report(folder):
         yield folder
     elif depth and os.access(folder, os.R_OK):
         for inside in os.scandir(folder):

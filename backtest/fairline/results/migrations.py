@@ -15,7 +15,7 @@ from fairline.errors import FairlineError
 from fairline.evidence.record import Record
 from fairline.markets.kinds import MARKETS, SCORE, quoted_line
 from fairline.settings.decide import Decide
-from fairline.support.folders import FORMAT_VERSION
+from fairline.support.folders import FORMAT_VERSION, require_intact
 
 
 def require_readable(folder: Path, manifest: dict[str, Any]) -> None:
@@ -24,6 +24,7 @@ def require_readable(folder: Path, manifest: dict[str, Any]) -> None:
             f"{folder} is in format {manifest.get('format_version')}, and this fairline reads "
             f"up to format {FORMAT_VERSION}. Upgrade fairline to open it."
         )
+    require_intact(folder, manifest, ".parquet")
 
 
 def upgraded_config(config: dict[str, Any]) -> dict[str, Any]:

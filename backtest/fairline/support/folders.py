@@ -2,10 +2,11 @@
 
 Files are written to a hidden folder beside the target, which takes the target's name only once
 everything is in it. `manifest.json` lists the files, with checksums, to tell them from any
-that the user adds or edits.
+that the user adds or edits. Its `seal` is a checksum of the manifest itself.
 """
 
 import json
+import logging
 import os
 import re
 import secrets
@@ -27,8 +28,10 @@ from fairline.errors import FairlineError
 
 FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
+REPORT_FILES = ("report.html", "summary.json", "summary.md")
 RESULTS = Path("results")
 LOCK_TRIES, LOCK_PAUSE = 500, 0.02
+COPYING_SECONDS = 10
 
 Location = str | os.PathLike[str]
 
@@ -57,7 +60,7 @@ def output_folder(
             yield output
             own = {"fairline_output": kind, "format_version": FORMAT_VERSION}
             files = {"files": files_in(staging), "checksums": _checksums(staging)}
-            write_json({"name": name, **(manifest or {}), **own, **files}, staging / MANIFEST)
+            _write_manifest({"name": name, **(manifest or {}), **own, **files}, staging)
             if out is None:
                 output.path = _take_free_name(staging, target)
             else:
@@ -76,13 +79,14 @@ def rewrite_files(folder: Path) -> Iterator[Path]:
             staging.mkdir()
             yield staging
             manifest, names = read_manifest(folder) or {}, files_in(staging)
-            for link in filter(
-                Path.is_symlink, {(folder / name).parent for name in names} - {folder}
-            ):
-                raise FairlineError(f"{link} is a link to a folder of your own. Remove the link.")
+            _refuse_links(folder, names)
+            for name in _read_only(folder):
+                if name in ("", *names):
+                    raise FairlineError(f"{folder / name} is read-only, so it will not be changed.")
+            _keep_users_files(folder, names)
             manifest["checksums"] = manifest.get("checksums", {}) | _checksums(staging)
             manifest["files"] = sorted({*manifest["files"], *names})
-            write_json(manifest, staging / MANIFEST)
+            _write_manifest(manifest, staging)
             for name in [*names, MANIFEST]:
                 (folder / name).parent.mkdir(exist_ok=True)
                 (staging / name).replace(folder / name)
@@ -107,7 +111,7 @@ def check_output(out: Location | None, kind: str) -> None:
                     f"{out} holds fairline's {held} output, which a {kind} will not replace. "
                     "Give --out a new or empty folder."
                 )
-            if kept := changed_files(target) or _read_only(target):
+            if kept := _edited(target) or _read_only(target):
                 raise FairlineError(
                     f"{target / kept[0]} was edited or made read-only, so {out} will not be "
                     "replaced. Give --out another folder."
@@ -126,19 +130,101 @@ def check_output(out: Location | None, kind: str) -> None:
 
 
 def read_manifest(folder: Path) -> dict[str, Any] | None:
-    """The manifest of a fairline output, or None for any other folder."""
+    """The manifest of a fairline output, or None for any other folder.
+
+    An output without a sound one is an error: to pass over it could hide a losing week.
+    """
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
     except (OSError, ValueError):
+        manifest = None
+    if not (isinstance(manifest, dict) and "fairline_output" in manifest):
+        if has_report(folder):
+            raise _damaged(folder / MANIFEST)
         return None
-    return manifest if isinstance(manifest, dict) and "fairline_output" in manifest else None
+    if not _is_sound(manifest):
+        raise _damaged(folder / MANIFEST)
+    return manifest
+
+
+def has_report(folder: Path) -> bool:
+    """The sign of an output that has lost its manifest."""
+    return all(os.path.isfile(folder / name) for name in REPORT_FILES)
+
+
+def _damaged(file: Path) -> FairlineError:
+    return FairlineError(f"{file} is damaged or missing. Restore it, or move its folder away.")
+
+
+def _is_sound(manifest: dict[str, Any]) -> bool:
+    """A later format may be sealed in another way, and the first had no seal."""
+    try:
+        if "created_at" in manifest:
+            datetime.fromisoformat(manifest["created_at"])
+        if "seal" not in manifest or manifest["format_version"] > FORMAT_VERSION:
+            return True
+        return manifest["seal"] == _seal(manifest, manifest["seal"]["created_at"])
+    except (KeyError, TypeError, ValueError):
+        return False
+
+
+def _seal(manifest: dict[str, Any], created_at: str | None) -> dict[str, Any]:
+    """The time is kept apart, so that a wrong clock's can be corrected, though not unseen."""
+    sealed = json.dumps(manifest | {"seal": None, "created_at": created_at})
+    return {"checksum": zlib.crc32(sealed.encode()), "created_at": created_at}
+
+
+def _write_manifest(manifest: dict[str, Any], folder: Path) -> None:
+    as_read = json.loads(json.dumps(manifest | {"seal": None}, default=str))
+    write_json(as_read | {"seal": _seal(as_read, as_read.get("created_at"))}, folder / MANIFEST)
+
+
+def require_intact(folder: Path, manifest: dict[str, Any], ending: str) -> None:
+    """Stop unless the files that are about to be read are as they were saved."""
+    for name in _changed(folder, manifest, ending):
+        raise _damaged(folder / name)
+    now = manifest.get("created_at")
+    if (saved := manifest.get("seal", {}).get("created_at", now)) != now:
+        logging.getLogger("fairline").warning(
+            "The time in %s was changed from %s to %s.", folder / MANIFEST, saved, now
+        )
 
 
 def changed_files(folder: Path, ending: str = "") -> list[str]:
     """An output's files that are there, but no longer as they were saved."""
-    saved = (read_manifest(folder) or {}).get("checksums", {})
+    return _changed(folder, read_manifest(folder) or {}, ending)
+
+
+def _changed(folder: Path, manifest: dict[str, Any], ending: str = "") -> list[str]:
+    saved = manifest.get("checksums", {})
     there = (name for name in saved if name.endswith(ending) and (folder / name).is_file())
     return [name for name in there if _checksum(folder / name) != saved[name]]
+
+
+def _edited(folder: Path) -> list[str]:
+    """Where the first format left no checksum, the sign is a date later than the manifest's."""
+    if (manifest := read_manifest(folder)) is None:
+        return []
+    saved_at = (folder / MANIFEST).stat().st_mtime + COPYING_SECONDS
+    unsummed = (name for name in manifest["files"] if name not in manifest.get("checksums", {}))
+    there = (name for name in unsummed if (folder / name).is_file())
+    later = [name for name in there if (folder / name).stat().st_mtime > saved_at]
+    return _changed(folder, manifest) + later
+
+
+def _keep_users_files(folder: Path, names: list[str]) -> None:
+    """Rename those of these files that the user wrote or edited."""
+    ours = {*(read_manifest(folder) or {})["files"]} - {*_edited(folder)}
+    for file in (folder / name for name in names if name not in ours):
+        if os.path.lexists(file):
+            others = (file.with_stem(f"{file.stem}-edited-{n}") for n in count(1))
+            kept = file.rename(next(other for other in others if not os.path.lexists(other)))
+            logging.getLogger("fairline").warning("%s was changed, and is kept as %s.", file, kept)
+
+
+def _refuse_links(folder: Path, names: list[str]) -> None:
+    for link in filter(Path.is_symlink, {(folder / name).parent for name in names} - {folder}):
+        raise FairlineError(f"{link} is a link to a folder of your own. Remove the link.")
 
 
 def _read_only(folder: Path) -> list[str]:
@@ -152,7 +238,10 @@ def _checksums(folder: Path) -> dict[str, int]:
 
 
 def _checksum(file: Path) -> int:
-    return zlib.crc32(file.read_bytes())
+    try:
+        return zlib.crc32(file.read_bytes())
+    except OSError as error:
+        raise FairlineError(f"Cannot read {file}: {error.strerror}.") from None
 
 
 def write_json(value: Any, path: Path) -> None:
@@ -255,8 +344,9 @@ def _alone_at(target: Path) -> Iterator[None]:
 def _copy_added_files(earlier: Path, staging: Path) -> None:
     listed = (read_manifest(earlier) or {}).get("files", [])
     ours = {earlier / name for name in [MANIFEST, *listed]}
+    _refuse_links(earlier, files_in(staging))
     for name in files_in(staging):
-        if (earlier / name).exists() and earlier / name not in ours:
+        if os.path.lexists(earlier / name) and earlier / name not in ours:
             raise FairlineError(
                 f"{earlier / name} is your own file, and would be overwritten. "
                 "Move it, or give --out another folder."

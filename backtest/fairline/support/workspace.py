@@ -27,7 +27,7 @@ def make_workspace(folder: Path) -> list[Path]:
         (folder / "results").mkdir(parents=True, exist_ok=True)
         for example in sorted(file for pattern in EXAMPLES for file in source.glob(pattern)):
             target = folder / example.relative_to(source)
-            if target.exists():
+            if target.exists() or target.is_symlink():
                 kept.append(target)
                 continue
             target.parent.mkdir(parents=True, exist_ok=True)
