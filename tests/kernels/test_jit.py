@@ -140,3 +140,12 @@ def test_a_truncated_cache_heals_itself(python, tmp_path, ending):
         file.write_bytes(file.read_bytes()[:40])
     assert python(IMPORT + CALL) == f"{COMPILING} Later runs reuse it.\n6 -3\n"
     assert python(IMPORT + CALL) == "6 -3\n"
+
+
+def test_kernels_run_on_a_full_disk_and_are_kept_once_there_is_room(python):
+    pytest.importorskip("resource")
+    # An index fits under this limit, and the code that it lists does not.
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))\n"
+    assert python(IMPORT + full + CALL).endswith("6 -3\n")
+    assert python(IMPORT + CALL) == f"{COMPILING} Later runs reuse it.\n6 -3\n"
+    assert python(IMPORT + CALL) == "6 -3\n"
