@@ -146,13 +146,13 @@ def test_the_figures_and_the_export_follow_the_filters(visit, league):
 
 def test_a_team_means_that_team_even_after_back(visit, league, tmp_path):
     page = explore(visit, league)
-    page.get_by_label("Team").fill("West Ham")
+    page.get_by_role("combobox", name="Team", exact=True).fill("West Ham")
     expected = league.bets.filter(pl.any_horizontal(pl.col("home", "away") == "West Ham")).height
     assert len(exported(page)) == expected
     (tmp_path / "other.html").write_text("<link rel=icon href=data:,>")
     visit(tmp_path / "other.html").go_back()
     page.wait_for_selector(".explorer tbody tr")
-    if not page.get_by_label("Team").input_value():
+    if not page.get_by_role("combobox", name="Team", exact=True).input_value():
         expected = league.bets.height
     assert (len(exported(page)), figure(page, "count")[0]) == (expected, f"{expected:,}")
 
