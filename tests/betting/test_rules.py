@@ -121,7 +121,7 @@ def test_a_filter_cannot_read_a_result():
 
 @pytest.mark.parametrize("verb", ["back", "oppose"])
 def test_each_point_of_a_grid_is_the_plain_rule_and_all_are_counted(verb, monkeypatch, tmp_path):
-    monkeypatch.setattr("fairline.search.choosing.MATCHES_WORTH_THREADS", 0)
+    monkeypatch.setattr("fairline.search.trials.MOST_POINTS_AT_ONCE", 2)
     rule = {verb: "team", "where": "team_streak >= run AND odds < top"}
     grid = {"rule.values.run": list(range(-3, 4)), "rule.values.top": [2, 3, 4, 9]}
     strategies = {

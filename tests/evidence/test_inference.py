@@ -6,7 +6,7 @@ from arch.bootstrap import SPA
 from scipy import stats
 
 from fairline.evidence.inference import weekly_difference, weekly_mean
-from fairline.evidence.search import overfitting_probability, summarise_search, superior_ability
+from fairline.evidence.search import SuperiorAbility, overfitting_probability, summarise_search
 
 
 @pytest.mark.parametrize("weeks", [2, 3, 12, 500])
@@ -55,7 +55,10 @@ def test_spa_agrees_with_arch(lift):
     gains[10:] -= 2
     oracle = SPA(np.zeros(400), -gains.T, block_size=1, reps=2000, bootstrap="circular", seed=0)
     oracle.compute()
-    assert superior_ability(gains, 0) == pytest.approx(oracle.pvalues["consistent"], abs=0.04)
+    test = SuperiorAbility(400, 0)
+    test.add(gains[5:])
+    test.add(gains[:5])
+    assert test.p_value == pytest.approx(oracle.pvalues["consistent"], abs=0.04)
 
 
 def test_overfitting_is_near_a_half_without_skill_and_nil_with_it():

@@ -40,6 +40,51 @@ def test_each_trial_is_the_same_as_running_its_point_alone():
         assert trials[name][4] == pytest.approx(summary[name])
 
 
+@pytest.mark.parametrize(
+    ("strategy", "betting"),
+    [
+        ({"model": "elo", "staking": {"use": "flat"}}, {"bankroll": 1e6}),
+        ({"model": "elo", "staking": {"use": "flat"}}, {"bankroll": 40}),
+        ({"model": "elo", "staking": {"use": "to_win"}}, {"commission": 0.05}),
+        ({"model": "elo", "staking": {"use": "fixed_fraction", "fraction": 1}}, {}),
+        ({"model": "elo", "staking": {"use": "kelly"}}, {}),
+        ({"rule": {"oppose": "team"}, "staking": {"use": "flat"}}, {"bankroll": 25}),
+    ],
+)
+def test_points_that_are_tried_together_each_have_their_own_account(strategy, betting):
+    data, prices = fairline.load(simulated(2015, 2018)), [2.2, 3, 20]
+
+    def run(own):
+        return fairline.run({"data": data, "betting": betting, "strategies": own})
+
+    together = run({"s": strategy | {"grid": {"staking.max_odds": prices}}})
+    alone = run(
+        {str(p): strategy | {"staking": strategy["staking"] | {"max_odds": p}} for p in prices}
+    )
+    for trial, own in zip(
+        together.trials.to_dicts(), alone.summary["strategies"].values(), strict=True
+    ):
+        assert trial["bets"] == own["bets_chosen"] > 0
+        for name in ("staked", "profit", "flat_roi", "clv"):
+            assert trial[name] == pytest.approx(own[name])
+
+
+def test_a_grid_too_large_to_unpack_gives_the_same_tables_and_tests(monkeypatch, tmp_path):
+    grid = {"staking.max_odds": [2, 3, 4, 9], "model.k": [10, 60], "staking.stake": [1, 2]}
+    settings = config({"model": "elo", "grid": grid})
+    settings["strategies"]["other"] = {"model": "elo", "grid": {"staking.min_edge": [0, 0.1]}}
+    whole = fairline.run(settings)
+    expected = whole.summary
+    monkeypatch.setattr("fairline.search.weeks.MOST_ROWS_UNPACKED", 0)
+    monkeypatch.setattr("fairline.search.trials.MOST_POINTS_AT_ONCE", 3)
+    monkeypatch.setattr("fairline.evidence.search.ROWS_AT_ONCE", 70)
+    packed = fairline.run(settings)
+    assert packed.summary == expected
+    assert_frame_equal(packed.trials, whole.trials)
+    saved = pl.read_parquet(packed.save(tmp_path / "run") / "trial_weeks.parquet")
+    assert_frame_equal(saved, whole.results.trial_weeks, check_row_order=False)
+
+
 def test_each_season_uses_the_point_that_was_best_before_it():
     run = fairline.run(config({"model": "elo", "grid": GRID}))
     used = {season: row["trial"] for row in run.trials.to_dicts() for season in row["chosen_in"]}

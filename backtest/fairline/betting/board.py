@@ -1,6 +1,7 @@
 """The test matches' lines and offers, worked out once for all the forecasts set against them."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
@@ -12,9 +13,9 @@ from fairline.betting.account import Betting
 from fairline.betting.candidates import Candidates, chances_of
 from fairline.betting.card import MARKET_CODES, card_of, no_push_probability
 from fairline.betting.conditions import vocabulary_of
-from fairline.betting.ledger import Plan
+from fairline.betting.ledger import Plan, SharedPlan
 from fairline.betting.offers import Account, Offers, has_price
-from fairline.betting.rules import Picker
+from fairline.betting.rules import Picker, choices
 from fairline.betting.settlement import Settlement, judgement, settle, settlement_of
 from fairline.clock.decisions import Decisions, on_offer
 from fairline.clock.fair_prices import BookChoice
@@ -26,7 +27,7 @@ from fairline.pricing.distributions import Distribution
 from fairline.pricing.forecast import Notes
 from fairline.pricing.lines import Lines, quarters
 from fairline.pricing.shared import Consensus
-from fairline.support.arrays import Bools, Floats, Ints, run_starts, sort_order
+from fairline.support.arrays import Bools, Floats, Ints, positions_of, run_starts, sort_order
 from fairline.support.memo import remembered
 
 
@@ -188,10 +189,28 @@ class Valuation:
 
     def plan(self, betting: Betting, picker: Picker, only: Bools | None = None) -> Plan:
         """The bets that a strategy wants, on all the board's matches or `only` some."""
+        return next(self.plans(betting, [picker], only)).plan
+
+    def plans(
+        self, betting: Betting, pickers: Sequence[Picker], only: Bools | None
+    ) -> Iterator[SharedPlan]:
+        """The same for pickers of one kind. Those that size each bet alike share a plan."""
         candidates, settlement = self.candidates(betting)
-        picks = picker.choose(candidates)
-        picks = picks if only is None else picks.among(only[candidates.offers.match[picks.rows]])
-        return Plan.of(candidates[picks.rows], settlement[picks.rows], picker.staking, picks)
+        possible, taken = choices(pickers, candidates)
+        if only is not None:
+            taken &= only[candidates.offers.match[possible.rows]]
+        sizings = [picker.staking.sizing for picker in pickers]
+        # A rule that weighs its bets together must be shown no others.
+        apart = (None if own else row.tobytes() for own, row in zip(sizings, taken, strict=True))
+        for group in positions_of(apart).values():
+            theirs = taken if len(group) == len(taken) else taken[group]
+            wanted = theirs.max(axis=0)
+            picks, theirs = possible.among(wanted), theirs.compress(wanted, axis=1)
+            bets, settled = candidates[picks.rows], settlement[picks.rows]
+            for alike in positions_of(sizings[at] or at for at in group).values():
+                users = [group[at] for at in alike]
+                plan = Plan.of(bets, settled, pickers[users[0]].staking, picks)
+                yield SharedPlan(plan, users, theirs[alike])
 
     def gaps(self, betting: Betting, only: Bools) -> Notes:
         """Counts of the matches that had no forecast or no price."""

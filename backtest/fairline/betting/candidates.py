@@ -55,7 +55,7 @@ class Candidates:
 
     @cached_property
     def subjects(self) -> Subjects:
-        return Subjects(self.card, self.known, self.offers, self.chances)
+        return Subjects(self.card, self.known, self.offers, self.chances, self.edge)
 
     def __getitem__(self, rows: Ints) -> "Candidates":
         chances = self.chances.take(rows, axis=0)

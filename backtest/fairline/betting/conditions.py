@@ -1,10 +1,11 @@
 """`where`: users' SQL over what is known of a bet when it is decided."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
+from itertools import zip_longest
 from typing import Annotated
 
 import numpy as np
@@ -42,6 +43,9 @@ OF_THE_PRICES = {
 }
 _OF_A_SIDE = re.compile(r"(market_)?(team|opponent)(_.+)?")
 
+Filter = tuple[Callable[..., Bools], *tuple[Hashable, ...]]
+"""A test of `Subjects`, and the settings to call it with."""
+
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
@@ -70,17 +74,24 @@ class Subjects:
     known: Vocabulary
     offers: Offers
     chances: Floats | None
-    """None for a rule, which has no forecast."""
+    edge: Floats | None
+    """Both are None for a rule, which has no forecast."""
 
-    def where(self, conditions: Sequence[str], values: Mapping[str, float] | None = None) -> Bools:
-        """Whether all the conditions hold. One that is null does not."""
-        holds = np.ones(len(self.offers), bool)
-        for sql in conditions:
-            holds &= self._holds(sql, values or {})
-        return holds
+    def passing(self, filters: Sequence[Iterable[Filter]]) -> Bools:
+        """[set of filters, offer]: whether it passes all of them. Each filter is tried once."""
+        numbers: dict[Filter, int] = {}
+        each = [[numbers.setdefault(one, len(numbers) + 1) for one in own] for own in filters]
+        count = len(self.offers)
+        answers = (np.packbits(test(self, *settings)) for test, *settings in numbers)
+        bits = np.array([np.packbits(np.ones(count, bool)), *answers])
+        passed = bits[[0] * len(filters)]
+        for nth in zip_longest(*each, fillvalue=0):
+            passed &= bits[list(nth)]
+        return np.unpackbits(passed, axis=1, count=count).view(bool)
 
-    def _holds(self, sql: str, values: Mapping[str, float]) -> Bools:
-        expression, names = _parsed(sql)
+    def holds(self, sql: str, numbers: Iterable[tuple[str, float]] = ()) -> Bools:
+        """Whether a condition holds, given any named numbers. One that is null does not."""
+        (expression, names), values = _parsed(sql), dict(numbers)
         columns = [self.column(name) for name in names if name not in values]
         frame = pl.DataFrame(columns or [self.column("odds")])
         frame = frame.with_columns(**values) if values else frame
@@ -99,13 +110,13 @@ class Subjects:
     def column(self, name: str) -> pl.Series:
         offers, card = self.offers, self.card
         if name in ("edge", "probability"):
-            if self.chances is None:
+            if self.chances is None or self.edge is None:
                 raise FairlineError(
                     f"where: a rule has no forecast, and so no `{name}`. To use a model's, name it "
                     "under `features` as {use: model, model: ...}."
                 )
-            value = offers.expected_return if name == "edge" else no_push_probability
-            return pl.Series(name, value(self.chances), nan_to_null=True)
+            value = self.edge if name == "edge" else no_push_probability(self.chances)
+            return pl.Series(name, value, nan_to_null=True)
         if name == "odds":
             return pl.Series(name, offers.odds)
         if name in ("market", "line", "selection"):

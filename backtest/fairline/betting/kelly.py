@@ -4,7 +4,6 @@ import math
 from typing import Literal, NamedTuple
 
 import numpy as np
-import polars as pl
 from pydantic import Field
 from scipy.special import roots_genlaguerre
 
@@ -13,6 +12,7 @@ from fairline.betting.staking import Sizes, Staking
 from fairline.kernels import kelly as kernel
 from fairline.markets.kinds import Fact
 from fairline.support.arrays import Floats, Ints, group_numbers, run_starts, sort_order
+from fairline.support.memo import remembered
 
 NODES = 16
 DUST = 1e-5
@@ -28,8 +28,13 @@ class FullKelly(NamedTuple):
     group: Ints
     """With the two above, for each scenario. Groups are independent."""
     group_decision: Ints
+    moment: Ints
+    """The number of each bet's match and decision, in that order."""
+    later_moments: list[Ints]
+    """Those that are their match's second, those that are its third, and so on."""
 
 
+@remembered
 def full_kelly(bets: Candidates) -> FullKelly:
     """The stakes that maximise the expected log of wealth, decision by decision."""
     markets, offers, distribution = bets.card.markets, bets.offers, bets.distribution()
@@ -60,7 +65,17 @@ def full_kelly(bets: Candidates) -> FullKelly:
     )
     stakes[stakes < DUST] = 0.0
     back = np.argsort(order)
-    return FullKelly(stakes[back], decision[back], probability, profit, group, decision[first])
+    moments = _moments(offers.match[back], decision[back])
+    scenarios = probability, profit, group, decision[first]
+    return FullKelly(stakes[back], decision[back], *scenarios, *moments)
+
+
+def _moments(match: Ints, decision: Ints) -> tuple[Ints, list[Ints]]:
+    moment = group_numbers(match, decision)
+    own_match = np.empty(moment.max() + 1, np.int64)
+    own_match[moment] = match
+    turn = np.arange(len(own_match)) - np.searchsorted(own_match, own_match)
+    return moment, [np.flatnonzero(turn == later) for later in range(1, turn.max() + 1)]
 
 
 def _scenarios(bets: Candidates, layout: Ints, facts: list[Fact]) -> tuple[Floats, Floats, Ints]:
@@ -114,20 +129,16 @@ class ScaledKelly(Staking):
             return Sizes()
         kelly = full_kelly(bets)
         fractions = kelly.fractions * self.scale(kelly)
-        return Sizes(
-            fraction=fractions * self._within_cap(bets.offers.match, kelly.decision, fractions)
-        )
+        return Sizes(fraction=fractions * self._within_cap(kelly, fractions))
 
-    def _within_cap(self, match: Ints, decision: Ints, fractions: Floats) -> Floats:
+    def _within_cap(self, kelly: FullKelly, fractions: Floats) -> Floats:
         """What each stake is multiplied by. Later bets on a match get what earlier ones left."""
-        moment = group_numbers(match, decision)
-        wanted, own_match = np.bincount(moment, fractions), np.empty(moment.max() + 1, np.int64)
-        own_match[moment] = match
-        so_far = pl.DataFrame({"match": own_match, "wanted": wanted}).select(
-            pl.col("wanted").cum_sum().shift(fill_value=0.0).over("match")
-        )
-        left = np.maximum(self.max_match - so_far.to_series().to_numpy(), 0.0)
-        return np.divide(left, wanted, out=np.ones(len(wanted)), where=wanted > left)[moment]
+        wanted = np.bincount(kelly.moment, fractions)
+        so_far = np.zeros(len(wanted))
+        for moments in kelly.later_moments:
+            so_far[moments] = so_far[moments - 1] + wanted[moments - 1]
+        left = np.maximum(self.max_match - so_far, 0.0)
+        return np.divide(left, wanted, out=np.ones(len(wanted)), where=wanted > left)[kelly.moment]
 
 
 class Kelly(ScaledKelly):

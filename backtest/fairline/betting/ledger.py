@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -24,7 +25,7 @@ from fairline.kernels.jit import uncompiled
 from fairline.kernels.lookup import indices
 from fairline.pricing.forecast import Notes
 from fairline.settings.plug_ins import own_randomness
-from fairline.support.arrays import Floats, Ints, run_starts
+from fairline.support.arrays import Bools, Floats, Ints, run_starts
 
 OUTCOMES = ("loss", "half_loss", "push", "half_win", "win", "void")
 REFUSALS = {
@@ -70,16 +71,18 @@ class Plan:
         return cls(bets.offers, bets.chances, settlement, fixed, fraction, share, opposes, own)
 
     @cached_property
-    def first_of_picks(self) -> Ints:
-        is_first = run_starts(self.offers.match, self.opposes) | (self.share == 1)
-        return np.flatnonzero(is_first)
+    def starts_pick(self) -> Bools:
+        return run_starts(self.offers.match, self.opposes) | (self.share == 1)
 
-    def by_pick(self, values: Floats, *, weighted: bool = True) -> Floats:
-        """The bets' values, with those of a pick of several as their mean by stake, or their
-        sum."""
+    @cached_property
+    def first_of_picks(self) -> Ints:
+        return np.flatnonzero(self.starts_pick)
+
+    def by_pick(self, values: Floats) -> Floats:
+        """The bets' values, with those of a pick of several as their mean by stake."""
         if len(self.first_of_picks) == len(values):
             return values
-        return np.add.reduceat(values * self.share if weighted else values, self.first_of_picks)
+        return np.add.reduceat(values * self.share, self.first_of_picks)
 
     @classmethod
     def together(cls, plans: list["Plan"]) -> "Plan":
@@ -102,13 +105,35 @@ class Plan:
         return cls(offers[order], settlement=settlement[order], own_rules=own_rules, **arrays)
 
 
+class SharedPlan(NamedTuple):
+    """Every bet that any of several grid points wants."""
+
+    plan: Plan
+    users: list[int]
+    """Their positions among the points."""
+    taken: Bools
+    """[user, bet]: whether it wants the bet."""
+
+    def account(self, matches: Matches, bankroll: float) -> tuple["Ledger", float]:
+        """A ledger of the whole plan, and how far a user can be behind with it still true of its
+        own bets. It is true of none, if what comes of a bet depends on the others."""
+        plan = self.plan
+        if len(self.users) == 1 and self.taken.all():
+            return Ledger(matches, plan, bankroll), np.inf
+        whole = Ledger(matches, plan, 2 * plan.fixed.sum())
+        netting = whole.slips.netting[whole.slips.commission_rate > 0]
+        if plan.fraction.any() or (np.bincount(netting) > 1).any():
+            return whole, -np.inf
+        return whole, bankroll - whole.most_tied_up()
+
+
 class Ledger:
     """A plan carried out with one bankroll."""
 
     def __init__(self, matches: Matches, plan: Plan, bankroll: float) -> None:
         self.matches, self.plan = matches, plan
         offers = plan.offers
-        self._slips = slips = slips_of(offers, plan.settlement)
+        self.slips = slips = slips_of(offers, plan.settlement)
         self.entries = no_entries(len(offers))
         if plan.own_rules:
             with own_randomness(*(rule for rule, _ in plan.own_rules)):
@@ -124,17 +149,24 @@ class Ledger:
 
     @cached_property
     def _states(self) -> Ints:
-        """A share of nothing is no stake, but the bet was still wanted."""
         by_share = (self.plan.fraction > 0) | bool(self.plan.own_rules)
-        return np.where(
-            (self.entries.bankroll == 0) & by_share, ledger.NO_FUNDS, self.entries.state
-        )
+        is_broke = ledger.is_broke(self.entries.bankroll, by_share)
+        return np.where(is_broke, ledger.NO_FUNDS, self.entries.state)
 
     @cached_property
     def flat_profit(self) -> Floats:
         """At one unit risked on every bet chosen, whether or not it could be placed; else NaN."""
         chosen = self._states != ledger.NOT_WANTED
-        return np.where(chosen, flat_profits(self._slips, chosen * self.plan.share), np.nan)
+        return np.where(chosen, flat_profits(self.slips, chosen * self.plan.share), np.nan)
+
+    def most_tied_up(self) -> float:
+        """The most by which free cash, after any bet, trails the bankroll that all the bets up to
+        it will leave. Fewer bets at the same stakes cannot tie up more."""
+        slips, risked = self.slips, self.entries.risked
+        payout, order = risked + self.entries.profit, slips.settling_order
+        settled = np.searchsorted(slips.settled_at[order], slips.struck_at, "right")
+        owed = payout.cumsum() - np.append(0.0, payout[order].cumsum())[settled]
+        return float(owed.max(initial=0.0))
 
     def refusals(self) -> Notes:
         counts = np.bincount(self._states, minlength=max(REFUSALS) + 1)
@@ -168,9 +200,9 @@ def no_entries(count: int) -> ledger.Entries:
 
 
 def flat_profits(slips: ledger.Slips, units: Floats) -> Floats:
-    """Each bet's profit on one unit, with commission netted as if they risked these `units`."""
-    in_profit = np.bincount(slips.netting, slips.returns * units)[slips.netting] > 0
-    return slips.returns * (1 - slips.commission_rate * in_profit)
+    profits = np.empty(len(units))
+    ledger.find_flat_profits(slips, units, profits)
+    return profits
 
 
 def bets_frame(

@@ -1,19 +1,20 @@
 """Rules: bets that are picked by conditions, with no model."""
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from fairline.betting.candidates import Candidates, Picks
-from fairline.betting.conditions import Condition, Subjects, named_in
+from fairline.betting.conditions import Condition, Filter, Subjects, named_in
 from fairline.betting.staking import Staking
 from fairline.data.matches import SIDES
 from fairline.errors import FairlineError, suggest
 from fairline.kernels.lookup import indices
 from fairline.markets.kinds import MARKETS
 from fairline.settings.options import OneOrMore, Options, mistake_at
-from fairline.support.arrays import Floats, Ints, group_numbers
+from fairline.support.arrays import Bools, Floats, Ints, group_numbers
 from fairline.support.memo import remembered
 
 BY_SIDE = ("team", "favourite", "underdog")
@@ -69,6 +70,11 @@ class Rule(Options):
     def reads_columns(self) -> set[str]:
         return named_in(self.where) - self.values.keys()
 
+    def filters(self) -> Iterator[Filter]:
+        for sql in self.where:
+            named = named_in([sql])
+            yield Subjects.holds, sql, tuple(own for own in self.values.items() if own[0] in named)
+
     def blind(self) -> Self:
         """The same selection, bet every time."""
         return self.model_copy(update={"where": [], "values": {}})
@@ -80,16 +86,36 @@ class Picker(NamedTuple):
     staking: Staking
     rule: Rule | None = None
 
+    @property
+    def kind(self) -> tuple[str, bool] | None:
+        """A rule's target, and whether it opposes. Pickers of a kind choose from the same picks."""
+        return None if self.rule is None else (self.rule.target, self.rule.oppose is not None)
+
+    @property
+    def reads_columns(self) -> set[str]:
+        named = self.staking.reads_columns
+        return named if self.rule is None else named | self.rule.reads_columns
+
+    def filters(self) -> Iterator[Filter]:
+        yield from self.staking.edge_filters() if self.rule is None else self.rule.filters()
+        yield from self.staking.other_filters()
+
     def choose(self, candidates: Candidates) -> Picks:
-        if self.rule is None:
-            return Picks(self.staking.choose(candidates))
-        rule, staking = self.rule, self.staking
-        rows, subjects = _subjects(candidates, rule.target, rule.oppose is not None)
-        holds = subjects.where(rule.where, rule.values) & staking.allows(subjects)
-        if rule.back:
-            return Picks(rows.compress(holds))
-        subject, opposing = _opposing(candidates, rule.target)
-        return opposing.among(holds.take(subject))
+        picks, [taken] = choices([self], candidates)
+        return picks.among(taken)
+
+
+def choices(pickers: Sequence[Picker], candidates: Candidates) -> tuple[Picks, Bools]:
+    """All that pickers of one `kind` could take, and [picker, bet]: whether each does."""
+    filters = [picker.filters() for picker in pickers]
+    if (kind := pickers[0].kind) is None:
+        return Picks(np.arange(len(candidates))), candidates.subjects.passing(filters)
+    target, opposes = kind
+    rows, subjects = _subjects(candidates, target, opposes)
+    if not opposes:
+        return Picks(rows), subjects.passing(filters)
+    subject, opposing = _opposing(candidates, target)
+    return opposing, subjects.passing(filters).take(subject, axis=1)
 
 
 @remembered
@@ -110,9 +136,9 @@ def _subjects(candidates: Candidates, target: str, opposes: bool) -> tuple[Ints,
         wanted &= offers.lay == (is_laid & opposes)
     rows = np.flatnonzero(wanted)
     if target in ("favourite", "underdog"):
-        lead = _lead(Subjects(card, candidates.known, offers[rows], None))
+        lead = _lead(Subjects(card, candidates.known, offers[rows], None, None))
         rows = rows[lead > 0 if target == "favourite" else lead < 0]
-    return rows, Subjects(card, candidates.known, offers[rows], None)
+    return rows, Subjects(card, candidates.known, offers[rows], None, None)
 
 
 def _lead(sides: Subjects) -> Floats:

@@ -1,16 +1,17 @@
 """Staking rules: which offers to take, and how much to risk on each."""
 
-from typing import Annotated, ClassVar, Literal, NamedTuple, Self
+from collections.abc import Hashable, Iterator
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self, cast
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from fairline.betting.candidates import Candidates
-from fairline.betting.conditions import Condition, Subjects, named_in
+from fairline.betting.conditions import Condition, Filter, Subjects, named_in
 from fairline.errors import FairlineError, suggest
 from fairline.markets.kinds import MARKETS, any_selection_named
 from fairline.settings.options import OneOrMore, Options, Registry
-from fairline.support.arrays import Bools, Floats, Ints
+from fairline.support.arrays import Bools, Floats
 
 STAKING = Registry(
     "staking rule",
@@ -76,29 +77,59 @@ class Staking(Options):
     def reads_columns(self) -> set[str]:
         return named_in(self.where)
 
-    def choose(self, candidates: Candidates) -> Ints:
-        taken = candidates.edge > self.min_edge + (-ROUNDING if self.min_edge else ROUNDING)
+    def edge_filters(self) -> Iterator[Filter]:
+        yield _edge_above, self.min_edge + (-ROUNDING if self.min_edge else ROUNDING)
         if self.max_edge is not None:
-            taken &= candidates.edge <= self.max_edge
-        return np.flatnonzero(taken & self.allows(candidates.subjects))
+            yield _edge_up_to, self.max_edge
 
-    def allows(self, subjects: Subjects) -> Bools:
-        """Whether each offer passes the filters other than those on its edge."""
-        offers, card, taken = subjects.offers, subjects.card, subjects.where(self.where)
-        if self.min_odds or self.max_odds:
-            taken &= (offers.odds >= (self.min_odds or 1)) & (offers.odds <= (self.max_odds or 1e9))
+    def other_filters(self) -> Iterator[Filter]:
+        for sql in self.where:
+            yield Subjects.holds, sql
+        if self.min_odds is not None:
+            yield _odds_from, self.min_odds
+        if self.max_odds is not None:
+            yield _odds_up_to, self.max_odds
         if self.selections is not None:
-            taken &= card.is_one_of(self.selections)[offers.market, offers.selection]
+            yield _on_selections, *self.selections
         if self.leagues is not None:
-            league = card.fixtures["league"]
-            if unknown := sorted(set(self.leagues) - set(known := league.unique())):
-                hint = suggest(unknown[0], known)
-                raise FairlineError(f"staking.leagues: the data has no '{unknown[0]}'. {hint}")
-            taken &= league.is_in(self.leagues).to_numpy()[offers.match]
-        return taken
+            yield _in_leagues, *self.leagues
+
+    @property
+    def sizing(self) -> Hashable:
+        """Equal for rules that give any one bet the same stake, whatever else they take. None for
+        a rule whose stakes depend on its other bets."""
+        return None
 
     def size(self, bets: Candidates) -> Sizes:
         raise NotImplementedError
+
+
+def _edge_above(subjects: Subjects, least: float) -> Bools:
+    return cast(Floats, subjects.edge) > least
+
+
+def _edge_up_to(subjects: Subjects, most: float) -> Bools:
+    return cast(Floats, subjects.edge) <= most
+
+
+def _odds_from(subjects: Subjects, least: float) -> Bools:
+    return subjects.offers.odds >= least
+
+
+def _odds_up_to(subjects: Subjects, most: float) -> Bools:
+    return subjects.offers.odds <= most
+
+
+def _on_selections(subjects: Subjects, *names: str) -> Bools:
+    return subjects.card.is_one_of(names)[subjects.offers.market, subjects.offers.selection]
+
+
+def _in_leagues(subjects: Subjects, *names: str) -> Bools:
+    league = subjects.card.fixtures["league"]
+    if unknown := sorted(set(names) - set(known := league.unique())):
+        hint = suggest(unknown[0], known)
+        raise FairlineError(f"staking.leagues: the data has no '{unknown[0]}'. {hint}")
+    return league.is_in(names).to_numpy()[subjects.offers.match]
 
 
 AnyStaking = Annotated[Staking, STAKING.field()]
@@ -111,6 +142,10 @@ class Flat(Staking):
     stake: float = Field(1.0, gt=0)
     """For a lay, the backer's stake."""
 
+    @property
+    def sizing(self) -> Hashable:
+        return self.use, self.stake
+
     def size(self, bets: Candidates) -> Sizes:
         return Sizes(fixed=self.stake * bets.offers.risk_per_stake)
 
@@ -122,6 +157,10 @@ class FixedFraction(Staking):
     fraction: float = Field(0.01, gt=0, le=1)
     """The share to risk."""
 
+    @property
+    def sizing(self) -> Hashable:
+        return self.use, self.fraction
+
     def size(self, bets: Candidates) -> Sizes:
         return Sizes(fraction=self.fraction)
 
@@ -132,6 +171,10 @@ class ToWin(Staking):
     use: Literal["to_win"] = "to_win"
     amount: float = Field(1.0, gt=0)
     """The profit if the bet wins."""
+
+    @property
+    def sizing(self) -> Hashable:
+        return self.use, self.amount
 
     def size(self, bets: Candidates) -> Sizes:
         return Sizes(fixed=self.amount / (bets.offers.gain * (1 - bets.offers.commission_rate)))

@@ -1,7 +1,7 @@
 """Forecast, then bet: the two steps that plain runs and grids share."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -11,6 +11,7 @@ import polars as pl
 
 from fairline.betting.account import Betting
 from fairline.betting.board import Board, Valuation
+from fairline.betting.ledger import SharedPlan
 from fairline.betting.offers import books_with_lays, usual_book
 from fairline.betting.watching import USUAL_DELAYS, Wanted, Watch
 from fairline.clock.decisions import (
@@ -40,7 +41,7 @@ from fairline.pricing.forecast import Forecast, Notes
 from fairline.pricing.shared import Repeated
 from fairline.settings.decide import Decide
 from fairline.settings.options import blocks_in
-from fairline.support.arrays import Bools
+from fairline.support.arrays import Bools, positions_of
 from fairline.support.memo import remembered
 
 TEAM_NEWS = 90 * MINUTE
@@ -67,13 +68,14 @@ class Backtest:
     def of(cls, experiment: Experiment, matches: Matches, tested: Bools) -> "Backtest":
         points = [point for name in experiment.strategies for point in experiment.points_of(name)]
         models, features = list({point.model for point in points}), dict(experiment.features)
-        pickers = list({block for point in points for block in point.picker})
+        named = columns_named_in([models, features])
+        named.update(name for point in points for name in point.picker.reads_columns)
         uses = Counter(b for b in blocks_in([models, features]) if isinstance(b, Model))
         return cls(
             matches,
             tested,
             features,
-            names_a_fact(columns_named_in([models, features, pickers])),
+            names_a_fact(named),
             frozenset(model for model, count in uses.items() if count > 1 and model.learns),
         )
 
@@ -116,8 +118,12 @@ class Backtest:
             if betting.book is None:
                 book = self._usual_book(points[0].statistic, filled[points[0].decide])
                 accounts[betting] = betting.model_copy(update={"book": book})
-        points = [p._replace(decide=filled[p.decide], betting=accounts[p.betting]) for p in points]
-        return [self._for_its_rule(point) for point in points]
+        return [
+            self._for_its_rule(
+                Point(model, rule, staking, accounts[betting], filled[decide], statistic)
+            )
+            for model, rule, staking, betting, decide, statistic in points
+        ]
 
     def _for_its_rule(self, point: Point) -> Point:
         if point.rule is None:
@@ -253,6 +259,21 @@ class Bettor:
             self.jobs,
         )
         return watch.run(board.tested if only is None else only)
+
+    def plans(self, points: Sequence[Point], only: Bools | None) -> Iterator[SharedPlan]:
+        """The `bets` of many points. Those that can share a plan do."""
+        if self.forecaster.decide.watches:
+            for at, point in enumerate(points):
+                plan = self.bets(point, only).plan
+                yield SharedPlan(plan, [at], np.ones((1, len(plan.offers)), bool))
+            return
+        pickers = [point.picker for point in points]
+        kinds = (
+            (point.betting, picker.kind) for point, picker in zip(points, pickers, strict=True)
+        )
+        for (betting, _), alike in positions_of(kinds).items():
+            for shared in self.valuation.plans(betting, [pickers[at] for at in alike], only):
+                yield shared._replace(users=[alike[at] for at in shared.users])
 
     def _forecast_at(self, matches: Matches, decisions: Decisions) -> Distribution:
         forecast, in_windows = self.forecasted

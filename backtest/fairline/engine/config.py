@@ -4,6 +4,8 @@ import os
 from collections import Counter
 from collections.abc import Callable, Mapping
 from datetime import date
+from functools import cache
+from itertools import repeat
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self, TypeVar
 
@@ -33,6 +35,7 @@ from fairline.settings.grid import Choice, Range, combinations, with_value
 from fairline.settings.options import OneOrMore, Options, explain, mistake_at, relative_to
 from fairline.settings.plug_ins import literal
 from fairline.settings.yaml_file import YamlFile
+from fairline.support.collector import making_lasting_objects
 
 Settings = TypeVar("Settings", bound=Options)
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any]
@@ -51,6 +54,7 @@ BLOCKS: dict[str, Callable[[Any], Any]] = {
     "betting": Betting.model_validate,
     "decide": Decide.model_validate,
 }
+"""What a grid can vary, in the order of a `Point`'s fields."""
 
 
 NO_MODEL = NoModel()
@@ -104,7 +108,6 @@ class Point(NamedTuple):
     betting: Betting
     decide: Decide
     statistic: str
-    varied: dict[str, Any]
 
     @property
     def forecaster(self) -> Forecaster:
@@ -166,42 +169,53 @@ class Strategy(Options):
                 raise mistake_at(key, "expected a list of values, or {from, to, step}.")
         return {key: list(values) for key, values in axes.items()}
 
+    @making_lasting_objects()
     def points(self, seed: int) -> list[Point]:
         """Each point of the grid. Points with equal settings for a block share that object."""
-        axes = self.grid
-        built: dict[Any, Any] = {(block,): getattr(self, block) for block in BLOCKS}
-        points: list[Point] = []
-        for positions in combinations(axes, self.sample, seed):
-            blocks = {}
-            for block, validate in BLOCKS.items():
-                own = [(key, at) for key, at in positions.items() if key.split(".")[0] == block]
-                if (block, *own) not in built:
-                    given = getattr(self, block).as_given()
-                    for key, at in sorted(own, key=lambda one: one[0].count(".")):
-                        value = axes[key][at]
-                        if key == "betting" and isinstance(value, dict):
-                            value = given | value
-                        given = with_value(given, key.split(".")[1:], value)
-                    try:
-                        built[block, *own] = validate(given)
-                    except ValidationError as error:
-                        keys, message = explain(error)[0]
-                        raise ValueError(f"{'.'.join((block, *keys))}: {message}") from None
-                blocks[block] = built[block, *own]
-            varied = {key: literal(axes[key][at]) for key, at in positions.items()}
-            blocks["model"] = blocks["model"] or NO_MODEL
-            points.append(Point(**blocks, statistic=self.statistic, varied=varied))
-        for staking in {point.staking for point in points} if self.rule else ():
+        positions = combinations(self.grid, self.sample, seed)
+        blocks = {block: self._at_each_point(block, positions) for block in BLOCKS}
+        for staking in blocks["staking"] if self.rule else ():
             if staking.needs_forecast or staking.min_edge or staking.max_edge is not None:
                 raise NeedsForecastError
-        for account in (one for key, one in built.items() if key[0] == "betting"):
+        for account in set(blocks["betting"]):
             for name in ("bankroll", "reference"):
                 if getattr(account, name) != getattr(self.betting, name):
                     raise ValueError(
                         f"betting.{name} cannot vary, since every point is measured against it. "
                         "Use separate strategies."
                     )
-        return points
+        blocks["model"] = [model or NO_MODEL for model in blocks["model"]]
+        return list(map(Point, *blocks.values(), repeat(self.statistic)))
+
+    def varied(self, seed: int) -> dict[str, list[Any]]:
+        """For each key of the grid, every point's value."""
+        axes = {key: literal(values) for key, values in self.grid.items()}
+        positions = combinations(self.grid, self.sample, seed)
+        return {key: [axes[key][at] for at in own] for key, own in positions.items()}
+
+    def _at_each_point(self, block: str, positions: dict[str, list[int]]) -> list[Any]:
+        keys = [key for key in positions if key.split(".")[0] == block]
+        if not keys:
+            return [getattr(self, block)] * max(map(len, positions.values()), default=1)
+        keys.sort(key=lambda key: key.count("."))
+        axes = [(key.split(".")[1:], self.grid[key]) for key in keys]
+        unvaried = getattr(self, block).as_given()
+
+        @cache
+        def built(*places: int) -> Any:
+            given = unvaried
+            for (path, values), at in zip(axes, places, strict=True):
+                value = values[at]
+                if block == "betting" and not path and isinstance(value, dict):
+                    value = given | value
+                given = with_value(given, path, value)
+            return BLOCKS[block](given)
+
+        try:
+            return list(map(built, *(positions[key] for key in keys)))
+        except ValidationError as error:
+            inner, message = explain(error)[0]
+            raise ValueError(f"{'.'.join((block, *inner))}: {message}") from None
 
 
 class Experiment(Options):

@@ -1,7 +1,7 @@
 """One bankroll through time: size, place and settle."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -114,3 +114,23 @@ def run_linear(
     fixed: Floats, fraction: Floats, slips: Slips, entries: Entries, bankroll: float
 ) -> None:
     run_account(size_linearly, (fixed, fraction), slips, entries, bankroll)
+
+
+@leaf
+def is_broke(bankroll: Any, by_share: Any) -> Any:
+    """For one bet or an array. A share of nothing is no stake, but the bet was still wanted."""
+    return (bankroll == 0) & by_share
+
+
+@kernel
+def find_flat_profits(slips: Slips, units: Floats, out: Floats) -> None:
+    """Each bet's profit on one unit, with commission netted as if they risked these `units`."""
+    order, done = slips.settling_order, 0
+    while done < len(order):
+        first, net = done, 0.0
+        while done < len(order) and slips.netting[order[done]] == slips.netting[order[first]]:
+            net += slips.returns[order[done]] * units[order[done]]
+            done += 1
+        for at in range(first, done):
+            bet = order[at]
+            out[bet] = slips.returns[bet] * (1 - slips.commission_rate[bet] * (net > 0))

@@ -10,13 +10,15 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from fairline.betting.plug_in import PlugInStaking
 from fairline.engine.backtest import Backtest
-from fairline.engine.config import BLOCKS, Forecaster
+from fairline.engine.config import Experiment, Forecaster
 from fairline.results.provenance import library_versions
-from fairline.search.trials import Score, Trial, Trials
+from fairline.search.trials import Scores, Trials
 from fairline.settings.options import IN_MEMORY
 from fairline.settings.plug_ins import PACKAGE, plug_ins_in
 from fairline.support.cache import cache_folder
+from fairline.support.memo import remembered
 
 
 def _hash_of_code(files: list[Path]) -> str:
@@ -26,7 +28,8 @@ def _hash_of_code(files: list[Path]) -> str:
 class Checkpoints:
     """A task's file is named by a hash of all that its result depends on, so none can be stale."""
 
-    def __init__(self, backtest: Backtest) -> None:
+    def __init__(self, experiment: Experiment, backtest: Backtest) -> None:
+        self.experiment = experiment
         self.backtest, self.folder = backtest, cache_folder() / "grids"
         self.files: dict[tuple[Forecaster, bool], Path | None] = {}
         """By forecast, and by whether it is being tried again on the common matches."""
@@ -44,7 +47,12 @@ class Checkpoints:
             matches.timing,
             [*matches.quote_tables],
         )
-        return [digest.hexdigest(), code, facts, library_versions()]
+        return [digest.hexdigest(), code, facts, library_versions(), self.experiment.seed]
+
+    @remembered
+    def _settings(self, strategy: str) -> str:
+        """With the seed they give every point, and are far shorter than a list of those."""
+        return self.experiment.strategies[strategy].as_json()
 
     def _file(self, trials: Trials) -> Path | None:
         key = trials.forecaster, any(grid.matches is not None for grid in trials.grids.values())
@@ -54,12 +62,14 @@ class Checkpoints:
 
     def _named_after(self, trials: Trials) -> Path | None:
         """None for trials with a plug-in that exists only in memory, whose state has no hash."""
-        blocks = [getattr(point, name) for point in trials.points.values() for name in BLOCKS]
-        blocks = [block for block in (*blocks, *self.backtest.features.values()) if block]
-        texts = {block: block.as_json() for block in dict.fromkeys(blocks)}
-        plug_ins = plug_ins_in(list(texts))
+        model, statistic, decide = trials.forecaster
+        stakings = (point.staking for own in trials.points.values() for point in own.values())
+        own_rules = (one.without_filters() for one in stakings if isinstance(one, PlugInStaking))
+        blocks = [model, decide, *dict.fromkeys(own_rules), *self.backtest.features.values()]
+        texts = [*(block.as_json() for block in blocks), *map(self._settings, trials.points)]
+        plug_ins = plug_ins_in(blocks)
         files = {plug_in.file() for plug_in in plug_ins}
-        if None in files or any(IN_MEMORY in text for text in texts.values()):
+        if None in files or any(IN_MEMORY in text for text in texts):
             return None
         beside = [near for file in files if file for near in file.parent.glob("*.py")]
         code = [_hash_of_code(beside), [plug_in.fingerprint() for plug_in in plug_ins]]
@@ -72,43 +82,34 @@ class Checkpoints:
             ]
             for grid in trials.grids.values()
         ]
-        described = [
-            [*trials.points, *self.backtest.features],
-            trials.forecaster.statistic,
-            [*map(texts.get, blocks)],
-            grids,
-        ]
+        numbers = {name: list(own) for name, own in trials.points.items()}
+        described = [numbers, [*self.backtest.features], statistic, texts, grids]
         name = hashlib.sha256(json.dumps([self._shared, described, code]).encode()).hexdigest()
         return self.folder / f"{name}.npz"
 
-    def load(self, trials: Trials) -> dict[Trial, Score] | None:
+    def load(self, trials: Trials) -> list[Scores]:
+        """Nothing, unless they were saved and can be read."""
         if (file := self._file(trials)) is None:
-            return None
+            return []
         try:
             with np.load(file) as saved:
-                known, forecast = saved["known"], saved["forecast"]
-                weeks = np.split(saved["weeks"], saved["ends"][:-1])
-                weekly = np.split(saved["weekly"], saved["ends"][:-1], axis=1)
+                arrays = [saved[f"arr_{at}"] for at in range(len(saved.files))]
         except (OSError, ValueError, KeyError, EOFError, BadZipFile):
-            return None
-        return dict(zip(trials.points, map(Score, known, weeks, weekly, forecast), strict=True))
+            return []
+        each = zip(*[iter(arrays)] * len(Scores._fields), strict=True)
+        return [
+            Scores(str(strategy), numbers, totals, ranks, weeks.tobytes(), forecast)
+            for strategy, numbers, totals, ranks, weeks, forecast in each
+        ]
 
-    def save(self, trials: Trials, scores: dict[Trial, Score]) -> None:
+    def save(self, trials: Trials, scores: list[Scores]) -> None:
         """Best effort: a cache that cannot be written costs only the resuming."""
         if (file := self._file(trials)) is None:
             return
-        known, weeks, weekly, forecast = zip(*scores.values(), strict=True)
         staging = file.with_name(f"{secrets.token_hex(8)}.npz")
         with suppress(OSError):
             self.folder.mkdir(parents=True, exist_ok=True)
-            np.savez(
-                staging,
-                known=known,
-                forecast=forecast,
-                ends=np.cumsum([len(one) for one in weeks]),
-                weeks=np.hstack(weeks),
-                weekly=np.hstack(weekly),
-            )
+            np.savez(staging, *(field for one in scores for field in one))
             staging.replace(file)
 
     def clear(self) -> None:

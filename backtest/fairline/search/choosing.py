@@ -11,38 +11,28 @@ from fairline.engine.recording import Choices, Spell
 from fairline.engine.workers import Progress, Task, Workers, blamed_on
 from fairline.evidence.scores import SCORES
 from fairline.search.checkpoints import Checkpoints
-from fairline.search.trials import (
-    WEEKLY,
-    Grid,
-    Score,
-    Seasons,
-    Trial,
-    Trials,
-    seasons_of,
-    try_points,
-)
-from fairline.settings.grid import Choice
+from fairline.search.trials import TOTALS, Grid, Scores, Seasons, Trials, seasons_of, try_points
+from fairline.search.weeks import unpacked
 from fairline.settings.plug_ins import PlugIn
-from fairline.support.arrays import Bools, Floats, run_starts
-
-MATCHES_WORTH_THREADS = 30_000
+from fairline.support.arrays import Bools, Floats, positions_of, run_starts
 
 
 class Leaders:
     """One grid's best point for each season, among those tried so far."""
 
-    def __init__(self, points: list[Point], seasons: Seasons, choice: Choice) -> None:
-        self.points, self.seasons, self.choice = points, seasons, choice
+    def __init__(self, points: list[Point], seasons: Seasons) -> None:
+        self.points, self.seasons = points, seasons
+        self.scores: list[Scores] = []
         self.chosen = np.zeros(len(seasons.years), np.int64)
         self._ranks: Floats = np.full((len(seasons.years), 2), np.inf)
 
-    def consider(self, number: int, score: Score) -> None:
+    def consider(self, scores: Scores) -> None:
         """Rank by the model's metric, then the staking metric, then the order of the grid."""
-        ranks = score.ranks(self.choice)
-        ahead, level = ranks < self._ranks, ranks == self._ranks
-        earlier = level[:, 1] & (number < self.chosen)
-        better = ahead[:, 0] | level[:, 0] & (ahead[:, 1] | earlier)
-        self._ranks[better], self.chosen[better] = ranks[better], number
+        self.scores.append(scores)
+        ranks, season = np.vstack([[self._ranks], scores.ranks]), np.arange(len(self.chosen))
+        numbers = np.vstack([self.chosen, scores.numbers[:, None].repeat(len(season), axis=1)])
+        best = np.lexsort([numbers, ranks[..., 1], ranks[..., 0]], axis=0)[0]
+        self._ranks, self.chosen = ranks[best, season], numbers[best, season]
 
     def spells(self, tested: Bools) -> list[Spell]:
         is_new = run_starts(self.chosen)
@@ -59,35 +49,32 @@ def search(
     progress: Progress,
 ) -> Choices:
     """Try the `points` of these strategies, and give each season the best on earlier seasons."""
-    grids, checkpoints = {name: Grid.of(own) for name, own in points.items()}, Checkpoints(backtest)
-    found = _try_all(experiment, backtest, points, grids, checkpoints, workers, progress)
+    grids = {name: Grid.of(own, experiment.strategies[name].choose) for name, own in points.items()}
+    checkpoints = Checkpoints(experiment, backtest)
+    found = _try_all(backtest, points, grids, checkpoints, workers, progress)
     uneven = {}
-    for name, own in points.items():
-        scores = (found.scores[name, number] for number in range(len(own)))
-        shares = list({score.forecast.tobytes(): score.forecast for score in scores}.values())
+    for name, own in found.leaders.items():
+        shares = list({one.forecast.tobytes(): one.forecast for one in own.scores}.values())
         if len(shares) > 1:
             common = np.unpackbits(np.bitwise_and.reduce(shares), count=len(backtest.tested))
-            grids[name], uneven[name] = grids[name]._replace(matches=common > 0), own
+            grids[name], uneven[name] = grids[name]._replace(matches=common > 0), own.points
     if uneven:
-        again = _try_all(experiment, backtest, uneven, grids, checkpoints, workers, progress)
+        again = _try_all(backtest, uneven, grids, checkpoints, workers, progress)
         found.leaders.update(again.leaders)
-        found.scores.update(again.scores)
         found.forecasts.update(again.forecasts)
     checkpoints.clear()
     spells = {name: own.spells(backtest.tested) for name, own in found.leaders.items()}
-    return Choices(spells, found.forecasts, _tables(found.leaders, found.scores), found.resumed)
+    return Choices(spells, found.forecasts, _tables(experiment, found.leaders), found.resumed)
 
 
 class Tried(NamedTuple):
     leaders: dict[str, Leaders]
-    scores: dict[Trial, Score]
     forecasts: dict[Forecaster, Forecasted]
     """Those that some season would use."""
     resumed: int
 
 
 def _try_all(
-    experiment: Experiment,
     backtest: Backtest,
     points: dict[str, list[Point]],
     grids: dict[str, Grid],
@@ -99,61 +86,77 @@ def _try_all(
     tasks: dict[Forecaster, Task[Trials]] = {}
     for name, own in points.items():
         with blamed_on(name):
-            seasons = seasons_of(backtest, grids[name].decides)
-        leaders[name] = Leaders(own, seasons, experiment.strategies[name].choose)
-        for number, point in enumerate(own):
-            if (forecaster := point.forecaster) not in tasks:
-                tasks[forecaster] = Task(name, point.model, Trials(forecaster, {}, grids))
-            tasks[forecaster].work.points[name, number] = point
-    scores: dict[Trial, Score] = {}
-
-    def consider(found: dict[Trial, Score]) -> None:
-        scores.update(found)
-        for (name, number), score in found.items():
-            leaders[name].consider(number, score)
-
-    waiting = []
+            leaders[name] = Leaders(own, seasons_of(backtest, grids[name].decides))
+        for forecaster, numbers in positions_of(point.forecaster for point in own).items():
+            task = Task(name, forecaster.model, Trials(forecaster, {}, grids))
+            tasks.setdefault(forecaster, task).work.points[name] = {at: own[at] for at in numbers}
+    # A lone task is all of the search or none of it, so there is nothing to resume.
+    resumes, resumed, waiting = len(tasks) > 1, 0, []
     for task in tasks.values():
-        if (saved := checkpoints.load(task.work)) is None:
-            waiting.append(task)
-        else:
-            consider(saved)
-    if len(waiting) == 1 and _gains_from_threads(backtest, waiting[0].work):
+        saved = checkpoints.load(task.work) if resumes else []
+        waiting += [] if saved else [task]
+        for scores in saved:
+            leaders[scores.strategy].consider(scores)
+            resumed += len(scores.numbers)
+    if len(waiting) == 1 and not _has_own_staking(waiting[0].work):
         waiting = [waiting[0]._replace(work=waiting[0].work._replace(jobs=workers.jobs))]
-    resumed, first = len(scores), len(tasks) - len(waiting)
+    first = len(tasks) - len(waiting)
     forecasts: dict[Forecaster, Forecasted] = {}
     progress("Forecasting", first, len(tasks))
     for done, (task, (forecast, found)) in enumerate(
         workers.perform(try_points, backtest, waiting), first + 1
     ):
-        checkpoints.save(task.work, found)
-        consider(found)
+        if resumes:
+            checkpoints.save(task.work, found)
+        for scores in found:
+            leaders[scores.strategy].consider(scores)
         # A forecast is kept only while some season would use it, which bounds the memory.
         in_use = {own.points[at].forecaster for own in leaders.values() for at in set(own.chosen)}
         forecasts[task.work.forecaster] = forecast
         forecasts = {key: kept for key, kept in forecasts.items() if key in in_use}
         progress("Forecasting", done, len(tasks))
-    return Tried(leaders, scores, forecasts, resumed)
+    return Tried(leaders, forecasts, resumed)
 
 
-def _gains_from_threads(backtest: Backtest, trials: Trials) -> bool:
-    """On few matches a trial is mostly Python, as a user's own staking is, and threads queue."""
-    own_code = any(isinstance(point.staking, PlugIn) for point in trials.points.values())
-    return backtest.tested.sum() >= MATCHES_WORTH_THREADS and not own_code
+def _has_own_staking(trials: Trials) -> bool:
+    """A user's rule is Python, for which threads would only queue."""
+    points = (point for own in trials.points.values() for point in own.values())
+    return any(issubclass(kind, PlugIn) for kind in {type(point.staking) for point in points})
 
 
-def _tables(leaders: dict[str, Leaders], by_trial: dict[Trial, Score]) -> dict[str, pl.DataFrame]:
+def _tables(experiment: Experiment, leaders: dict[str, Leaders]) -> dict[str, Any]:
     """`Record.trials` and `Record.trial_weeks`."""
-    order = [(name, at) for name, own in leaders.items() for at in range(len(own.points))]
-    scores = [by_trial[trial] for trial in order]
-    identity = pl.DataFrame(order, {"strategy": pl.String, "trial": pl.Int32}, orient="row")
-    varied = [leaders[name].points[at].varied for name, at in order]
-    keys = dict.fromkeys(key for point in varied for key in point)
-    totals = Score(np.array([score.known[:, -1] for score in scores]).T, *scores[0][1:]).sums()
-    trials = identity.hstack([_column(key, [one.get(key) for one in varied]) for key in keys])
-    trials = trials.hstack(
-        pl.DataFrame(totals)
+    varied = {name: experiment.strategies[name].varied(experiment.seed) for name in leaders}
+    settings: dict[str, list[Any]] = {key: [] for own in varied.values() for key in own}
+    for key, values in settings.items():
+        for name, own in leaders.items():
+            values += varied[name].get(key) or [None] * len(own.points)
+    trials = pl.concat(_results(name, own) for name, own in leaders.items())
+    columns = [_column(key, values) for key, values in settings.items()]
+    batches = [
+        scores.weeks
+        for own in leaders.values()
+        for scores in sorted(own.scores, key=lambda scores: scores.numbers[0])
+    ]
+    return {
+        "trials": trials.select("strategy", "trial", *columns, pl.exclude("strategy", "trial")),
+        "trial_weeks": unpacked(batches),
+    }
+
+
+def _results(strategy: str, leaders: Leaders) -> pl.DataFrame:
+    totals = np.empty((len(leaders.points), len(TOTALS)))
+    for scores in leaders.scores:
+        totals[scores.numbers] = scores.totals
+    used, years = np.unique(leaders.chosen), leaders.seasons.years
+    seasons: list[list[int]] = [[], *(years[leaders.chosen == number].tolist() for number in used)]
+    place = np.zeros(len(totals), np.int64)
+    place[used] = np.arange(1, len(seasons))
+    return (
+        pl.DataFrame(totals, TOTALS, orient="row")
         .select(
+            pl.lit(strategy).alias("strategy"),
+            pl.int_range(pl.len(), dtype=pl.Int32).alias("trial"),
             pl.col("matches").cast(pl.Int64),
             pl.col(*SCORES) / pl.col("matches"),
             pl.col("bets").cast(pl.Int64),
@@ -162,21 +165,10 @@ def _tables(leaders: dict[str, Leaders], by_trial: dict[Trial, Score]) -> dict[s
             roi=pl.col("profit") / pl.col("staked"),
             flat_roi=pl.col("flat_profit") / pl.col("bets"),
             clv=pl.col("clv_sum") / pl.col("clv_bets"),
+            chosen_in=pl.Series(seasons, dtype=pl.List(pl.Int32)).gather(place),
         )
         .fill_nan(None)
     )
-    chosen_in = [
-        leaders[name].seasons.years[leaders[name].chosen == at].tolist() for name, at in order
-    ]
-    weekly = dict(zip(WEEKLY, np.hstack([score.weekly for score in scores]), strict=True))
-    weeks = identity[np.repeat(np.arange(len(order)), [len(score.weeks) for score in scores])]
-    weeks = weeks.with_columns(
-        week=pl.Series(np.hstack([score.weeks for score in scores])).cast(pl.Date), **weekly
-    )
-    return {
-        "trials": trials.with_columns(chosen_in=pl.Series(chosen_in, dtype=pl.List(pl.Int32))),
-        "trial_weeks": weeks.with_columns(pl.col("bets", "clv_bets").cast(pl.Int32)),
-    }
 
 
 def _column(name: str, values: list[Any]) -> pl.Series:

@@ -1,41 +1,40 @@
 """A grid point's trial: its forecasts and bets, summed as known when each season began."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from fairline.betting.card import no_push_probability
-from fairline.betting.ledger import Ledger
+from fairline.betting.ledger import SharedPlan
 from fairline.clock.decisions import first_looks
 from fairline.clock.schedule import weeks_of
 from fairline.engine.backtest import Backtest, Bettor, Forecasted
 from fairline.engine.config import Forecaster, Point
 from fairline.evidence.scores import SCORES
+from fairline.kernels import tally
 from fairline.kernels.lookup import indices
-from fairline.kernels.tally import BET_SUMS, add_bets
 from fairline.markets.kinds import MARKETS
+from fairline.search.weeks import packed
 from fairline.settings.decide import Decide
 from fairline.settings.grid import Choice
 from fairline.support.arrays import Bools, Floats, Ints
 from fairline.support.memo import remembered
-from fairline.support.threads import in_threads
+from fairline.support.threads import MOST_THREADS, in_threads
 
 FORECAST_SUMS = ("matches", *SCORES)
-RANKED_SUMS = tuple(f"ranked_{name}" for name in FORECAST_SUMS)
-"""The same for the forecasts by which the point's model is ranked; see `Grid.ranked_at`."""
-WEEKLY = BET_SUMS[:4]
-BATCH = 20
-
-Trial = tuple[str, int]
-"""A strategy, and the number of one of its points."""
+TOTALS = (*FORECAST_SUMS, *tally.BET_SUMS)
+FEWEST_POINTS_AT_ONCE, MOST_POINTS_AT_ONCE = 20, 500
+MOST_CELLS_AT_ONCE = 15_000_000
+"""Of points times matches times markets, which a batch's memory grows with."""
 
 
 class Grid(NamedTuple):
     """What all of one strategy's points are measured by."""
 
+    choice: Choice
     decides: frozenset[Decide]
     ranked_market: str
     ranked_at: Decide
@@ -45,49 +44,43 @@ class Grid(NamedTuple):
     """Those that every point forecast, if they differ. Else an easier share would win."""
 
     @classmethod
-    def of(cls, points: list[Point]) -> "Grid":
+    def of(cls, points: list[Point], choice: Choice) -> "Grid":
         market = points[0].betting.markets[0]
         market = market if MARKETS[market].book_total == 1 else "result"
-        return cls(frozenset(point.decide for point in points), market, points[0].decide)
+        decides = frozenset(point.decide for point in points)
+        return cls(choice, decides, market, points[0].decide)
 
 
 class Trials(NamedTuple):
     """The points that share one forecast."""
 
     forecaster: Forecaster
-    points: dict[Trial, Point]
+    points: dict[str, dict[int, Point]]
+    """By strategy, and by their number in its grid."""
     grids: Mapping[str, Grid]
     jobs: int | None = 1
     """The threads that may score them."""
 
 
-class Score(NamedTuple):
-    known: Floats
-    """[sum, season]: what was known as each season began, and last, in the end."""
-    weeks: Ints
-    weekly: Floats
+class Scores(NamedTuple):
+    """The trials of a batch of one strategy's points."""
+
+    strategy: str
+    numbers: Ints
+    totals: Floats
+    """[point, `TOTALS`]."""
+    ranks: Floats
+    """[point, season, (model, staking)]: lower is better, from earlier seasons alone."""
+    weeks: bytes
+    """Their rows of `Record.trial_weeks`, packed."""
     forecast: Ints
-    """The matches that its model forecast, as `np.packbits` holds them."""
+    """The matches that their model forecast, as `np.packbits` holds them."""
 
-    def sums(self) -> dict[str, Floats]:
-        return dict(zip((*FORECAST_SUMS, *RANKED_SUMS, *BET_SUMS), self.known, strict=True))
 
-    def ranks(self, choice: Choice) -> Floats:
-        """[season, (model, staking)]: lower is better, from earlier seasons alone."""
-        sums = self.sums()
-        with np.errstate(invalid="ignore", divide="ignore"):
-            roi, has_close = sums["flat_profit"] / sums["bets"], sums["clv_bets"] > 0
-            by_bets = {
-                "clv": np.where(has_close, sums["clv_sum"] / sums["clv_bets"], roi),
-                "total_clv": np.where(has_close, sums["clv_sum"], sums["flat_profit"]),
-                "roi": roi,
-                "profit": sums["profit"],
-            }
-            enough = sums["bets"] >= choice.min_bets
-            losses = {name: np.where(enough, -gain, np.inf) for name, gain in by_bets.items()}
-            losses |= {name: sums[f"ranked_{name}"] / sums["ranked_matches"] for name in SCORES}
-        ranks = np.column_stack([losses[choice.model], losses[choice.staking]])[:-1]
-        return np.where(np.isnan(ranks), np.inf, ranks.round(10))
+class Accuracy(NamedTuple):
+    known: Floats
+    """[`FORECAST_SUMS`, season]: what was known as each season began, and last, in the end."""
+    forecast: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,36 +106,40 @@ def seasons_of(backtest: Backtest, decides: frozenset[Decide]) -> Seasons:
     return Seasons(years, begun, np.searchsorted(starts, matches.times("known_at")))
 
 
-def try_points(backtest: Backtest, trials: Trials) -> tuple[Forecasted, dict[Trial, Score]]:
+def try_points(backtest: Backtest, trials: Trials) -> tuple[Forecasted, list[Scores]]:
     bettor = Bettor(backtest, trials.forecaster, backtest.forecast(trials.forecaster), jobs=1)
-    accuracy = {}
-    for (name, _), point in trials.points.items():
-        grid = trials.grids[name]
-        if name not in accuracy:
-            own = ranked = _accuracy(bettor, grid)
-            if grid.ranked_at != point.decide:
-                first = trials.forecaster._replace(decide=grid.ranked_at)
-                ranked = _accuracy(Bettor(backtest, first, backtest.forecast(first)), grid)
-            accuracy[name] = np.concatenate([own[0], ranked[0]]), ranked[1]
-
-    def scored(batch: list[Trial]) -> list[Score]:
-        return [
-            _score(bettor, trials.points[name, number], trials.grids[name], *accuracy[name])
-            for name, number in batch
-        ]
-
-    order = list(trials.points)
-    batches = (order[at : at + BATCH] for at in range(0, len(order), BATCH))
-    scores = chain.from_iterable(in_threads(scored, batches, trials.jobs))
-    return bettor.forecasted, dict(zip(order, scores, strict=True))
+    scores = [one for name in trials.points for one in _try_strategy(bettor, trials, name)]
+    return bettor.forecasted, scores
 
 
-def _accuracy(bettor: Bettor, grid: Grid) -> tuple[Floats, Ints]:
-    """`FORECAST_SUMS`, as known at each season; and `Score.forecast`."""
+def _try_strategy(bettor: Bettor, trials: Trials, name: str) -> list[Scores]:
+    backtest, grid, points = bettor.backtest, trials.grids[name], trials.points[name]
+    own = ranked = _accuracy(bettor, grid)
+    if grid.ranked_at != trials.forecaster.decide:
+        first = trials.forecaster._replace(decide=grid.ranked_at)
+        ranked = _accuracy(Bettor(backtest, first, backtest.forecast(first)), grid)
+
+    def scored(numbers: list[int]) -> Scores:
+        known, weekly = _bet(bettor, [points[number] for number in numbers], grid)
+        totals = np.column_stack([np.tile(own.known[:, -1], (len(numbers), 1)), known[:, -1]])
+        ranks = _ranks(ranked.known, known, grid.choice)
+        weeks = packed(name, numbers, weekly)
+        return Scores(name, np.array(numbers), totals, ranks, weeks, ranked.forecast)
+
+    order = list(points)
+    cells = int(backtest.tested.sum()) * len(points[order[0]].betting.markets)
+    size = min(MOST_POINTS_AT_ONCE, MOST_CELLS_AT_ONCE // max(cells, 1) + 1)
+    if trials.jobs != 1:
+        size = min(size, max(FEWEST_POINTS_AT_ONCE, len(order) // MOST_THREADS))
+    batches = [order[at : at + size] for at in range(0, len(order), size)]
+    return list(in_threads(scored, batches, trials.jobs) if batches[1:] else map(scored, batches))
+
+
+def _accuracy(bettor: Bettor, grid: Grid) -> Accuracy:
     board, market = bettor.valuation.board, grid.ranked_market
     if bettor.valuation.distribution is None:
         count = len(seasons_of(bettor.backtest, grid.decides).years)
-        return np.zeros((len(FORECAST_SUMS), count + 1)), np.packbits(board.tested)
+        return Accuracy(np.zeros((len(FORECAST_SUMS), count + 1)), np.packbits(board.tested))
     seasons, match = seasons_of(bettor.backtest, grid.decides), board.lines(market).decision
     given, outcome = map(
         no_push_probability, (bettor.valuation.chances(market), board.shares(market))
@@ -153,25 +150,66 @@ def _accuracy(bettor: Bettor, grid: Grid) -> tuple[Floats, Ints]:
     losses = [score(given[rows], outcome[rows].argmax(axis=1)) for score in SCORES.values()]
     season = seasons.knowing[match[rows]]
     sums = [np.bincount(season, one, len(seasons.years) + 1) for one in (None, *losses)]
-    return np.array(sums, float).cumsum(axis=1), np.packbits(forecast)
+    return Accuracy(np.array(sums, float).cumsum(axis=1), np.packbits(forecast))
 
 
-def _score(bettor: Bettor, point: Point, grid: Grid, accuracy: Floats, forecast: Ints) -> Score:
-    plan, seasons = bettor.bets(point, grid.matches).plan, seasons_of(bettor.backtest, grid.decides)
-    ledger = Ledger(bettor.valuation.board.matches, plan, point.betting.bankroll)
-    flat_profit, clv = plan.by_pick(ledger.flat_profit), plan.by_pick(plan.settlement.clv)
-    risked, profit = (
-        plan.by_pick(own, weighted=False) for own in (ledger.entries.risked, ledger.entries.profit)
+def _ranks(accuracy: Floats, betting: Floats, choice: Choice) -> Floats:
+    sums = dict(zip(TOTALS, [*accuracy, *np.moveaxis(betting, 2, 0)], strict=True))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        roi, has_close = sums["flat_profit"] / sums["bets"], sums["clv_bets"] > 0
+        by_bets = {
+            "clv": np.where(has_close, sums["clv_sum"] / sums["clv_bets"], roi),
+            "total_clv": np.where(has_close, sums["clv_sum"], sums["flat_profit"]),
+            "roi": roi,
+            "profit": sums["profit"],
+        }
+        enough = sums["bets"] >= choice.min_bets
+        losses = {name: np.where(enough, -gain, np.inf) for name, gain in by_bets.items()}
+        losses |= {name: sums[name] / sums["matches"] for name in SCORES}
+    ranks = np.dstack(np.broadcast_arrays(losses[choice.model], losses[choice.staking]))[:, :-1]
+    return np.where(np.isnan(ranks), np.inf, ranks.round(10))
+
+
+def _bet(bettor: Bettor, points: Sequence[Point], grid: Grid) -> tuple[Floats, pl.DataFrame]:
+    """[point, season, `BET_SUMS`] as known at each season and in the end; and the weekly sums."""
+    seasons, weeks = seasons_of(bettor.backtest, grid.decides), _weeks(bettor.backtest)[0]
+    by_season = np.empty((len(points), len(seasons.years) + 1, len(tally.BET_SUMS)))
+    point, week, weekly = [], [], []
+    for shared in bettor.plans(points, grid.matches):
+        sums = _sums(bettor, shared, seasons, points[0].betting.bankroll)
+        by_season[shared.users] = sums.by_season
+        point.append(np.repeat(shared.users, sums.weeks_bet))
+        week.append(sums.week[: len(point[-1])].copy())
+        weekly.append(sums.weekly[:, : len(point[-1])].copy())
+    columns = dict(zip(tally.BET_SUMS, np.hstack(weekly), strict=False))
+    frame = pl.DataFrame({"point": np.hstack(point), "week": weeks[np.hstack(week)], **columns})
+    in_order = frame.sort("point", maintain_order=True) if point[1:] else frame
+    return by_season.cumsum(axis=1), in_order
+
+
+def _sums(bettor: Bettor, shared: SharedPlan, seasons: Seasons, bankroll: float) -> tally.Sums:
+    (plan, users, taken), (weeks, week_of) = shared, _weeks(bettor.backtest)
+    match = plan.offers.match
+    legs = tally.Legs(
+        np.roll(plan.starts_pick, -1),
+        plan.share,
+        plan.settlement.clv,
+        indices(seasons.knowing[match]),
+        indices(week_of[match]),
     )
-    bets = indices(plan.offers.match[plan.first_of_picks]), flat_profit, clv, risked, profit
-    weeks, week_of = _weeks(bettor.backtest)
-    by_season = np.zeros((accuracy.shape[1], len(BET_SUMS)))
-    by_week = np.zeros((len(weeks), len(BET_SUMS)))
-    add_bets(seasons.knowing, *bets, by_season)
-    add_bets(week_of, *bets, by_week)
-    active = np.flatnonzero(by_week[:, 0])
-    known = np.concatenate([accuracy, by_season.cumsum(axis=0).T])
-    return Score(known, weeks[active], by_week[active, : len(WEEKLY)].T, forecast)
+    rows = len(users) * min(len(weeks), len(match))
+    sums = tally.Sums(
+        np.zeros((len(users), len(seasons.years) + 1, len(tally.BET_SUMS))),
+        np.zeros(len(users), np.int64),
+        np.empty(rows, np.int64),
+        np.empty((tally.WEEKLY_SUMS, rows)),
+    )
+    by_week = np.zeros((len(weeks), tally.WEEKLY_SUMS))
+    ledger, spare = shared.account(bettor.valuation.board.matches, bankroll)
+    whole = tally.Outcomes(ledger.entries.risked, ledger.entries.profit, ledger.flat_profit)
+    staked = tally.Staked(ledger.slips, plan.fixed, plan.fraction, bankroll)
+    tally.add_points(legs, taken, whole, spare, staked, sums, by_week)
+    return sums
 
 
 @remembered

@@ -59,8 +59,8 @@ class Choice(Options):
     """A point with fewer earlier bets ranks last."""
 
 
-def combinations(axes: dict[str, list[Any]], sample: int | None, seed: int) -> list[dict[str, int]]:
-    """Each point as a position on every axis, the last axis changing fastest."""
+def combinations(axes: dict[str, list[Any]], sample: int | None, seed: int) -> dict[str, list[int]]:
+    """For each axis, every point's position on it. The last axis changes fastest."""
     size = math.prod(map(len, axes.values()))
     if min(sample or size, size) > MAX_POINTS:
         raise ValueError(
@@ -71,23 +71,21 @@ def combinations(axes: dict[str, list[Any]], sample: int | None, seed: int) -> l
         numbers, draw = set(), random.Random(seed)
         while len(numbers) < sample:
             numbers.add(draw.randrange(size))
-    points = []
-    for number in sorted(numbers):
-        point = {}
-        for key in reversed(axes):
-            number, point[key] = divmod(number, len(axes[key]))
-        points.append({key: point[key] for key in axes})
-    return points
+    positions, ordered = {}, sorted(numbers)
+    for key, values in axes.items():
+        size //= len(values)
+        positions[key] = [number // size % len(values) for number in ordered]
+    return positions
 
 
 def with_value(block: Any, path: list[str], value: Any) -> Any:
     """A copy of nested settings with one value replaced. A number in `path` indexes a list."""
     if not path:
         return value
-    key, *rest = path
+    key, rest = path[0], path[1:]
     if isinstance(block, list):
         if not key.isdecimal() or int(key) >= len(block):
             raise ValueError(f"'{key}' must be a position in the list, from 0 to {len(block) - 1}.")
         return [with_value(v, rest, value) if at == int(key) else v for at, v in enumerate(block)]
     block = {"use": block} if isinstance(block, str) else block if isinstance(block, dict) else {}
-    return block | {key: with_value(block.get(key), rest, value)}
+    return {**block, key: with_value(block.get(key), rest, value) if rest else value}

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -86,11 +87,15 @@ class Options(BaseModel):
     @classmethod
     def _name_unknown_keys(cls, given: Any) -> Any:
         if isinstance(given, Mapping) and cls.model_config.get("extra") == "forbid":
-            known = {field.alias or name for name, field in cls.model_fields.items()}
+            fields = cls.model_fields
             for key in given:
-                if key not in known and key not in cls.model_fields:
+                if key not in fields and key not in (known := cls._spellings()):
                     raise mistake_at(str(key), f"unknown key. {suggest(str(key), known)}")
         return given
+
+    @classmethod
+    def _spellings(cls) -> set[str]:
+        return {field.alias or name for name, field in cls.model_fields.items()}
 
     def as_given(self) -> dict[str, Any]:
         """The settings that would build it again."""
@@ -187,8 +192,7 @@ class Registry:
         target = self.classes.get(name, self.plug_in if ":" in name or "." in name else None)
         if target is None:
             raise mistake_at("use", f"unknown name '{name}'. {suggest(name, self.classes)}")
-        module, _, attribute = target.partition(":")
-        return getattr(import_module(module), attribute)
+        return _imported(target)
 
     def validate(self, given: Any) -> Any:
         """Options from a `{use: ..., ...}` block, a bare name, or a ready object."""
@@ -224,6 +228,12 @@ class Registry:
             PlainSerializer(_dump),
             WithJsonSchema({"registry": self.kind}),
         )
+
+
+@cache
+def _imported(target: str) -> type[Options]:
+    module, _, attribute = target.partition(":")
+    return getattr(import_module(module), attribute)
 
 
 def _dump(block: Options, info: SerializationInfo) -> dict[str, Any]:

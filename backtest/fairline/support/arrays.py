@@ -1,8 +1,9 @@
 """Array type names, and the few ways in which rows of arrays are sorted and grouped."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+Key = TypeVar("Key", bound=Hashable)
 
 ALWAYS = np.iinfo(np.int64).min
 NEVER = np.iinfo(np.int64).max
@@ -57,3 +59,11 @@ def group_numbers(*columns: NDArray[Any]) -> Ints:
     numbers = np.empty(len(order), np.int64)
     numbers[order] = np.cumsum(run_starts(*(column[order] for column in columns))) - 1
     return numbers
+
+
+def positions_of(keys: Iterable[Key]) -> dict[Key, list[int]]:
+    """Where each distinct key comes, in order of its first coming."""
+    positions = defaultdict(list)
+    for at, key in enumerate(keys):
+        positions[key].append(at)
+    return dict(positions)
