@@ -11,6 +11,8 @@ from fairline.settings.yaml_file import read_yaml
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+# Tests shrink batches and limits, which data kept from an earlier test would pass by.
+os.environ["FAIRLINE_CACHE_MB"] = "0"
 
 
 @pytest.fixture(scope="session")

@@ -116,6 +116,8 @@ class Matches:
     statistic: str = SCORE
     """What `home_score` and `away_score` count, and whose markets are bet; see `scored_on`."""
     known: Known = field(default_factory=Known)
+    cache_key: str | None = field(default=None, init=False)
+    """Stands for these very matches between runs. A changed copy has none."""
 
     def __repr__(self) -> str:
         quotes = sum(table.height for table in self.quote_tables.values())

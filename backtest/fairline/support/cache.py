@@ -1,11 +1,103 @@
 """Where work is kept between runs. Everything there is safe to delete."""
 
+import hashlib
+import io
 import os
+import secrets
+from contextlib import suppress
 from pathlib import Path
+from pickle import Pickler, Unpickler
+from typing import Any
+from zipfile import ZipFile
 
+import polars as pl
 from platformdirs import user_cache_path
+
+from fairline.errors import FairlineError
+
+USUAL_MEGABYTES = 1000
 
 
 def cache_folder(fallback: str | None = None) -> Path:
     """`FAIRLINE_CACHE`, else `fallback`, else the user's cache folder. It may not exist yet."""
     return Path(os.environ.get("FAIRLINE_CACHE") or fallback or user_cache_path("fairline"))
+
+
+def hash_of(file: Path) -> str:
+    with file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
+
+
+def key_of(*parts: object) -> str:
+    """A file name that stands for some plain data."""
+    return hashlib.sha256(repr(parts).encode(errors="backslashreplace")).hexdigest()
+
+
+def room() -> int:
+    """The bytes that kept values may take together."""
+    megabytes = os.environ.get("FAIRLINE_CACHE_MB", "")
+    if megabytes and not megabytes.isdecimal():
+        raise FairlineError(f"FAIRLINE_CACHE_MB is '{megabytes}'. Make it a whole number.")
+    return 2**20 * int(megabytes or USUAL_MEGABYTES)
+
+
+def kept(key: str) -> Any:
+    """What `keep` was given, or None if that is gone or damaged."""
+    file = cache_folder() / "data" / key
+    try:
+        with ZipFile(file) as archive:
+            value = _Reader(archive).load()
+    except Exception:
+        # A damaged file fails its checksums, or fails to unzip in any of many ways.
+        return None
+    with suppress(OSError):
+        os.utime(file)
+    return value
+
+
+def keep(key: str, value: Any) -> None:
+    """Best effort. Past the `room`, the values that were used longest ago are deleted."""
+    folder = cache_folder() / "data"
+    with suppress(OSError, pl.exceptions.PolarsError):
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        staging = folder / secrets.token_hex(8)
+        try:
+            with ZipFile(staging, "w") as archive:
+                _Writer(archive).save(value)
+            if staging.stat().st_size <= room():
+                staging.replace(folder / key)
+        finally:
+            staging.unlink(missing_ok=True)
+        left = room()
+        for file in sorted(folder.iterdir(), key=lambda file: -file.stat().st_mtime_ns):
+            if (left := left - file.stat().st_size) < 0:
+                file.unlink()
+
+
+class _Writer(Pickler):
+    """Each frame is written apart, as pickle would hold a copy of all of them in memory."""
+
+    def __init__(self, archive: ZipFile) -> None:
+        self.archive, self.rest = archive, io.BytesIO()
+        super().__init__(self.rest)
+
+    def persistent_id(self, value: Any) -> str | None:
+        if not isinstance(value, pl.DataFrame):
+            return None
+        name, packed = str(len(self.archive.namelist())), io.BytesIO()
+        value.write_ipc(packed, compression="lz4")
+        self.archive.writestr(name, packed.getbuffer())
+        return name
+
+    def save(self, value: Any) -> None:
+        self.dump(value)
+        self.archive.writestr("rest", self.rest.getvalue())
+
+
+class _Reader(Unpickler):
+    def __init__(self, archive: ZipFile) -> None:
+        self.archive = archive
+        super().__init__(io.BytesIO(archive.read("rest")))
+
+    def persistent_load(self, name: str) -> pl.DataFrame:
+        return pl.read_ipc(self.archive.read(name)).rechunk()

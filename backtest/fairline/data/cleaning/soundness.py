@@ -15,6 +15,7 @@ from fairline.data.matches import Matches, winner_loss
 from fairline.data.quotes import MarketKey, for_each_quote, selections_in
 from fairline.errors import FairlineError
 from fairline.markets.kinds import MARKETS
+from fairline.support import cache
 from fairline.support.arrays import Floats, Ints, group_numbers
 from fairline.support.memo import remembered
 
@@ -67,6 +68,14 @@ def require_sound(matches: Matches) -> list[str]:
 
     Return the lesser doubts, such as one league's one season, which only rule out an `edge`.
     """
+    if matches.cache_key is None:
+        return _doubts(matches)
+    if (doubts := cache.kept(key := cache.key_of(matches.cache_key, "doubts"))) is None:
+        cache.keep(key, doubts := _doubts(matches))
+    return doubts
+
+
+def _doubts(matches: Matches) -> list[str]:
     wins = [*_absurd_returns(matches)] if matches.screened else []
     faults = [*_losses(matches), *_one_sided(matches)] if matches.screened else []
     for fault in (*faults, *(win.described for win in wins if win.in_all_seasons)):

@@ -14,6 +14,7 @@ from fairline.data.cleaning.assemble import assemble
 from fairline.data.cleaning.options import Cleaning, Raw
 from fairline.data.matches import Matches
 from fairline.data.problems import Log
+from fairline.data.reuse import reused
 from fairline.errors import FairlineError
 from fairline.settings.options import Registry
 
@@ -78,8 +79,11 @@ class Source(Cleaning):
 
     def load(self, fixtures: Path | None = None) -> Matches:
         """The validated matches. Those in the `fixtures` file are added as unplayed."""
-        log = Log()
         fixtures = None if fixtures is None else Path(fixtures)
+        return reused(self, fixtures, lambda: self._load(fixtures))
+
+    def _load(self, fixtures: Path | None) -> Matches:
+        log = Log()
         source = self.recognised(log)
         source = source.model_copy(
             update={"quotes": [own.recognised(log) for own in source.quotes]}
