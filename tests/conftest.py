@@ -11,6 +11,14 @@ from fairline.settings.yaml_file import read_yaml
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """Tests fill the cores already, and these libraries' threads spin while they wait for one."""
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
+
+
 # Tests shrink batches and limits, which data kept from an earlier test would pass by.
 os.environ["FAIRLINE_CACHE_MB"] = "0"
 
