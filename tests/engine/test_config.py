@@ -99,6 +99,11 @@ def test_yaml_past_a_limit_is_refused(config, text, message):
         read_yaml(config(text))
 
 
+def test_escaped_halves_of_a_character_become_text_that_can_be_saved(config):
+    read = read_yaml(config(r'"a\ud83d\ude00": "b\ud800"'))
+    assert read == {"a\N{GRINNING FACE}": "b\N{REPLACEMENT CHARACTER}"}
+
+
 def test_a_saved_config_runs_again_to_the_same_numbers(tmp_path):
     strategies = {"s": {"model": "logistic", "staking": "kelly", "grid": {"model.ridge": [1, 9]}}}
     run = fairline.run({"data": simulated(), "strategies": strategies})

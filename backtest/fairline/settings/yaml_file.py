@@ -78,7 +78,7 @@ class YamlFile:
             limits = f"{MAX_VALUES:,} values or {MAX_DEPTH} levels"
             raise _mistake(node.start_mark, f"with its aliases expanded, it is over {limits}")
         if isinstance(node, yaml.ScalarNode):
-            return None if not node.style and node.value in _NULLS else node.value
+            return None if not node.style and node.value in _NULLS else _whole(node.value)
         if isinstance(node, yaml.SequenceNode):
             return [self._convert(item, (*keys, str(at))) for at, item in enumerate(node.value)]
         merged: dict[str, Any] = {}
@@ -86,11 +86,11 @@ class YamlFile:
         for key, value in node.value:
             if not isinstance(key, yaml.ScalarNode):
                 raise _mistake(key.start_mark, "a key must be a plain name")
-            if key.value in own:
-                raise _mistake(key.start_mark, f"'{key.value}' is given twice. Remove one")
-            if key.value != "<<":
-                self._lines[(*keys, key.value)] = key.start_mark.line + 1
-                own[key.value] = self._convert(value, (*keys, key.value))
+            if (name := _whole(key.value)) in own:
+                raise _mistake(key.start_mark, f"'{name}' is given twice. Remove one")
+            if name != "<<":
+                self._lines[(*keys, name)] = key.start_mark.line + 1
+                own[name] = self._convert(value, (*keys, name))
                 continue
             blocks = self._convert(value, (*keys, "<<"))
             for block in blocks if isinstance(blocks, list) else [blocks]:
@@ -98,6 +98,15 @@ class YamlFile:
                     raise _mistake(key.start_mark, "`<<` must name a block of settings")
                 merged = block | merged
         return merged | own
+
+
+def _whole(text: str) -> str:
+    """JSON escapes an emoji as two halves, which PyYAML leaves apart and nothing can write."""
+    return (
+        text
+        if text.isascii()
+        else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    )
 
 
 def _read_text(path: Path, most_bytes: int) -> bytes:
