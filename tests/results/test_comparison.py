@@ -115,3 +115,22 @@ def test_a_few_lost_bets_are_no_clear_difference():
     [pair] = compare([many, Run(replace(few.results, bets=lost))]).summary["pairs"]
     assert pair["flat_roi_ci"][0] > 0
     assert pair["verdict"] == "no clear difference"
+
+
+def test_a_verdict_that_was_withheld_stays_withheld():
+    log, other = run("log", 0.02), run("other", 0.02)
+    log.results.manifest["account"] = {"withheld": {"elo": "Too many bets are missing."}}
+    for runs in ([log, other], [other, log]):
+        found = compare(runs).summary["strategies"]
+        assert found["log/elo"]["reason"] == "Too many bets are missing."
+        assert found["other/elo"]["reason"] != found["log/elo"]["reason"]
+
+
+def test_the_index_does_not_trust_an_edited_summary(tmp_path):
+    saved = run("a", 0.5).save(tmp_path / "runs/a") / "summary.json"
+    run("b", 0.1).save(tmp_path / "runs/b")
+    before = (compare(tmp_path / "runs").save(tmp_path / "one") / "index.html").read_text()
+    summary = json.loads(saved.read_text())
+    summary["strategies"]["elo"] |= {"verdict": "edge", "bets": 1}
+    saved.write_text(json.dumps(summary))
+    assert (compare(tmp_path / "runs").save(tmp_path / "two") / "index.html").read_text() == before

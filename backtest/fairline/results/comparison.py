@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property, reduce
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import polars as pl
 
 from fairline.errors import FairlineError
 from fairline.evidence.claims import count_tests
-from fairline.evidence.record import Record, placed_and_not
+from fairline.evidence.record import Record
+from fairline.evidence.returns import Returns
 from fairline.evidence.summary import Evidence, weigh
 from fairline.report import comparison_page
 from fairline.report.lineup import leaders
@@ -24,20 +26,25 @@ from fairline.report.parts import Page, Part
 from fairline.results.base import Result
 from fairline.results.differences import differences
 from fairline.results.pairs import judged_pairs
+from fairline.results.provenance import library_versions
 from fairline.results.run import LABELS, Run
-from fairline.support.folders import Location, read_manifest
+from fairline.support.folders import FORMAT_VERSION, Location, changed_files, read_manifest
+from fairline.support.threads import in_threads
 
 _SAME_MATCH = ["league", "day", "home", "away", "meeting"]
+_BY_MATCH = ["prices", "bets", "unplaced", "price_bets"]
+_NOT_COMPARED = ["trials", "trial_weeks", "delays", "details"]
+_NOT_COMPARED += ["portfolio_bets", "portfolio_unplaced", "portfolio_without"]
 
 
 def compare(runs: Location | Iterable[Run | Location]) -> Comparison:
     """Compare runs, run folders, or every run in a folder."""
-    found: list[Run] = []
+    found: list[Run | Path] = []
     indexed = False
     for item in [runs] if isinstance(runs, str | os.PathLike) else runs:
         inside = [] if isinstance(item, Run) else _runs_in(Path(item).expanduser())
         indexed |= bool(inside)
-        found += [item] if isinstance(item, Run) else map(Run.open, inside or [Path(item)])
+        found += [item] if isinstance(item, Run) else inside or [Path(item)]
     if not found:
         raise FairlineError("There is nothing to compare. Give run folders, or a folder of runs.")
     comparison = Comparison(found, indexed)
@@ -50,37 +57,82 @@ def compare(runs: Location | Iterable[Run | Location]) -> Comparison:
     return comparison
 
 
+class Entrant:
+    """A run in a comparison. A saved one is read when it is needed, and its tables are not kept."""
+
+    def __init__(self, given: Run | Path, run: Run) -> None:
+        self._given = given
+        self.name, self.folder = run.name, run.folder
+        self.config, self.manifest = run.results.config, run.results.manifest
+        self.tried = count_tests(run.results)
+        self.has_portfolio = run.results.portfolio_bets is not None
+        self._summary = None if given is run else _saved_summary(run) or run.summary
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """On its own matches."""
+        return self._summary or _opened(self._given).summary
+
+    def weighed(self, common: Common, tried: int, doubts: list[str]) -> list[Evidence]:
+        """Its strategies on the common matches, which take the first run's numbers."""
+        results = _opened(self._given).results
+        numbers = _forecast_by_all(results).join(common.keys, on=_SAME_MATCH, suffix="_shared")
+        numbers = numbers.select("match", "match_shared")
+        tables: dict[str, Any] = dict.fromkeys(_NOT_COMPARED)
+        for name in _BY_MATCH:
+            if (table := getattr(results, name)) is not None:
+                table = table.join(numbers, on="match", maintain_order="left")
+                tables[name] = table.with_columns(match="match_shared").drop("match_shared")
+        results = replace(
+            results,
+            manifest=results.manifest | {"doubts": doubts},
+            matches=common.matches,
+            skipped=results.skipped.clear(),
+            **tables,
+        )
+        return [_as_shown(weigh(results, name, tried)) for name in self.config["strategies"]]
+
+
+class Common(NamedTuple):
+    """The matches that every strategy of some runs forecast, as the first run has them."""
+
+    keys: pl.DataFrame
+    matches: pl.DataFrame
+
+
 class Comparison(Result):
-    def __init__(self, runs: list[Run], indexed: bool) -> None:
+    def __init__(self, runs: Sequence[Run | Path], indexed: bool) -> None:
         super().__init__("comparison", "comparison", config={}, manifest={})
-        self.runs = _labelled(runs)
         self.indexed = indexed
         """Whether a folder of runs was given, which gets an index page."""
-        self._common = _on_common_matches({label: run.results for label, run in self.runs.items()})
+        entrants, common = _first_look(runs)
+        self.runs, self._matches = _labelled(entrants), common.matches.height
+        self._tried = sum(run.tried for run in entrants)
+        doubts = [doubt for run in entrants for doubt in run.manifest.get("doubts", [])]
 
-    @cached_property
-    def strategies(self) -> list[Evidence]:
+        def weighed(label: str) -> list[Evidence]:
+            own = self.runs[label].weighed(common, self._tried, doubts)
+            return [replace(one, name=f"{label}/{one.name}") for one in own]
+
+        by_run = in_threads(weighed, self.runs if self._matches else [])
+        self.strategies = [strategy for own in by_run for strategy in own]
         """Each run's strategies, named `run/strategy`, weighed again on the common matches."""
-        names = self._common.config["strategies"] if self._common.matches.height else []
-        return [weigh(self._common, name, self._tried) for name in names]
 
     @cached_property
     def summary(self) -> dict[str, Any]:
         """What `summary.json` holds."""
         return {
-            "matches": self._common.matches.height,
-            "simulated": any(run.results.manifest["simulated"] for run in self.runs.values()),
+            "matches": self._matches,
+            "simulated": any(run.manifest["simulated"] for run in self.runs.values()),
             "strategies_tried": self._tried,
             "strategies": {strategy.name: strategy.summary for strategy in self.strategies},
-            "portfolios_left_out": [
-                label for label, run in self.runs.items() if run.results.portfolio_bets is not None
-            ],
+            "portfolios_left_out": [label for label, run in self.runs.items() if run.has_portfolio],
             "pairs": judged_pairs(leaders(self.strategies), len(self.strategies)),
             "books": {
                 strategy.name: sorted(strategy.returns.bets["book"].drop_nulls().unique())
                 for strategy in self.strategies
             },
-            "differences": differences({label: run.results for label, run in self.runs.items()}),
+            "differences": differences(self.runs),
         }
 
     def _parts(self) -> list[Part]:
@@ -102,19 +154,15 @@ class Comparison(Result):
             index = html(comparison_page.index(self.summary, listed))
             (folder / "index.html").write_text(index, encoding="utf-8")
 
-    @property
-    def _tried(self) -> int:
-        return sum(count_tests(run.results) for run in self.runs.values())
-
     def _listed(self, beside: Path | None) -> list[dict[str, Any]]:
         """A row a run, with the way to its report from the folder `beside`."""
         rows = []
         for label, run in self.runs.items():
-            row = {**run.summary, "run": label, "created": run.results.manifest["created_at"]}
+            row = {**run.summary, "run": label, "created": run.manifest["created_at"]}
             if beside and run.folder:
                 path = os.path.relpath(run.folder.resolve() / "report.html", beside.resolve())
                 row["link"] = quote(Path(path).as_posix())
-            rows.append(row | {"credit": run.results.manifest["credit"]})
+            rows.append(row | {"credit": run.manifest["credit"]})
         return rows
 
 
@@ -125,64 +173,58 @@ def _runs_in(folder: Path) -> list[Path]:
     return [path for path in visible if (read_manifest(path) or {}).get("fairline_output") == "run"]
 
 
-def _labelled(runs: list[Run]) -> dict[str, Run]:
+def _labelled(runs: list[Entrant]) -> dict[str, Entrant]:
     """By name; where names repeat, by folder; where those do too, with a number."""
     names = Counter(run.name for run in runs)
-    labelled: dict[str, Run] = {}
+    labelled: dict[str, Entrant] = {}
     for number, run in enumerate(runs, start=1):
         label = run.folder.resolve().name if names[run.name] > 1 and run.folder else run.name
         labelled[f"{label} ({number})" if label in labelled else label] = run
     return labelled
 
 
-def _on_common_matches(runs: dict[str, Record]) -> Record:
-    """One run that holds the strategies of all, on the matches that each of them forecast."""
-    keyed = [_forecast_by_all(results) for results in runs.values()]
-    common = reduce(lambda a, b: a.join(b, on=_SAME_MATCH, how="semi"), keyed).sort("match")
+def _opened(run: Run | Path) -> Run:
+    return run if isinstance(run, Run) else Run.open(run)
 
-    def merged(table: str) -> Any:
-        frames = []
-        for (label, results), own in zip(runs.items(), keyed, strict=True):
-            numbers = own.join(common, on=_SAME_MATCH).select("match", shared="match_right")
-            if (frame := getattr(results, table)) is None:
-                continue
-            frame = frame.join(numbers, on="match", maintain_order="left")
-            frames.append(
-                frame.with_columns(LABELS.cast(pl.String))
-                .with_columns(strategy=pl.lit(f"{label}/") + pl.col("strategy"), match="shared")
-                .drop("shared")
-            )
-        return pl.concat(frames, how="diagonal_relaxed") if frames else None
 
-    first = next(iter(runs.values()))
-    doubts = [doubt for results in runs.values() for doubt in results.manifest.get("doubts", [])]
-    late = [
-        f"{label}/{name}"
-        for label, results in runs.items()
-        for name in results.manifest.get("needs_late_results", [])
-    ]
-    strategies = {
-        f"{label}/{name}": config
-        for label, results in runs.items()
-        for name, config in results.config["strategies"].items()
-    }
-    return replace(
-        first,
-        config={"strategies": strategies},
-        manifest=first.manifest | {"doubts": doubts, "needs_late_results": late},
-        matches=first.matches.join(common, on="match", how="semi"),
-        prices=merged("prices"),
-        **placed_and_not(merged("chosen")),
-        skipped=first.skipped.clear(),
-        price_bets=merged("price_bets"),
-        trials=None,
-        trial_weeks=None,
-        delays=None,
-        details=None,
-        portfolio_bets=None,
-        portfolio_unplaced=None,
-        portfolio_without=None,
+def _first_look(runs: Sequence[Run | Path]) -> tuple[list[Entrant], Common]:
+    def look(given: Run | Path) -> tuple[Entrant, Common]:
+        run = _opened(given)
+        return Entrant(given, run), Common(_forecast_by_all(run.results), run.results.matches)
+
+    looks = in_threads(look, runs)
+    first, (keys, matches) = next(looks)
+    entrants = [first]
+    for entrant, own in looks:
+        entrants.append(entrant)
+        keys = keys.join(own.keys, on=_SAME_MATCH, how="semi")
+    return entrants, Common(keys, matches.join(keys, on="match", how="semi"))
+
+
+def _saved_summary(run: Run) -> dict[str, Any] | None:
+    """Unless it was edited or lost, or another version judged it, perhaps more kindly."""
+    manifest, folder = run.results.manifest, run.folder
+    is_current = manifest["format_version"] == FORMAT_VERSION and (
+        manifest["versions"].get("fairline") == library_versions()["fairline"]
     )
+    if folder is None or not is_current or changed_files(folder, "summary.json"):
+        return None
+    try:
+        return json.loads((folder / "summary.json").read_bytes())
+    except (OSError, ValueError):
+        return None
+
+
+def _as_shown(strategy: Evidence) -> Evidence:
+    """With only the columns that the pairs and the page read, so that many fit in memory."""
+    columns = "week", "book", "risked", "profit", "flat_profit", "clv"
+    returns = placed = Returns(strategy.returns.bets.select(columns))
+    if strategy.placed is not strategy.returns:
+        placed = Returns(strategy.placed.bets.select(columns))
+    if (forecasts := strategy.forecasts) is not None:
+        rows, market = forecasts.rows.select("match", "line"), forecasts.prices["market"]
+        forecasts = replace(forecasts, rows=rows, prices={"market": market})
+    return replace(strategy, forecasts=forecasts, returns=returns, placed=placed)
 
 
 def _forecast_by_all(results: Record) -> pl.DataFrame:

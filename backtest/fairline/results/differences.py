@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PureWindowsPath
-from typing import Any
+from typing import Any, Protocol
 
-from fairline.evidence.record import Record
 from fairline.report.formats import settings
 
 Settings = dict[str, str]
@@ -15,7 +14,15 @@ Differences = dict[str, dict[str, str | None]]
 _NOT_COMPARED = dict.fromkeys(("name", "note", "betting", "strategies"))
 
 
-def differences(runs: Mapping[str, Record]) -> Differences:
+class Described(Protocol):
+    @property
+    def config(self) -> dict[str, Any]: ...
+
+    @property
+    def manifest(self) -> dict[str, Any]: ...
+
+
+def differences(runs: Mapping[str, Described]) -> Differences:
     shared = {label: settings(run.config | _NOT_COMPARED) for label, run in runs.items()}
     versions = {
         label: settings(run.manifest["versions"], "versions") for label, run in runs.items()
@@ -43,7 +50,7 @@ def _files(manifest: Mapping[str, Any]) -> Settings:
     return {name: " ".join(sorted(own)) for name, own in digests.items()}
 
 
-def _of_strategies(runs: Mapping[str, Record]) -> Differences:
+def _of_strategies(runs: Mapping[str, Described]) -> Differences:
     """A strategy in every run is compared with itself, and any other with all the rest."""
     used = {
         label: {name: _as_used(block) for name, block in run.config["strategies"].items()}
