@@ -15,7 +15,7 @@ from fairline.betting.card import MARKET_CODES, card_of, no_push_probability
 from fairline.betting.conditions import vocabulary_of
 from fairline.betting.ledger import Plan, SharedPlan
 from fairline.betting.offers import Account, Offers, has_price
-from fairline.betting.rules import Picker, choices
+from fairline.betting.rules import Picker, sift
 from fairline.betting.settlement import Settlement, judgement, settle, settlement_of
 from fairline.clock.decisions import Decisions, on_offer
 from fairline.clock.fair_prices import BookChoice
@@ -196,21 +196,20 @@ class Valuation:
     ) -> Iterator[SharedPlan]:
         """The same for pickers of one kind. Those that size each bet alike share a plan."""
         candidates, settlement = self.candidates(betting)
-        possible, taken = choices(pickers, candidates)
-        if only is not None:
-            taken &= only[candidates.offers.match[possible.rows]]
+        possible, subject, passed = sift(pickers, candidates)
+        allowed = True if only is None else only[candidates.offers.match[possible.rows]]
         sizings = [picker.staking.sizing for picker in pickers]
         # A rule that weighs its bets together must be shown no others.
-        apart = (None if own else row.tobytes() for own, row in zip(sizings, taken, strict=True))
+        apart = (None if own else row.tobytes() for own, row in zip(sizings, passed, strict=True))
         for group in positions_of(apart).values():
-            theirs = taken if len(group) == len(taken) else taken[group]
-            wanted = theirs.max(axis=0)
-            picks, theirs = possible.among(wanted), theirs.compress(wanted, axis=1)
+            theirs = passed if len(group) == len(passed) else passed[group]
+            wanted = theirs.max(axis=0).take(subject) & allowed
+            picks, theirs = possible.among(wanted), theirs.take(subject[wanted], axis=1)
             bets, settled = candidates[picks.rows], settlement[picks.rows]
             for alike in positions_of(sizings[at] or at for at in group).values():
                 users = [group[at] for at in alike]
                 plan = Plan.of(bets, settled, pickers[users[0]].staking, picks)
-                yield SharedPlan(plan, users, theirs[alike])
+                yield SharedPlan(plan, users, theirs if len(users) == len(group) else theirs[alike])
 
     def gaps(self, betting: Betting, only: Bools) -> Notes:
         """Counts of the matches that had no forecast or no price."""

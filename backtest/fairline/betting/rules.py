@@ -101,21 +101,31 @@ class Picker(NamedTuple):
         yield from self.staking.other_filters()
 
     def choose(self, candidates: Candidates) -> Picks:
-        picks, [taken] = choices([self], candidates)
-        return picks.among(taken)
+        possible, subject, [passed] = sift([self], candidates)
+        return possible.among(passed.take(subject))
 
 
-def choices(pickers: Sequence[Picker], candidates: Candidates) -> tuple[Picks, Bools]:
-    """All that pickers of one `kind` could take, and [picker, bet]: whether each does."""
+class Sifted(NamedTuple):
+    """What pickers of one `kind` make of some candidates."""
+
+    possible: Picks
+    subject: Ints
+    """For each of those bets, the offer that the filters are asked about."""
+    passed: Bools
+    """[picker, subject]."""
+
+
+def sift(pickers: Sequence[Picker], candidates: Candidates) -> Sifted:
     filters = [picker.filters() for picker in pickers]
     if (kind := pickers[0].kind) is None:
-        return Picks(np.arange(len(candidates))), candidates.subjects.passing(filters)
+        every = np.arange(len(candidates))
+        return Sifted(Picks(every), every, candidates.subjects.passing(filters))
     target, opposes = kind
     rows, subjects = _subjects(candidates, target, opposes)
-    if not opposes:
-        return Picks(rows), subjects.passing(filters)
-    subject, opposing = _opposing(candidates, target)
-    return opposing, subjects.passing(filters).take(subject, axis=1)
+    subject, possible = (
+        _opposing(candidates, target) if opposes else (np.arange(len(rows)), Picks(rows))
+    )
+    return Sifted(possible, subject, subjects.passing(filters))
 
 
 @remembered

@@ -86,6 +86,11 @@ class Backtest:
         return Board(matches, last_looks(matches, decide), self.tested)
 
     @remembered
+    def for_rules(self, statistic: str, decide: Decide) -> Valuation:
+        """The board with no forecast, which is the same for every rule."""
+        return Valuation(self.board(statistic, decide), None)
+
+    @remembered
     def knowing(self, decide: Decide) -> Matches:
         """The matches, with the features and facts that are known when each is first looked at."""
         matches = (
@@ -208,6 +213,7 @@ class Backtest:
         match, at = (np.concatenate([getattr(p, name) for p in parts]) for name in ("match", "at"))
         return Decisions.among(match, at, board.decisions.max_age)[0]
 
+    @remembered
     def _notes(self, statistic: str, decide: Decide) -> Notes:
         board, notes = self.board(statistic, decide), Counter[tuple[str, str]]()
         lacking = (board.matches.table["status"] != self.matches.table["status"]).to_numpy()
@@ -237,7 +243,7 @@ class Bettor:
         board = self.backtest.board(self.forecaster.statistic, self.forecaster.decide)
         forecast, in_windows = self.forecasted
         if isinstance(self.forecaster.model, NoModel):
-            return Valuation(board, None)
+            return self.backtest.for_rules(self.forecaster.statistic, self.forecaster.decide)
         if in_windows is None:
             return Valuation(board, forecast.distribution)
         return Valuation(board, self._forecast_at(board.matches, board.decisions))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from fairline.betting.card import no_push_probability
 from fairline.betting.ledger import SharedPlan
@@ -17,7 +16,7 @@ from fairline.evidence.scores import SCORES
 from fairline.kernels import tally
 from fairline.kernels.lookup import indices
 from fairline.markets.kinds import MARKETS
-from fairline.search.weeks import packed
+from fairline.search.weeks import Weekly, packed
 from fairline.settings.decide import Decide
 from fairline.settings.grid import Choice
 from fairline.support.arrays import Bools, Floats, Ints
@@ -123,7 +122,7 @@ def _try_strategy(bettor: Bettor, trials: Trials, name: str) -> list[Scores]:
         known, weekly = _bet(bettor, [points[number] for number in numbers], grid)
         totals = np.column_stack([np.tile(own.known[:, -1], (len(numbers), 1)), known[:, -1]])
         ranks = _ranks(ranked.known, known, grid.choice)
-        weeks = packed(name, numbers, weekly)
+        weeks = packed(name, np.array(numbers), weekly)
         return Scores(name, np.array(numbers), totals, ranks, weeks, ranked.forecast)
 
     order = list(points)
@@ -170,21 +169,22 @@ def _ranks(accuracy: Floats, betting: Floats, choice: Choice) -> Floats:
     return np.where(np.isnan(ranks), np.inf, ranks.round(10))
 
 
-def _bet(bettor: Bettor, points: Sequence[Point], grid: Grid) -> tuple[Floats, pl.DataFrame]:
+def _bet(bettor: Bettor, points: Sequence[Point], grid: Grid) -> tuple[Floats, Weekly]:
     """[point, season, `BET_SUMS`] as known at each season and in the end; and the weekly sums."""
     seasons, weeks = seasons_of(bettor.backtest, grid.decides), _weeks(bettor.backtest)[0]
     by_season = np.empty((len(points), len(seasons.years) + 1, len(tally.BET_SUMS)))
-    point, week, weekly = [], [], []
+    parts = []
     for shared in bettor.plans(points, grid.matches):
         sums = _sums(bettor, shared, seasons, points[0].betting.bankroll)
         by_season[shared.users] = sums.by_season
-        point.append(np.repeat(shared.users, sums.weeks_bet))
-        week.append(sums.week[: len(point[-1])].copy())
-        weekly.append(sums.weekly[:, : len(point[-1])].copy())
-    columns = dict(zip(tally.BET_SUMS, np.hstack(weekly), strict=False))
-    frame = pl.DataFrame({"point": np.hstack(point), "week": weeks[np.hstack(week)], **columns})
-    in_order = frame.sort("point", maintain_order=True) if point[1:] else frame
-    return by_season.cumsum(axis=1), in_order
+        point = np.repeat(shared.users, sums.weeks_bet)
+        parts.append(Weekly(point, weeks[sums.week[: len(point)]], sums.weekly[:, : len(point)]))
+    weekly = parts[0]
+    if parts[1:]:
+        weekly = Weekly(*map(np.hstack, zip(*parts, strict=True)))
+        order = np.argsort(weekly.point, kind="stable")
+        weekly = Weekly(weekly.point[order], weekly.week[order], weekly.sums.take(order, axis=1))
+    return by_season.cumsum(axis=1), weekly
 
 
 def _sums(bettor: Bettor, shared: SharedPlan, seasons: Seasons, bankroll: float) -> tally.Sums:
