@@ -42,6 +42,7 @@ from fairline.pricing.shared import Repeated
 from fairline.settings.decide import Decide
 from fairline.settings.options import blocks_in
 from fairline.support.arrays import Bools, positions_of
+from fairline.support.collector import making_lasting_objects
 from fairline.support.memo import remembered
 
 TEAM_NEWS = 90 * MINUTE
@@ -123,12 +124,13 @@ class Backtest:
             if betting.book is None:
                 book = self._usual_book(points[0].statistic, filled[points[0].decide])
                 accounts[betting] = betting.model_copy(update={"book": book})
-        return [
-            self._for_its_rule(
-                Point(model, rule, staking, accounts[betting], filled[decide], statistic)
-            )
-            for model, rule, staking, betting, decide, statistic in points
-        ]
+        with making_lasting_objects():
+            return [
+                self._for_its_rule(
+                    Point(model, rule, staking, accounts[betting], filled[decide], statistic)
+                )
+                for model, rule, staking, betting, decide, statistic in points
+            ]
 
     def _for_its_rule(self, point: Point) -> Point:
         if point.rule is None:
