@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -161,3 +163,23 @@ def test_dixon_coles_agrees_with_penaltyblog(real_data):
         ]
         gaps += np.abs(ours - theirs).ravel().tolist()
     assert np.median(gaps) < 0.001
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        {"use": "dixon_coles", "ridge": 0.01},
+        {"use": "negative_binomial"},
+        {"use": "poisson", "strengths": 1},
+    ],
+)
+def test_part_of_the_hessian_leads_to_the_same_optimum_as_all_of_it(model):
+    matches = fairline.load(simulated(2016, 2021, divisions=4, teams=18))
+    timeline = Timeline.of(matches, (matches.table["season"] >= 2019).to_numpy())
+    # Standard errors need all of it.
+    part, whole = (
+        MODELS.build(model).forecast(replace(timeline, with_errors=with_errors)).details
+        for with_errors in (False, True)
+    )
+    gaps = [(own["home_rating"] - own["away_rating"])[timeline.wanted] for own in (part, whole)]
+    assert gaps[0] == pytest.approx(gaps[1], abs=5e-6)

@@ -6,27 +6,37 @@ from typing import NamedTuple
 import numpy as np
 
 from fairline.kernels.goal_likelihood import (
+    ANY_SCORE,
     BASE,
+    COUNTED_FROM,
     DIXON_COLES,
+    END_MATCH,
+    FIRST_MATCH,
     HOME_ADVANTAGE,
+    HOME_LEAD,
     NEUTRAL_GROUND,
-    POISSON,
+    NIL_NIL,
+    ON_GROUND,
+    ONE_ALL,
+    ONE_NIL,
+    PAIRS,
     SHAPE,
     TEAMS,
     Tally,
     curvature,
     gradient,
+    whole_vectors,
 )
-from fairline.kernels.jit import inner, kernel, leaf, template
+from fairline.kernels.jit import kernel, leaf, template
 from fairline.kernels.newton import (
-    DENSE_LIMIT,
+    TOLERANCE,
     Posterior,
     error_against_field,
     maximise,
     new_posterior,
     refresh,
 )
-from fairline.kernels.vectors import fill, scale, set_scaled, zeros
+from fairline.kernels.vectors import scale, set_scaled, zeros
 from fairline.kernels.walk import AT_HOME, AWAY, DAY, EXTRA, FAILED, HOME, TIER, walk
 from fairline.kernels.window import (
     Roster,
@@ -34,7 +44,7 @@ from fairline.kernels.window import (
     anchor,
     changes,
     new_roster,
-    reseat,
+    reseated,
     set_standing,
     slide,
     team_value,
@@ -48,7 +58,7 @@ HOME_TARGET, AWAY_TARGET, HOME_SCORE, AWAY_SCORE = range(EXTRA, EXTRA + 4)
 HOME_RATE, AWAY_RATE, FITTED_SHAPE, FITTED_ADVANTAGE = range(4)
 HOME_ATTACK, AWAY_ATTACK, HOME_DEFENCE, AWAY_DEFENCE, HOME_ERROR, AWAY_ERROR, OUTPUTS = range(4, 11)
 
-VECTOR = 16
+NEW_TEAM = 4
 USUAL_LOG_RATE = 0.3
 USUAL_LOG_SHAPE = -3.5
 
@@ -61,6 +71,7 @@ class Settings(NamedTuple):
     style_precision: float
     tier_gap: float
     with_errors: bool
+    most_whole: int
 
 
 class State(NamedTuple):
@@ -69,71 +80,70 @@ class State(NamedTuple):
     roster: Roster
     tally: Tally
     posterior: Posterior
-
-
-@inner
-def _new_tally(settings: Settings, teams: int, capacity: int) -> Tally:
-    padded = (teams // VECTOR + 1) * VECTOR
-    return Tally(
-        settings.variant,
-        settings.style_precision,
-        zeros(3 * teams * padded).reshape((3, teams, padded)),
-        zeros(TEAMS + 2 * teams),
-        zeros(3),
-        np.empty((capacity, 3), np.uint32),
-        np.empty((capacity, 2)),
-        np.empty(capacity),
-        np.full(2, 0),
-        np.zeros((4, padded)),
-    )
+    last_pair: Ints
+    """By a hash of two teams, their pair. A clash only lists a pair twice."""
 
 
 @leaf
-def _count(tally: Tally, seat: Ints, history: Floats, old: Window, new: Window) -> None:
-    """Add the matches that entered the window to the sums, and take off those that left."""
-    variant, _, exposure, observed, grounds, seats, scores, weights, span, _ = tally
-    defences = TEAMS + exposure.shape[1]
-    for first, last, sign in changes(old, new):
+def _pair(tally: Tally, last_pair: Ints, one: int, other: int) -> int:
+    key = (one * len(tally.seat) + other) % len(last_pair)
+    pair, pairs = last_pair[key], tally.pairs
+    if pair >= tally.used[PAIRS] or pairs[2 * pair] != one or pairs[2 * pair + 1] != other:
+        pair = last_pair[key] = tally.used[PAIRS]
+        pairs[2 * pair], pairs[2 * pair + 1] = one, other
+        tally.used[PAIRS] += 1
+    return pair
+
+
+@leaf
+def _count(tally: Tally, last_pair: Ints, history: Floats, row: int, sign: float) -> None:
+    """Add a match to the sums, or take it off."""
+    match, observed, teams = history[row], tally.observed, len(tally.seat)
+    turned = int(match[AWAY] < match[HOME])
+    one, other = int(match[HOME + turned]), int(match[AWAY - turned])
+    side, weight = int(match[AT_HOME]) * (1 - 2 * turned), sign * tally.weight[row]
+    if sign > 0:
+        tally.places[row, 0] = _pair(tally, last_pair, one, other)
+    pair, ground = tally.places[row, 0], NEUTRAL_GROUND + side
+    x, y = weight * match[HOME_TARGET + turned], weight * match[AWAY_TARGET - turned]
+    observed[one] += x
+    observed[other] += y
+    observed[teams + other] += x
+    observed[teams + one] += y
+    observed[HOME_LEAD] += side * (x - y)
+    x, y = match[HOME_SCORE + turned], match[AWAY_SCORE - turned]
+    tally.places[row, 1], tally.scores[row, 0], tally.scores[row, 1] = ground, x, y
+    tally.used[ON_GROUND + ground] += int(sign)
+    tally.exposure[ground, ANY_SCORE, pair] += weight
+    if tally.variant == DIXON_COLES and x * x == x and y * y == y:
+        if x + y == 2:
+            observed[ONE_ALL] += weight
+        else:
+            tally.exposure[ground, NIL_NIL + int(2 * x + y), pair] += weight
+
+
+@leaf
+def _bring_up_to_date(state: State, history: Floats, window: Window, decay: float) -> None:
+    tally, counted, used = state.tally, state.window, state.tally.used
+    # Pairs stay listed after their last match has left, so now and then the sums start afresh.
+    afresh = (window.first - used[COUNTED_FROM]) * 3 > window.last - window.first
+    scale(tally.weight[counted.first : counted.last], decay)
+    scale(tally.observed, 0.0 if afresh else decay)
+    for ground in range(3):
+        for score in range(tally.exposure.shape[1]):
+            scale(tally.exposure[ground, score, : used[PAIRS]], 0.0 if afresh else decay)
+    for row in range(max(counted.last, window.first), window.last):
+        tally.weight[row] = weight_of(window, history[row, DAY])
+    if afresh:
+        used[PAIRS] = used[ON_GROUND] = used[ON_GROUND + 1] = used[ON_GROUND + 2] = 0
+        used[COUNTED_FROM] = window.first
+        counted = Window(
+            window.decay_per_day, window.days, window.today, window.first, window.first
+        )
+    for first, last, sign in changes(counted, window):
         for row in range(first, last):
-            home, away = seat[int(history[row, HOME])], seat[int(history[row, AWAY])]
-            at_home, weight = int(history[row, AT_HOME]), sign * weight_of(new, history[row, DAY])
-            x, y = weight * history[row, HOME_TARGET], weight * history[row, AWAY_TARGET]
-            exposure[NEUTRAL_GROUND + at_home, home, away] += weight
-            exposure[NEUTRAL_GROUND - at_home, away, home] += weight
-            grounds[NEUTRAL_GROUND + at_home] += sign
-            grounds[NEUTRAL_GROUND - at_home] += sign
-            observed[BASE] += x + y
-            observed[HOME_ADVANTAGE] += at_home * (x - y) / 2
-            observed[TEAMS + home] += x
-            observed[TEAMS + away] += y
-            observed[defences + away] -= x
-            observed[defences + home] -= y
-            x, y = history[row, HOME_SCORE], history[row, AWAY_SCORE]
-            if variant == POISSON or (variant == DIXON_COLES and (x * x != x or y * y != y)):
-                continue
-            if variant == DIXON_COLES and x + y == 2:
-                observed[SHAPE] -= weight
-                continue
-            if sign < 0:
-                span[0] += 1
-                continue
-            at = span[1]
-            seats[at, 0], seats[at, 1], seats[at, 2] = home, away, at_home
-            scores[at, 0], scores[at, 1], weights[at] = x, y, weight
-            span[1] += 1
-
-
-@inner
-def _reseated(old: Posterior, earlier: Ints, ridge: float) -> Posterior:
-    teams, old_teams = len(earlier), (len(old.theta) - TEAMS) // 2
-    posterior = new_posterior(TEAMS + 2 * teams, TEAMS + 2 * teams <= DENSE_LIMIT)
-    set_scaled(posterior.theta[:TEAMS], 1.0, old.theta)
-    for seat in range(teams):
-        if earlier[seat] >= 0:
-            posterior.theta[TEAMS + seat] = old.theta[TEAMS + earlier[seat]]
-            posterior.theta[TEAMS + teams + seat] = old.theta[TEAMS + old_teams + earlier[seat]]
-    fill(posterior.precision, ridge + 1e-10)
-    return posterior
+            _count(tally, state.last_pair, history, row, sign)
+    used[FIRST_MATCH], used[END_MATCH] = window.first, window.last
 
 
 @leaf
@@ -152,6 +162,18 @@ def _set_priors(settings: Settings, roster: Roster, posterior: Posterior, window
         centre[SHAPE], precision[SHAPE] = USUAL_LOG_SHAPE, 1.0
     set_standing(roster, settings.tier_gap, centre[TEAMS:])
     set_scaled(centre[TEAMS + teams :], 1.0, centre[TEAMS:])
+
+
+@leaf
+def _tolerance(settings: Settings, roster: Roster) -> float:
+    """Two new teams that have met only each other can move together, with only the prior against.
+
+    Part of the Hessian does not show that, and so understates what is left to gain.
+    """
+    for team in range(len(roster.seat) if settings.ridge < 1 else 0):
+        if 0 < roster.matches[team] < NEW_TEAM:
+            return TOLERANCE / 1000
+    return TOLERANCE
 
 
 @leaf
@@ -178,21 +200,17 @@ def _write(
 
 @template
 def _step(state: State, today: float, history: Floats, fixtures: Floats, out: Floats) -> State:
-    settings, counted, roster, tally, posterior = state
+    settings, counted, roster, tally, posterior, last_pair = state
     window, decay = slide(counted, history, today)
     if update_roster(roster, history, counted, window, decay):
-        posterior = _reseated(posterior, reseat(roster), settings.ridge)
-        tally = _new_tally(settings, (len(posterior.theta) - TEAMS) // 2, len(tally.weight))
-        counted = Window(window.decay_per_day, window.days, today, window.first, window.first)
-    scale(tally.exposure.reshape(-1), decay)
-    scale(tally.observed, decay)
-    scale(tally.weight[tally.span[0] : tally.span[1]], decay)
-    _count(tally, roster.seat, history, counted, window)
-    state = State(settings, window, roster, tally, posterior)
+        posterior = reseated(roster, posterior, TEAMS, 2, settings.ridge, settings.most_whole)
+    _bring_up_to_date(state, history, window, decay)
+    state = State(settings, window, roster, tally, posterior, last_pair)
     if window.last == window.first:
         return state
     _set_priors(settings, roster, posterior, window)
-    if maximise(gradient, curvature, tally, posterior, tally.work[:0]) < 0:
+    tolerance = _tolerance(settings, roster)
+    if maximise(gradient, curvature, tally, posterior, tally.by_team[:0], tolerance) < 0:
         for row in range(len(out)):
             out[row, HOME_RATE] = FAILED
         return state
@@ -207,8 +225,26 @@ def run(
     settings: Settings, teams: int, steps: Ints, history: Floats, fixtures: Floats, out: Floats
 ) -> None:
     window = Window(settings.decay_per_day, settings.window_days, -1e9, 0, 0)
-    posterior = new_posterior(TEAMS, True)
+    posterior = new_posterior(TEAMS, TEAMS)
     posterior.theta[SHAPE] = 0.0 if settings.variant == DIXON_COLES else USUAL_LOG_SHAPE
-    tally = _new_tally(settings, 0, len(history))
-    state = State(settings, window, new_roster(teams), tally, posterior)
+    roster, rows = new_roster(teams), len(history)
+    last_pair = np.full(min(teams * teams, 4 * rows + 1), 0)
+    room = whole_vectors(teams * teams // 2 if len(last_pair) == teams * teams else rows)
+    scores = ONE_NIL + 1 if settings.variant == DIXON_COLES else 1
+    tally = Tally(
+        settings.variant,
+        settings.style_precision,
+        roster.seat,
+        roster.seated,
+        np.zeros(2 * room, np.uint32),
+        zeros(3 * scores * room).reshape((3, scores, room)),
+        zeros(2 * teams + 2),
+        np.zeros((rows, 2), np.uint32),
+        np.zeros((rows, 2)),
+        zeros(rows),
+        np.full(ON_GROUND + 3, 0),
+        np.zeros((4, whole_vectors(teams))),
+        np.zeros((4, room)),
+    )
+    state = State(settings, window, roster, tally, posterior, last_pair)
     walk(_step, state, steps, history, fixtures, out)

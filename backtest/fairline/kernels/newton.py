@@ -2,8 +2,8 @@
 
 A refit moves the optimum a little, so the inverse from an earlier fit is nearly right. L-BFGS
 corrections (Nocedal and Wright, algorithm 7.4) make up the rest, and the inverse is rebuilt only
-when steps stop shrinking quickly. A large problem keeps just the diagonal, so a step costs one
-pass over its matches however many teams there are.
+when steps stop shrinking quickly. Most problems with teams keep only part of it, so a step costs
+one pass over their matches however many teams there are.
 """
 
 import math
@@ -12,16 +12,23 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from fairline.kernels.hessian import (
+    Hessian,
+    clear,
+    invert_with_prior,
+    is_whole,
+    multiply,
+    new_hessian,
+)
 from fairline.kernels.jit import inner, leaf, template
-from fairline.kernels.vectors import add_scaled, dot, fill, invert, set_scaled, zeros
+from fairline.kernels.vectors import add_scaled, dot, set_scaled, zeros
 from fairline.support.arrays import Floats
 
 Problem = TypeVar("Problem")
 
-DENSE_LIMIT = 300
 TOLERANCE = 1e-11
 """On the Newton decrement, twice the log-likelihood still to gain, which no unit affects."""
-MEMORY = 8
+MEMORY = 5
 MAX_STEPS = 400
 SLOPE, STEP, SCRATCH, TRIAL, TRIAL_SLOPE, MOVES = range(6)
 CHANGES = MOVES + MEMORY
@@ -34,41 +41,14 @@ class Posterior(NamedTuple):
     theta: Floats
     centre: Floats
     precision: Floats
-    inverse: Floats
-    """The inverse of the negative Hessian, or one row with its diagonal. NaN first means stale."""
+    inverse: Hessian
     work: Floats
 
 
 @inner
-def new_posterior(size: int, dense: bool) -> Posterior:
-    inverse = np.zeros((size if dense else 1, size))
-    inverse[0, 0] = np.nan
-    return Posterior(
-        zeros(size), zeros(size), zeros(size), inverse, np.zeros((CHANGES + MEMORY, size))
-    )
-
-
-@leaf
-def add_curvature(matrix: Floats, row: int, column: int, value: float) -> None:
-    """Add to a symmetric pair of cells. A one-row matrix keeps the diagonal alone."""
-    if row == column:
-        matrix[min(row, len(matrix) - 1), column] += value
-    elif len(matrix) > 1:
-        matrix[row, column] += value
-        matrix[column, row] += value
-
-
-@leaf
-def multiply(inverse: Floats, vector: Floats, out: Floats) -> None:
-    if len(inverse) == 1:
-        for i in range(len(out)):
-            out[i] = inverse[0, i] * vector[i]
-        return
-    for i in range(len(out)):
-        total = 0.0
-        for j in range(len(out)):
-            total += inverse[i, j] * vector[j]
-        out[i] = total
+def new_posterior(size: int, groups: int) -> Posterior:
+    work = np.zeros((CHANGES + MEMORY, size))
+    return Posterior(zeros(size), zeros(size), zeros(size), new_hessian(size, groups), work)
 
 
 @leaf
@@ -84,31 +64,20 @@ def error_against_field(posterior: Posterior, first: int, teams: int, seat: int)
     return math.sqrt(dot(contrast, product))
 
 
-@leaf
-def _invert_with_prior(inverse: Floats, precision: Floats, work: Floats) -> None:
-    for i in range(len(precision)):
-        add_curvature(inverse, i, i, precision[i])
-    if len(inverse) > 1:
-        invert(inverse, work)
-        return
-    for i in range(len(precision)):
-        inverse[0, i] = 1 / inverse[0, i] if inverse[0, i] > 0 else 0.0
-
-
 @template
 def refresh(
-    curvature: Callable[[Problem, Floats, Floats, Floats], None],
+    curvature: Callable[[Problem, Floats, Floats, Hessian], None],
     problem: Problem,
     posterior: Posterior,
 ) -> None:
-    """Make `posterior.inverse` exact at `posterior.theta`."""
-    fill(posterior.inverse.reshape(-1), 0.0)
+    """Make `posterior.inverse` afresh at `posterior.theta`."""
+    clear(posterior.inverse)
     curvature(problem, posterior.theta, posterior.work[SCRATCH], posterior.inverse)
-    _invert_with_prior(posterior.inverse, posterior.precision, posterior.work[SCRATCH])
+    invert_with_prior(posterior.inverse, posterior.precision)
 
 
 @leaf
-def _direction(inverse: Floats, work: Floats, shares: Floats, pairs: int) -> float:
+def _direction(inverse: Hessian, work: Floats, shares: Floats, pairs: int) -> float:
     """Turn the slope in `work[SLOPE]` into a step in `work[STEP]`; return the Newton decrement."""
     slope, step, rest = work[SLOPE], work[STEP], work[SCRATCH]
     oldest = max(0, pairs - MEMORY)
@@ -142,10 +111,11 @@ def _remember(work: Floats, shares: Floats, pairs: int, length: float) -> int:
 @template
 def maximise(
     gradient: Callable[[Problem, Floats, Floats], None],
-    curvature: Callable[[Problem, Floats, Floats, Floats], None],
+    curvature: Callable[[Problem, Floats, Floats, Hessian], None],
     problem: Problem,
     posterior: Posterior,
     trace: Floats,
+    tolerance: float,
 ) -> int:
     """Move `posterior.theta` to the optimum. Return the number of steps, or -1 if there is none.
 
@@ -156,7 +126,7 @@ def maximise(
     theta, centre, precision, inverse, work = posterior
     slope, step, trial, trial_slope = work[SLOPE], work[STEP], work[TRIAL], work[TRIAL_SLOPE]
     shares = zeros(2 * MEMORY)
-    patience = 1 if len(trace) else (8 + len(theta) // 20 if len(inverse) > 1 else 40)
+    patience = 1 if len(trace) else (8 + len(theta) // 20 if is_whole(inverse) else 16)
     limit = len(trace) if len(trace) else MAX_STEPS
     steps, pairs, age, halvings, decrement, length = 0, 0, 0, 0, 0.0, 0.0
     restarted, converged = len(trace) > 0, False
@@ -180,23 +150,23 @@ def maximise(
             steps += 1
             age += 1
         set_scaled(slope, 1.0, trial_slope)
-        if math.isnan(inverse[0, 0]) or age >= patience or (halvings > 1 and len(inverse) > 1):
+        if math.isnan(inverse.joint[0, 0]) or age >= patience or halvings > 1:
             refresh(curvature, problem, posterior)
             pairs, age = 0, 0
         decrement = _direction(inverse, work, shares, pairs)
         length, halvings = 1.0, 0
         if steps >= limit or math.isnan(decrement):
-            inverse[0, 0] = np.nan
+            inverse.joint[0, 0] = np.nan
             if restarted:
                 return -1
             set_scaled(theta, 1.0, centre)
             restarted, steps, length = True, 0, 0.0
         else:
-            converged = decrement < TOLERANCE
+            converged = decrement < tolerance
     add_scaled(theta, 1.0, step)
     if len(trace):
         set_scaled(trace[steps], 1.0, theta)
     # The fewer the parameters, the less a new inverse costs beside the steps that it saves.
-    if age > min(3 + len(theta) // 11, patience - 2):
-        inverse[0, 0] = np.nan
+    if age > (min(3 + len(theta) // 11, patience - 2) if is_whole(inverse) else 8):
+        inverse.joint[0, 0] = np.nan
     return steps + 1

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fairline.kernels.hessian import Hessian, add_curvature
 from fairline.kernels.jit import inner, kernel, leaf, template
-from fairline.kernels.newton import Posterior, add_curvature, maximise, new_posterior, refresh
+from fairline.kernels.newton import TOLERANCE, Posterior, maximise, new_posterior, refresh
 from fairline.kernels.vectors import add_scaled, dot, exponentiate, fill, set_scaled
 from fairline.support.arrays import Floats, Ints
 
@@ -155,7 +156,7 @@ def gradient(design: Design, theta: Floats, out: Floats) -> None:
 
 
 @leaf
-def _add_column(matrix: Floats, index: int, values: Floats, first: int, sign: float) -> None:
+def _add_column(matrix: Hessian, index: int, values: Floats, first: int, sign: float) -> None:
     for other in range(first, len(values)):
         if values[other] != 0:
             add_curvature(matrix, index, other, sign * values[other])
@@ -163,7 +164,7 @@ def _add_column(matrix: Floats, index: int, values: Floats, first: int, sign: fl
 
 @leaf
 def _add_gram(
-    design: Design, bend: Floats, start: int, row: int, block: int, column: Floats, out: Floats
+    design: Design, bend: Floats, start: int, row: int, block: int, column: Floats, out: Hessian
 ) -> None:
     """Add the design's Gram matrix under the weights `bend`, for one pair of blocks."""
     x, seats, weighted = design.x, design.seats, design.work[1, : len(bend)]
@@ -185,7 +186,7 @@ def _add_gram(
 
 @leaf
 def _add_cuts(
-    design: Design, theta: Floats, start: int, bend: Floats, column: Floats, out: Floats
+    design: Design, theta: Floats, start: int, bend: Floats, column: Floats, out: Hessian
 ) -> None:
     """Add the ordinal cuts' rows, and leave the predictor's own curvature in `bend`."""
     cut_bend = design.work[2, : len(bend)]
@@ -210,7 +211,7 @@ def _add_cuts(
 
 
 @leaf
-def curvature(design: Design, theta: Floats, column: Floats, out: Floats) -> None:
+def curvature(design: Design, theta: Floats, column: Floats, out: Hessian) -> None:
     family, work = design.family, design.work
     for start in range(design.first, design.last, BLOCK):
         size = min(BLOCK, design.last - start)
@@ -247,7 +248,7 @@ def residual_variance(design: Design, theta: Floats) -> float:
 @template
 def solve(design: Design, posterior: Posterior, trace: Floats, exact: bool) -> int:
     """Fit. If `exact`, `posterior.inverse` is then the parameters' covariance."""
-    steps = maximise(gradient, curvature, design, posterior, trace)
+    steps = maximise(gradient, curvature, design, posterior, trace, TOLERANCE)
     if exact:
         refresh(curvature, design, posterior)
     return steps
@@ -271,9 +272,9 @@ def fit(
     """
     no_seats = np.zeros((0, 0), np.uint32)
     design = Design(family, classes, x, y, weight, no_seats, 0, len(y), new_work(classes))
-    posterior = new_posterior(len(theta), True)
+    posterior = new_posterior(len(theta), len(theta))
     set_scaled(posterior.theta, 1.0, theta)
     set_scaled(posterior.precision, 1.0, precision)
     steps = solve(design, posterior, trace, True)
     set_scaled(theta, 1.0, posterior.theta)
-    return steps, posterior.inverse
+    return steps, posterior.inverse.joint

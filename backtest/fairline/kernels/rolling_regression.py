@@ -7,7 +7,6 @@ import numpy as np
 
 from fairline.kernels.jit import inner, kernel, leaf, template
 from fairline.kernels.newton import (
-    DENSE_LIMIT,
     SCRATCH,
     Posterior,
     error_against_field,
@@ -23,16 +22,17 @@ from fairline.kernels.regression import (
     residual_variance,
     solve,
 )
-from fairline.kernels.vectors import dot, fill, invert, scale, set_scaled, zeros
+from fairline.kernels.vectors import dot, invert, scale, set_scaled, zeros
 from fairline.kernels.walk import AWAY, DAY, EXTRA, FAILED, HOME, TIER, walk
 from fairline.kernels.window import (
     FEW_MATCHES,
+    MOST_WHOLE,
     Roster,
     Window,
     anchor,
     changes,
     new_roster,
-    reseat,
+    reseated,
     set_standing,
     slide,
     team_value,
@@ -84,7 +84,7 @@ def start(settings: Settings, teams: int, terms: int, capacity: int, repeats: Fl
     seats = np.zeros((2 if settings.with_teams else 0, capacity), np.uint32)
     x, y, weight = np.zeros((terms, capacity)), zeros(capacity), zeros(capacity)
     design = Design(settings.family, classes, x, y, weight, seats, 0, 0, new_work(classes))
-    posterior = new_posterior(first_team(design), terms <= DENSE_LIMIT)
+    posterior = new_posterior(first_team(design), first_team(design))
     if settings.family == ORDINAL:
         posterior.theta[terms] = EVEN_CUT
     window = Window(settings.decay_per_day, settings.window_days, -1e9, 0, 0)
@@ -128,13 +128,7 @@ def _seat_teams(state: State, history: Floats, window: Window, decay: float) -> 
     posterior, roster, seats = state.posterior, state.roster, state.design.seats
     offset, unseated = first_team(state.design), max(state.window.last, window.first)
     if update_roster(roster, history, state.window, window, decay):
-        earlier, old_theta = reseat(roster), posterior.theta
-        posterior = new_posterior(offset + len(earlier), offset + len(earlier) <= DENSE_LIMIT)
-        set_scaled(posterior.theta[:offset], 1.0, old_theta)
-        for seat in range(len(earlier)):
-            if earlier[seat] >= 0:
-                posterior.theta[offset + seat] = old_theta[offset + earlier[seat]]
-        fill(posterior.precision[offset:], state.settings.team_ridge + 1e-10)
+        posterior = reseated(roster, posterior, offset, 1, state.settings.team_ridge, MOST_WHOLE)
         unseated = window.first
     for row in range(unseated, window.last):
         seats[0, row] = roster.seat[int(history[row, HOME])]
@@ -163,7 +157,7 @@ def _set_priors(state: State, posterior: Posterior, window: Window) -> None:
         for index in range(term, 2 * terms if family == MULTINOMIAL else terms, terms):
             if (precision == PINNED) != (posterior.precision[index] == PINNED):
                 posterior.theta[index] = 0.0
-                posterior.inverse[0, 0] = np.nan
+                posterior.inverse.joint[0, 0] = np.nan
             posterior.precision[index] = precision
     if family == ORDINAL:
         posterior.centre[terms], posterior.precision[terms] = EVEN_CUT, 10 * anchor(window)

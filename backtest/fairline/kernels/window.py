@@ -6,11 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from fairline.kernels.jit import inner, leaf
-from fairline.kernels.vectors import scale, zeros
-from fairline.kernels.walk import AWAY, DAY, HOME, TIER
+from fairline.kernels.newton import Posterior, new_posterior
+from fairline.kernels.vectors import scale, set_scaled, zeros
+from fairline.kernels.walk import AWAY, DAY, HOME, LEAGUE, TIER
 from fairline.support.arrays import Floats, Ints
 
 FEW_MATCHES = 50
+MOST_WHOLE = 300
+"""No Hessian of more parameters than this is kept whole."""
+MOST_GROUPS = 32
 
 
 class Window(NamedTuple):
@@ -27,6 +31,10 @@ class Roster(NamedTuple):
     """Running sums for each team, and the seat of each team in the window (or -1)."""
 
     seat: Ints
+    seated: Ints
+    """The team in each seat."""
+    group: Ints
+    """Each team's last league, as one of MOST_GROUPS."""
     matches: Floats
     weight: Floats
     weighted_tier: Floats
@@ -61,13 +69,20 @@ def anchor(window: Window) -> float:
 
 @inner
 def new_roster(teams: int) -> Roster:
-    return Roster(np.full(teams, -1), zeros(teams), zeros(teams), zeros(teams))
+    return Roster(
+        np.full(teams, -1),
+        np.full(teams, 0),
+        np.full(teams, 0),
+        zeros(teams),
+        zeros(teams),
+        zeros(teams),
+    )
 
 
 @leaf
 def update_roster(roster: Roster, history: Floats, old: Window, new: Window, decay: float) -> bool:
     """Bring the sums up to date. Return whether a team has entered or left the window."""
-    seat, matches, weight, weighted_tier = roster
+    seat, _, group, matches, weight, weighted_tier = roster
     scale(weight, decay)
     scale(weighted_tier, decay)
     for first, last, sign in changes(old, new):
@@ -76,6 +91,8 @@ def update_roster(roster: Roster, history: Floats, old: Window, new: Window, dec
             for column in range(HOME, AWAY + 1):
                 team = int(history[row, column])
                 matches[team] += sign
+                if sign > 0:
+                    group[team] = int(history[row, LEAGUE]) % MOST_GROUPS
                 weight[team] += change
                 weighted_tier[team] += change * history[row, TIER]
     changed = False
@@ -85,19 +102,41 @@ def update_roster(roster: Roster, history: Floats, old: Window, new: Window, dec
 
 
 @inner
-def reseat(roster: Roster) -> Ints:
-    """Seat the teams in the window. Return the earlier seat of each new one, or -1."""
-    earlier = np.full(len(roster.seat), -1)
-    seats = 0
-    for team in range(len(roster.seat)):
+def reseated(
+    roster: Roster, old: Posterior, first: int, each: int, ridge: float, most_whole: int
+) -> Posterior:
+    """Seat the teams in the window. From `first` on come `each` blocks of a parameter a team.
+
+    With more than `most_whole` parameters, the Hessian groups the teams by league.
+    """
+    seat, teams, leagues = roster.seat, 0, 0
+    group_of = np.full(MOST_GROUPS, -1)
+    for team in range(len(seat)):
         if roster.matches[team] > 0:
-            earlier[seats] = roster.seat[team]
-            roster.seat[team] = seats
-            seats += 1
-        else:
-            roster.seat[team] = -1
-            roster.weight[team] = roster.weighted_tier[team] = 0.0
-    return earlier[:seats]
+            teams += 1
+            if group_of[roster.group[team]] < 0:
+                group_of[roster.group[team]] = leagues
+                leagues += 1
+    size, old_teams = first + each * teams, (len(old.theta) - first) // each
+    is_small = size <= most_whole or leagues == teams
+    new = new_posterior(size, size if is_small else first + each * leagues)
+    set_scaled(new.theta[:first], 1.0, old.theta)
+    seats = 0
+    for team in range(len(seat)):
+        if roster.matches[team] == 0:
+            seat[team], roster.weight[team], roster.weighted_tier[team] = -1, 0.0, 0.0
+            continue
+        for block in range(each):
+            at = first + block * teams + seats
+            new.precision[at] = ridge + 1e-10
+            if seat[team] >= 0:
+                new.theta[at] = old.theta[first + block * old_teams + seat[team]]
+            if not is_small:
+                new.inverse.group[at] = first + block * leagues + group_of[roster.group[team]]
+                new.inverse.partner[at] = first + (each - 1 - block) * teams + seats
+        seat[team], roster.seated[seats] = seats, team
+        seats += 1
+    return new
 
 
 @leaf
@@ -107,7 +146,7 @@ def set_standing(roster: Roster, tier_gap: float, centres: Floats) -> None:
     The share of the window that a team missed counts as one division further down, which is where
     a promoted team was.
     """
-    seat, _, weight, weighted_tier = roster
+    seat, weight, weighted_tier = roster.seat, roster.weight, roster.weighted_tier
     fullest = 1e-300
     for team in range(len(seat)):
         fullest = max(fullest, weight[team])

@@ -10,6 +10,7 @@ from fairline.clock.timeline import PostMatch, Timeline
 from fairline.errors import FairlineError
 from fairline.kernels import goal_likelihood as goal_likelihood_kernel
 from fairline.kernels import goals as goals_kernel
+from fairline.kernels.window import MOST_WHOLE
 from fairline.markets.kinds import SCORE
 from fairline.models.base import Decay, Model, fitted_goals
 from fairline.pricing.forecast import Forecast, by_side
@@ -22,6 +23,8 @@ ONE_STRENGTH = 1e7
 class GoalModel(Decay, Model):
     variant: ClassVar[str]
     """Its name in `kernels.goal_likelihood`."""
+    most_whole: ClassVar[int] = 150
+    """Up to this many parameters, the whole Hessian costs less than the steps that it saves."""
 
     half_life_days: float | None = Field(380.0, gt=0)
     """A match's weight halves in this many days; null for equal weights."""
@@ -59,6 +62,7 @@ class GoalModel(Decay, Model):
             ONE_STRENGTH if self.strengths == 1 else USUAL_STYLE_PRECISION * usual,
             USUAL_TIER_GAP * usual,
             timeline.with_errors,
+            MOST_WHOLE if timeline.with_errors else self.most_whole,
         )
         fit = timeline.walk(
             partial(goals_kernel.run, settings),
@@ -78,6 +82,7 @@ class Poisson(GoalModel):
     """Independent Poisson goals (Maher)."""
 
     variant = "POISSON"
+    most_whole = 30
     use: Literal["poisson"] = "poisson"
     xg_weight: float = Field(0.0, ge=0, le=1)
     """Fit the rates to this much xG and the rest goals, in matches that have xG."""
