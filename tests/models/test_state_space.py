@@ -8,6 +8,8 @@ from scipy.stats import skellam
 import fairline
 from builders import START, games, simulated, table, wide
 from fairline.clock.timeline import Timeline
+from fairline.kernels import blocks
+from fairline.kernels import state_space as kernel
 from fairline.markets.sports import SPORTS
 from fairline.models.constants import usual_constants
 from fairline.models.elo import Elo
@@ -194,3 +196,38 @@ def test_a_ballpark_lifts_the_scoring_of_its_own_games_alone():
     late = matches.table.with_columns(total=goals.home_rate + goals.away_rate)[-500:]
     assert late.filter(home="T0")["total"].mean() > 11.5
     assert late.filter(away="T0")["total"].mean() < 9
+
+
+def conference_games(rounds):
+    """Twenty conferences of twelve, which differ in strength. One round in four is open."""
+    random, conference = np.random.default_rng(0), np.arange(240) // 12
+    strength, rows = random.normal(0, 7, 20)[conference] + random.normal(0, 4, 240), []
+    for turn in range(rounds):
+        order = np.argsort(random.random(240) + conference * (turn % 4 > 0))
+        for home, away in order.reshape(-1, 2):
+            lead = round(random.normal(strength[home] - strength[away], 13))
+            sides = {"home": f"T{home}", "away": f"T{away}"}
+            rows.append({"day": 2 * turn, **sides, "home_score": 90 + lead, "away_score": 90})
+    return rows
+
+
+def rated(rows):
+    matches = fairline.load(table(rows, sport="american_football"))
+    return StateSpace().forecast(everything(matches)).details["margin"]
+
+
+def test_blocks_find_the_conferences_and_stay_near_the_full_filter(monkeypatch):
+    rows = conference_games(44)
+    in_blocks = rated(rows)
+    monkeypatch.setattr(blocks, "MOST_SLOTS", 1000)
+    in_turns = rated(rows)
+    monkeypatch.setattr(kernel, "MOST_SLOTS", 1000)
+    full = rated(rows)
+    blocks_miss, turns_miss = (np.std((own - full)[-1000:]) for own in (in_blocks, in_turns))
+    assert blocks_miss < 0.75 * turns_miss
+
+
+def test_blocks_do_not_depend_on_later_matches():
+    rows = conference_games(20)
+    late = [row | {"home": f"New {row['home']}"} for row in rows[1800:]]
+    np.testing.assert_allclose(rated(rows[:1800]), rated(rows[:1800] + late)[:1800], atol=1e-9)

@@ -10,6 +10,7 @@ from fairline.kernels.belief import (
     IS_POOL,
     IS_TEAM,
     NEWCOMERS,
+    NOBODY,
     Belief,
 )
 from fairline.kernels.dynamics import Dynamics
@@ -108,13 +109,17 @@ def _start_season(
 def _mean_class(belief: Belief, match: Floats) -> tuple[float, bool]:
     """The mean class in a match's league (NaN if it is empty), and whether it ran last season."""
     total, count, ran_before = 0.0, 0.0, False
-    for slot in range(1, belief.slots_used[0]):
-        entity = belief.entities[belief.occupants[slot]]
-        is_member = entity.kind == IS_TEAM and entity.last_league == match[LEAGUE]
-        if is_member and entity.last_season >= match[SEASON] - 1:
-            total += belief.mean[2 * slot + CLASS]
-            count += 1
-            ran_before |= entity.last_season < match[SEASON]
+    for block in range(len(belief.places_used)):
+        for place in range(belief.places_used[block]):
+            who = belief.occupants[block, place]
+            if who == NOBODY:
+                continue
+            entity = belief.entities[who]
+            is_member = entity.kind == IS_TEAM and entity.last_league == match[LEAGUE]
+            if is_member and entity.last_season >= match[SEASON] - 1:
+                total += belief.mean[2 * entity.slot + CLASS]
+                count += 1
+                ran_before |= entity.last_season < match[SEASON]
     return total / count, ran_before
 
 

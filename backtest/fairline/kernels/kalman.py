@@ -1,6 +1,7 @@
 """The two steps of a Kalman filter, for a normal belief about some states.
 
-`mean` holds the states in use. `covariance` may have spare rows and columns after theirs.
+The states come in equal blocks, which are independent of each other. `covariance` has a row for
+each state, and a column for each state of its block. A block's last states may be spare.
 """
 
 from typing import Any, NamedTuple
@@ -28,22 +29,25 @@ class Surprise(NamedTuple):
 
 
 @leaf
-def predict(mean: Floats, covariance: Floats, state: int, move: Record) -> None:
-    """Carry one state forward in time."""
-    variance = move.factor * move.factor * covariance[move.source, move.source] + move.noise
-    mean[state] = move.factor * mean[move.source] + move.shift
-    if move.factor != 1 or move.source != state:
-        set_scaled(covariance[state, : len(mean)], move.factor, covariance[move.source])
-        for other in range(len(mean)):
-            covariance[other, state] = covariance[state, other]
-    covariance[state, state] = variance
+def predict(mean: Floats, covariance: Floats, state: int, used: int, move: Record) -> None:
+    """Carry one state forward in time. Its block has `used` states."""
+    width = covariance.shape[1]
+    first, source = state - state % width, move.source
+    variance = move.factor * move.factor * covariance[source, source % width] + move.noise
+    mean[state] = move.factor * mean[source] + move.shift
+    if move.factor != 1 or source != state:
+        factor = move.factor if first <= source < first + width else 0.0
+        set_scaled(covariance[state, :used], factor, covariance[source])
+        for other in range(used):
+            covariance[first + other, state - first] = covariance[state, other]
+    covariance[state, state - first] = variance
 
 
 @leaf
 def update(
     mean: Floats, covariance: Floats, cross_covariance: Floats, variance: float, surprise: Surprise
 ) -> None:
-    """Learn from an observation of a weighted sum of the states.
+    """Teach one block an observation of a weighted sum of the states.
 
     That sum has this `variance`, and this `cross_covariance` with each state.
     """
@@ -60,13 +64,15 @@ def moments_after(
     mean: Floats, covariance: Floats, moves: Records, loading: Floats
 ) -> tuple[float, float]:
     """The mean and variance that a weighted sum of states would have after these moves."""
-    total = variance = 0.0
+    total, variance, width = 0.0, 0.0, covariance.shape[1]
     for i in range(len(moves)):
         move = moves[i]
         weight = loading[i] * move.factor
         total += weight * mean[move.source] + loading[i] * move.shift
         variance += loading[i] ** 2 * move.noise
-        for j in range(len(moves)):
-            shared = covariance[move.source, moves[j].source]
-            variance += weight * shared * loading[j] * moves[j].factor
+        first = move.source - move.source % width
+        for j in range(len(moves) if weight else 0):
+            if first <= moves[j].source < first + width:
+                shared = covariance[move.source, moves[j].source - first]
+                variance += weight * shared * loading[j] * moves[j].factor
     return total, max(variance, 0.0)

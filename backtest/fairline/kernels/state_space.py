@@ -1,7 +1,7 @@
 """A Kalman filter for one number a match: the gap between the sides, or their scoring level.
 
 That number is a weighted sum of the states of up to seven entities: the pool, the league, the
-ground, the two teams and their key players. `_learn` predicts those states up to a match, and
+ground, the two teams and their key players. `learn` predicts those states up to a match, and
 updates them on it.
 """
 
@@ -17,17 +17,21 @@ from fairline.kernels.belief import (
     IS_GROUND,
     IS_LEAGUE,
     IS_PLAYER,
+    IS_POOL,
     IS_TEAM,
     MOST_SLOTS,
+    NOBODY,
+    POOL,
     TIREDNESS,
     Belief,
     give_slot,
+    new_belief,
 )
 from fairline.kernels.drift import plan_moves
 from fairline.kernels.dynamics import Dynamics
-from fairline.kernels.jit import inner, kernel, leaf
+from fairline.kernels.jit import kernel, leaf, template
 from fairline.kernels.kalman import MOVE, Record, Records, Surprise, moments_after, predict, update
-from fairline.kernels.vectors import add_scaled, dot, fill
+from fairline.kernels.vectors import add_scaled, dot, fill, scale
 from fairline.kernels.walk import AT_HOME, DAY, EXTRA, HOME, LEAGUE, SEASON, TIER, walk
 from fairline.support.arrays import Floats, Ints
 
@@ -46,8 +50,6 @@ ON_SCORES, ON_CHANCES, ON_PRICES = range(3)
 # The roles in a match. Each side has one as a team and one as a player, the home side's first.
 POOL_ROLE, LEAGUE_ROLE, GROUND_ROLE, TEAM_ROLE, PLAYER_ROLE, ROLES = 0, 1, 2, 3, 5, 7
 SIDES = 2
-POOL, NOBODY = 0, -1
-"""Entities are numbered from the pool, through the leagues, players and teams, to the grounds."""
 
 BIAS_MEMORY = 150
 UNIT_MEMORY = 0.999
@@ -85,59 +87,45 @@ class Workspace(NamedTuple):
     loading: Floats
     """Each state's weight in the match's number."""
     moves: Records
-    scratch: Floats
-    """A place for every state in the belief."""
+
+
+def start(settings: Settings, rules: Records, teams: int) -> tuple[Filter, Workspace]:
+    counts = 1, settings.leagues, settings.players, teams, teams * settings.has_grounds
+    entities = np.zeros(sum(counts), ENTITY)
+    entities["kind"] = np.repeat([IS_POOL, IS_LEAGUE, IS_PLAYER, IS_TEAM, IS_GROUND], counts)
+    entities["last_player"] = NOBODY
+    belief = new_belief(entities, 1, min(len(entities) + 1, MOST_SLOTS))
+    leagues, misses = np.zeros(settings.leagues, LEAGUE_HABITS), np.zeros(1, MISSES)
+    work = Workspace(np.full(ROLES, NOBODY), np.zeros(2 * ROLES), np.zeros(2 * ROLES, MOVE))
+    return Filter(settings, rules, belief, leagues, misses), work
 
 
 @kernel
 def run(
-    settings: Settings,
-    rules: Records,
-    teams: int,
-    steps: Ints,
-    history: Floats,
-    fixtures: Floats,
-    out: Floats,
+    model: Filter, work: Workspace, steps: Ints, history: Floats, fixtures: Floats, out: Floats
 ) -> None:
     """Walk through one pool's matches, and write OUTPUTS numbers in `out` for each fixture."""
-    first_player = 1 + settings.leagues
-    first_team = first_player + settings.players
-    entities = np.zeros(first_team + teams * (1 + settings.has_grounds), ENTITY)
-    for who in range(1, len(entities)):
-        entities[who].last_player = NOBODY
-        if who < first_player:
-            entities[who].kind = IS_LEAGUE
-        elif who >= first_team + teams:
-            entities[who].kind = IS_GROUND
-        else:
-            entities[who].kind = IS_PLAYER if who < first_team else IS_TEAM
-    slots = min(len(entities) + 1, MOST_SLOTS)
-    mean, covariance = np.zeros(2 * slots), np.zeros((2 * slots, 2 * slots))
-    belief = Belief(mean, covariance, entities, np.full(slots, POOL), np.full(1, 1))
-    leagues, misses = np.zeros(settings.leagues, LEAGUE_HABITS), np.zeros(1, MISSES)
-    model = Filter(settings, rules, belief, leagues, misses)
-    loading, moves = np.zeros(2 * ROLES), np.zeros(2 * ROLES, MOVE)
-    work = Workspace(np.full(ROLES, NOBODY), loading, moves, np.zeros(2 * slots))
-    walk(_step, (model, work), steps, history, fixtures, out)
+    walk(step, (model, work), steps, history, fixtures, out)
 
 
-@inner
-def _step(
+@template
+def step(
     state: tuple[Filter, Workspace], _today: float, history: Floats, fixtures: Floats, out: Floats
 ) -> tuple[Filter, Workspace]:
     model, work = state
     # The pool is in every match, so its last is the last that was learnt.
     for row in range(model.belief.entities[POOL].last_match, len(history)):
-        _learn(model, work, history[row], row + 1)
+        learn(model, work, history[row], row + 1)
     if len(history) >= (FEWEST_GAMES if model.settings.link == IDENTITY else 1):
+        field = _field_mean(model.belief)
         for row in range(len(fixtures)):
-            _forecast(model, work, fixtures[row], out[row])
+            _forecast(model, work, field, fixtures[row], out[row])
     return state
 
 
 @leaf
-def _learn(model: Filter, work: Workspace, match: Floats, number: int) -> None:
-    """Learn from a played match, the `number`th of the pool's history."""
+def learn(model: Filter, work: Workspace, match: Floats, number: int) -> bool:
+    """Learn from the `number`th match of the pool's history. Return whether slots ran short."""
     belief, league = model.belief, model.leagues[int(match[LEAGUE])]
     is_priced = not math.isnan(match[MARKET])
     if is_priced:
@@ -146,11 +134,9 @@ def _learn(model: Filter, work: Workspace, match: Floats, number: int) -> None:
         league.regime = ON_CHANCES if match[CHANCES_WEIGHT] > 0 else ON_SCORES
     rules = model.rules[league.regime]
 
-    _assign_roles(model.settings, belief.entities, work, match)
-    _predict_states(rules, belief, work, match, number)
-    states = 2 * belief.slots_used[0]
-    cross_covariance = work.scratch[:states]
-    predicted, variance = _predict_match(belief, work, cross_covariance)
+    assign_roles(model.settings, belief.entities, work, match)
+    is_crowded = _predict_states(rules, belief, work, match, number)
+    predicted, variance = _predict_match(belief, work)
 
     misses = model.misses[0]
     misses.squares = UNIT_MEMORY * misses.squares + (match[SCORE] - predicted) ** 2 / (1 + variance)
@@ -165,19 +151,23 @@ def _learn(model: Filter, work: Workspace, match: Floats, number: int) -> None:
         surprise = Surprise(
             score.gradient + chances.gradient, score.information + chances.information
         )
-    update(belief.mean[:states], belief.covariance, cross_covariance, variance, surprise)
+    for role in range(ROLES):
+        first, end = _states_of_block(belief, work.involved, role)
+        mean, covariance = belief.mean[first:end], belief.covariance[first:end]
+        update(mean, covariance, belief.scratch[first:end], variance, surprise)
     if is_priced:
         # The price knew all but the match itself, which moves the next price as it would Elo.
         news = rules.score_gain * score.gradient + rules.chances_gain * chances.gradient
         _move_teams(rules, belief, work, news)
+    return is_crowded
 
 
 @leaf
-def _forecast(model: Filter, work: Workspace, match: Floats, out: Floats) -> None:
+def _forecast(model: Filter, work: Workspace, field: float, match: Floats, out: Floats) -> None:
     """Forecast a fixture from where its states would move to, and leave the belief as it is."""
     belief, moves = model.belief, work.moves
     rules = model.rules[model.leagues[int(match[LEAGUE])].regime]
-    _assign_roles(model.settings, belief.entities, work, match)
+    assign_roles(model.settings, belief.entities, work, match)
     league = belief.entities[work.involved[LEAGUE_ROLE]]
     for role in range(ROLES):
         who, first, second = work.involved[role], moves[2 * role], moves[2 * role + 1]
@@ -191,16 +181,23 @@ def _forecast(model: Filter, work: Workspace, match: Floats, out: Floats) -> Non
     out[UNIT] = _unit(model.settings.link, model.misses[0])
     out[ADVANTAGE] = 0.0
     for role in range(TEAM_ROLE):
-        move = moves[2 * role]
+        own = moves[2 * role]
         out[ADVANTAGE] += work.loading[2 * role] * (
-            move.factor * belief.mean[move.source] + move.shift
+            own.factor * belief.mean[own.source] + own.shift
         )
     for side in range(SIDES):
-        _rate_team(belief, work, side, model.settings.with_errors, out)
+        of_team = moves[2 * (TEAM_ROLE + side) : 2 * (TEAM_ROLE + side + 1)]
+        out[HOME_RATING + side] = -field
+        for at in range(2):
+            out[HOME_RATING + side] += (
+                of_team[at].factor * belief.mean[of_team[at].source] + of_team[at].shift
+            )
+        if model.settings.with_errors:
+            out[HOME_VARIANCE + side] = _variance_against_field(belief, of_team)
 
 
 @leaf
-def _assign_roles(settings: Settings, entities: Records, work: Workspace, match: Floats) -> None:
+def assign_roles(settings: Settings, entities: Records, work: Workspace, match: Floats) -> None:
     """Note who is in a match, and the loading of each of their states."""
     involved, loading = work.involved, work.loading
     first_player = 1 + settings.leagues
@@ -230,9 +227,9 @@ def _assign_roles(settings: Settings, entities: Records, work: Workspace, match:
 @leaf
 def _predict_states(
     rules: Dynamics, belief: Belief, work: Workspace, match: Floats, number: int
-) -> None:
+) -> bool:
     """Bring everyone in a match up to its day, and record that they were in it."""
-    league = belief.entities[work.involved[LEAGUE_ROLE]]
+    league, is_crowded = belief.entities[work.involved[LEAGUE_ROLE]], False
     for role in range(ROLES):
         who = work.involved[role]
         if who == NOBODY:
@@ -240,10 +237,10 @@ def _predict_states(
         entity, first, second = belief.entities[who], work.moves[2 * role], work.moves[2 * role + 1]
         plan_moves(rules, belief, entity, league, match, first, second)
         if entity.slot == 0:
-            give_slot(belief, who, match[DAY])
-        mean = belief.mean[: 2 * belief.slots_used[0]]
-        predict(mean, belief.covariance, 2 * entity.slot, first)
-        predict(mean, belief.covariance, 2 * entity.slot + 1, second)
+            is_crowded |= give_slot(belief, who, match[DAY])
+        used = 2 * belief.places_used[entity.block]
+        predict(belief.mean, belief.covariance, 2 * entity.slot, used, first)
+        predict(belief.mean, belief.covariance, 2 * entity.slot + 1, used, second)
         entity.played = entity.played + 1 if entity.last_season >= match[SEASON] else 1.0
         entity.last_match, entity.last_day = number, match[DAY]
         entity.last_league, entity.last_tier = match[LEAGUE], match[TIER]
@@ -251,20 +248,39 @@ def _predict_states(
     for side in range(SIDES):
         team = belief.entities[work.involved[TEAM_ROLE + side]]
         team.last_player = work.involved[PLAYER_ROLE + side]
+    return is_crowded
 
 
 @leaf
-def _predict_match(
-    belief: Belief, work: Workspace, cross_covariance: Floats
-) -> tuple[float, float]:
-    """The mean and variance of the match's number. Its covariance with each state is written."""
-    fill(cross_covariance, 0.0)
-    mean = variance = 0.0
+def _states_of_block(belief: Belief, involved: Ints, role: int) -> tuple[int, int]:
+    """The range of states in a role's block. It is empty if an earlier role is in that block."""
+    if involved[role] == NOBODY:
+        return 0, 0
+    block = belief.entities[involved[role]].block
+    for earlier in range(role):
+        if involved[earlier] != NOBODY and belief.entities[involved[earlier]].block == block:
+            return 0, 0
+    first = block * belief.covariance.shape[1]
+    return first, first + 2 * belief.places_used[block]
+
+
+@leaf
+def _predict_match(belief: Belief, work: Workspace) -> tuple[float, float]:
+    """The mean and variance of the match's number.
+
+    Its covariance with each state of the blocks involved is written in `belief.scratch`.
+    """
+    cross_covariance, mean, variance = belief.scratch, 0.0, 0.0
+    for role in range(ROLES):
+        first, end = _states_of_block(belief, work.involved, role)
+        fill(cross_covariance[first:end], 0.0)
     for at in range(len(work.loading)):
         who = work.involved[at // 2]
         if who != NOBODY:
-            state = 2 * belief.entities[who].slot + at % 2
-            add_scaled(cross_covariance, work.loading[at], belief.covariance[state])
+            entity = belief.entities[who]
+            state, first = 2 * entity.slot + at % 2, entity.block * belief.covariance.shape[1]
+            own = cross_covariance[first : first + 2 * belief.places_used[entity.block]]
+            add_scaled(own, work.loading[at], belief.covariance[state])
             mean += work.loading[at] * belief.mean[state]
     for at in range(len(work.loading)):
         who = work.involved[at // 2]
@@ -328,25 +344,35 @@ def _unit(link: int, misses: Record) -> float:
 
 
 @leaf
-def _rate_team(belief: Belief, work: Workspace, side: int, with_errors: bool, out: Floats) -> None:
-    """One side against the mean of the teams with a slot: only such differences are known."""
-    slots, teams = belief.slots_used[0], 0
-    contrast = work.scratch[: 2 * slots]
-    for slot in range(slots):
-        is_team = belief.entities[belief.occupants[slot]].kind == IS_TEAM
-        contrast[2 * slot + CLASS] = contrast[2 * slot + FORM] = is_team
-        teams += is_team
+def _field_mean(belief: Belief) -> float:
+    """The mean rating of the teams with a slot: only differences from such a mean are known."""
+    total, teams = 0.0, 0
+    for block in range(len(belief.places_used)):
+        for place in range(belief.places_used[block]):
+            who = belief.occupants[block, place]
+            if who != NOBODY and belief.entities[who].kind == IS_TEAM:
+                state = 2 * belief.entities[who].slot
+                total += belief.mean[state + CLASS] + belief.mean[state + FORM]
+                teams += 1
+    return total / teams
+
+
+@leaf
+def _variance_against_field(belief: Belief, moves: Records) -> float:
+    """Of a team whose two states make these moves, less the mean of the teams with a slot."""
+    contrast, teams, variance, width = belief.scratch, 0, 0.0, belief.covariance.shape[1]
+    fill(contrast, 0.0)
+    for who in range(len(belief.entities)):
+        entity = belief.entities[who]
+        if entity.kind == IS_TEAM and entity.slot > 0:
+            contrast[2 * entity.slot + CLASS] = contrast[2 * entity.slot + FORM] = 1.0
+            teams += 1
+    scale(contrast, -1 / teams)
+    for at in range(2):
+        contrast[moves[at].source] += moves[at].factor
+        variance += moves[at].noise
     for state in range(len(contrast)):
-        contrast[state] /= -teams
-    rating = variance = 0.0
-    of_team = 2 * (TEAM_ROLE + side)
-    for at in range(of_team, of_team + 2):
-        move = work.moves[at]
-        contrast[move.source] += move.factor
-        rating += move.shift
-        variance += move.noise
-    out[HOME_RATING + side] = rating + dot(contrast, belief.mean)
-    if with_errors:
-        for state in range(len(contrast)):
-            variance += contrast[state] * dot(contrast, belief.covariance[state])
-        out[HOME_VARIANCE + side] = max(variance, 0.0)
+        if contrast[state]:
+            of_block = contrast[state - state % width :]
+            variance += contrast[state] * dot(belief.covariance[state], of_block)
+    return max(variance, 0.0)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairline.clock.timeline import PostMatch, Timeline
+from fairline.kernels import blocks
 from fairline.kernels import state_space as kernel
 from fairline.markets.sports import SPORTS
 from fairline.models.constants import KINDS_OF_CHANCES, REGIMES, Axis, Constants, Weights
@@ -101,7 +102,7 @@ class Filters:
             # The gain is for each goal of surprise. On a larger count it would overshoot.
             rules["score_gain"] /= max(self._scale, 1.0)
         outputs = timeline.walk(
-            partial(kernel.run, settings, rules),
+            partial(blocks.run, settings, rules),
             kernel.OUTPUTS,
             before=[*self.players],
             after=[columns],
