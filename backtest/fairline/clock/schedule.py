@@ -1,22 +1,28 @@
 """Which results are known at each decision. Nothing else decides that."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from fairline.clock.decisions import Decisions
+from fairline.clock.links import leagues_to_learn_from, positions_of_each
 from fairline.data.matches import Matches
 from fairline.data.quotes import DAY as ONE_DAY
 from fairline.data.quotes import as_times, microseconds
 from fairline.kernels.lookup import last_up_to
 from fairline.kernels.walk import AT_HOME, AWAY, DAY, EXTRA, HOME, LEAGUE, SEASON, TIER
-from fairline.support.arrays import Bools, Floats, Ints, run_starts, sort_order
+from fairline.support.arrays import NEVER, Bools, Floats, Ints, run_starts, sort_order
 from fairline.support.memo import remembered
 
 LONG_HISTORY = 300
+
+
+Reach = Literal["linked", "pool", "all"]
+"""Whose results a walk shows: the pool's, every pool's, or, where the data names no pools, only
+those of the leagues that are linked by then."""
 
 
 class Pool(NamedTuple):
@@ -27,23 +33,47 @@ class Pool(NamedTuple):
     """The last decision on each played match, in the order in which results became known."""
     fixtures: Ints
     """All decisions, in order of time."""
+    numbers: Ints | None = None
+    """Each team's number within it, unless that is its number in `Schedule.columns`."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Schedule:
     decided_at: Ints
     known_at: Ints
     is_history: Bools
     columns: Floats
     """What every compiled model is told about a decision; see `kernels.walk`."""
-    pools: list[Pool]
+    members: list[tuple[int, Ints]]
+    """Each pool's number of teams, and its decisions."""
+    has_pools: bool
 
-    @cached_property
-    def all_pools(self) -> Pool:
-        """Every pool as one. It counts no teams, as their numbers mean nothing across pools."""
-        history = np.flatnonzero(self.is_history)
-        by_result = history[np.argsort(self.known_at[history], kind="stable")]
-        return Pool(0, by_result, np.argsort(self.decided_at, kind="stable"))
+    @remembered
+    def pools(self, reach: Reach) -> list[Pool]:
+        if reach == "all":
+            # It counts no teams, as their numbers mean nothing across pools.
+            every = np.arange(len(self.decided_at))
+            return [Pool(0, self._results(every), self._in_turn(every))]
+        if reach == "linked" and not self.has_pools and self.columns[:, LEAGUE].any():
+            return list(self._linked())
+        return [Pool(n, self._results(rows), self._in_turn(rows)) for n, rows in self.members]
+
+    def _linked(self) -> Iterator[Pool]:
+        league, home, away = self.columns[:, [LEAGUE, HOME, AWAY]].T.astype(np.int64)
+        sides, known_at = np.array([home, away]), np.where(self.is_history, self.known_at, NEVER)
+        rows_of = positions_of_each(league)
+        for leagues, own in leagues_to_learn_from(league, sides, self.decided_at, known_at).items():
+            rows = np.sort(np.concatenate([rows_of[one] for one in leagues]))
+            history = self._results(rows[known_at[rows] <= self.decided_at[own].max()])
+            numbers = _numbered(sides[:, np.append(history, own)])
+            yield Pool(int(numbers[-1]) + 1, history, self._in_turn(own), numbers)
+
+    def _results(self, rows: Ints) -> Ints:
+        played = rows[self.is_history[rows]]
+        return played[np.argsort(self.known_at[played], kind="stable")]
+
+    def _in_turn(self, rows: Ints) -> Ints:
+        return rows[np.argsort(self.decided_at[rows], kind="stable")]
 
     def steps(
         self, history: Ints, fixtures: Ints, every_days: int = 0, *, each_moment: bool = False
@@ -69,10 +99,14 @@ class Schedule:
 
 
 def _codes(names: pl.Series) -> Ints:
-    distinct = names.unique()
-    if len(distinct) == 1:
+    if (names == names[0]).all():
         return np.zeros(len(names), np.uint8)
-    return names.cast(pl.Enum(sorted(distinct))).to_physical().to_numpy()
+    return names.cast(pl.Enum(sorted(names.unique().to_list()))).to_physical().to_numpy()
+
+
+def _numbered(teams: Ints) -> Ints:
+    """For each of these teams' codes, its place among them."""
+    return np.cumsum(np.bincount(teams.ravel()) > 0) - 1
 
 
 def of_decisions(values: pl.Series, decisions: Decisions) -> pl.Series:
@@ -85,8 +119,9 @@ def of_decisions(values: pl.Series, decisions: Decisions) -> pl.Series:
 @remembered
 def fixtures_of(matches: Matches, decisions: Decisions) -> pl.DataFrame:
     """What is known of each decision's match beforehand. Every match must have a decision."""
-    columns = (of_decisions(column, decisions) for column in matches.before)
-    fixtures = pl.DataFrame(columns).with_columns(as_times(decisions.at, "decided_at"))
+    columns = {column.name: of_decisions(column, decisions) for column in matches.before}
+    columns["decided_at"] = as_times(decisions.at, "decided_at")
+    fixtures = pl.DataFrame(list(columns.values()))
     if (pairings := decisions.pairings) is None:
         return fixtures
     real = fixtures.head(-pairings.height)
@@ -97,29 +132,24 @@ def fixtures_of(matches: Matches, decisions: Decisions) -> pl.DataFrame:
 def schedule_of(matches: Matches, decisions: Decisions) -> Schedule:
     fixtures, decided_at = fixtures_of(matches, decisions), decisions.at
     known_at = microseconds(of_decisions(matches.table["known_at"], decisions))
-    played = of_decisions(matches.table["status"] == "played", decisions).fill_null(False)
-    is_history = played.to_numpy() & np.append(np.diff(decisions.match) != 0, True)
+    played = np.append((matches.table["status"] == "played").to_numpy(), False)[decisions.match]
+    is_history = played & np.append(np.diff(decisions.match) != 0, True)
     sides = _codes(pl.concat([fixtures["home"], fixtures["away"]])).reshape(2, -1)
     pool_of = _codes(fixtures["pool"])
     columns = np.empty((EXTRA, len(decisions)))
     columns[DAY] = microseconds(fixtures["kickoff"]) // ONE_DAY
     columns[AT_HOME] = ~fixtures["neutral"].to_numpy()
     columns[SEASON], columns[LEAGUE] = fixtures["season"].to_numpy(), _codes(fixtures["league"])
-    columns[TIER] = fixtures["tier"].fill_null(1).to_numpy() if "tier" in fixtures.columns else 1
-    pools = []
-    for rows in np.split(np.argsort(pool_of, kind="stable"), np.bincount(pool_of).cumsum()[:-1]):
-        home, away = sides[0, rows], sides[1, rows]
-        number = np.cumsum(np.bincount(np.concatenate([home, away])) > 0) - 1
-        columns[HOME, rows], columns[AWAY, rows] = number[home], number[away]
-        history = rows[is_history[rows]]
-        pools.append(
-            Pool(
-                int(number[-1]) + 1,
-                history[np.argsort(known_at[history], kind="stable")],
-                rows[np.argsort(decided_at[rows], kind="stable")],
-            )
-        )
-    return Schedule(decided_at, known_at, is_history, np.ascontiguousarray(columns.T), pools)
+    columns[TIER] = fixtures["tier"].to_numpy() if "tier" in fixtures.columns else 1
+    columns[TIER, np.isnan(columns[TIER])] = 1
+    members = []
+    for rows in positions_of_each(pool_of):
+        own = sides.take(rows, axis=1)
+        numbers = _numbered(own)
+        columns[HOME, rows], columns[AWAY, rows] = numbers[own]
+        members.append((int(numbers[-1]) + 1, rows))
+    by_row = np.ascontiguousarray(columns.T)
+    return Schedule(decided_at, known_at, is_history, by_row, members, matches.has_pools)
 
 
 def with_news(matches: Matches, decisions: Decisions) -> Decisions:

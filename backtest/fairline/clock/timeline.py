@@ -15,11 +15,11 @@ import polars as pl
 
 from fairline.clock.decisions import Decisions, last_looks, on_offer
 from fairline.clock.fair_prices import BookChoice, FairPrices, Moment, scales_at
-from fairline.clock.schedule import fixtures_of, of_decisions, schedule_of
+from fairline.clock.schedule import Pool, Reach, fixtures_of, of_decisions, schedule_of
 from fairline.data.matches import SIDES, Matches
 from fairline.errors import FairlineError, suggest
 from fairline.kernels.jit import uncompiled
-from fairline.kernels.walk import EXTRA, FAILED, walk
+from fairline.kernels.walk import AWAY, EXTRA, FAILED, HOME, walk
 from fairline.markets.kinds import SCORE, Market
 from fairline.markets.sports import Sport
 from fairline.pricing.distributions import Results
@@ -88,8 +88,7 @@ class Timeline:
     """Step only this often; see `Schedule.steps`."""
     notes: Notes = field(default_factory=Counter)
     shared: Shared = field(default_factory=Shared)
-    is_pooled: bool = False
-    """Whether one walk goes through all the pools together."""
+    reach: Reach = "linked"
 
     @classmethod
     def at(cls, matches: Matches, decisions: Decisions, shared: Shared) -> "Timeline":
@@ -135,7 +134,11 @@ class Timeline:
 
     def pooled(self) -> "Timeline":
         """For a kernel that rates no teams: its history is every pool's results known by then."""
-        return replace(self, is_pooled=True)
+        return replace(self, reach="all")
+
+    def by_pool(self) -> "Timeline":
+        """For a walk that must pass each match once, and gains nothing by keeping leagues apart."""
+        return replace(self, reach="pool")
 
     # Known at the decision.
 
@@ -197,7 +200,7 @@ class Timeline:
     # Known only after the match.
 
     def has_statistic(self, statistic: str) -> bool:
-        return statistic in self._matches.statistics
+        return self._matches.has_statistic(statistic)
 
     def scores(self, statistic: str = SCORE) -> PostMatch[Floats]:
         """[side, decision]: the score, or any other statistic."""
@@ -251,10 +254,10 @@ class Timeline:
         columns = schedule_of(self._matches, self._decisions).columns
         later = [column for sealed in after for column in np.atleast_2d(sealed._values)]
         outputs = np.full((len(self), width), np.nan)
-        for teams, steps, history, fixtures in self._pools(usable):
+        for (teams, history, fixtures, numbers), steps in self._pools(usable):
             out = np.full((len(fixtures), width), np.nan)
-            past = _gather(columns, [*before, *later], history)
-            kernel(teams, steps, past, _gather(columns, before, fixtures), out)
+            past = _gather(columns, [*before, *later], history, numbers)
+            kernel(teams, steps, past, _gather(columns, before, fixtures, numbers), out)
             if (failed := out[:, 0] == FAILED).any():
                 self.notes["fit", "the fit did not converge, so no forecast"] += int(failed.sum())
                 out[failed] = np.nan
@@ -276,28 +279,28 @@ class Timeline:
 
         # Python sees a step's fixtures together, so one must not bring another's later price.
         each_moment = self._matches.timing == "timestamped"
-        for _, steps, history, rows in self._pools(each_moment=each_moment):
+        for (_, history, rows, _), steps in self.by_pool()._pools(each_moment=each_moment):
             uncompiled(walk)(step, new_model(), steps, after._values[history], before[rows], rows)
         return answers
 
     def matches_known(self, usable: PostMatch[Bools]) -> Floats:
         """How many `usable` matches of its pool each decision can learn from."""
         known = np.zeros(len(self))
-        for _, steps, _, fixtures in self._pools(usable):
-            known[fixtures] = np.repeat(steps[:, 1], steps[:, 3] - steps[:, 2])
+        for pool, steps in self._pools(usable):
+            known[pool.fixtures] = np.repeat(steps[:, 1], steps[:, 3] - steps[:, 2])
         return known
 
     def _pools(
         self, usable: PostMatch[Bools] | None = None, *, each_moment: bool = False
-    ) -> Iterator[tuple[int, Ints, Ints, Ints]]:
-        """Each pool's number of teams, steps, history rows and fixture rows."""
+    ) -> Iterator[tuple[Pool, Ints]]:
+        """Each pool, with only its wanted fixtures and `usable` history, and its steps."""
         schedule = schedule_of(self._matches, self._decisions)
-        for teams, history, fixtures in [schedule.all_pools] if self.is_pooled else schedule.pools:
+        for teams, history, fixtures, numbers in schedule.pools(self.reach):
             fixtures = fixtures[self.wanted[fixtures]]
             history = history if usable is None else history[usable._values[history]]
             if len(fixtures):
                 steps = schedule.steps(history, fixtures, self.refit_days, each_moment=each_moment)
-                yield teams, steps, history, fixtures
+                yield Pool(teams, history, fixtures, numbers), steps
 
 
 def all_known(first: PostMatch[Floats], *others: PostMatch[Floats] | Floats) -> PostMatch[Bools]:
@@ -315,9 +318,12 @@ def _numbers(column: pl.Series) -> Floats:
     return column.cast(pl.Float64).to_numpy()
 
 
-def _gather(columns: Floats, extra: Sequence[Floats], rows: Ints) -> Floats:
+def _gather(columns: Floats, extra: Sequence[Floats], rows: Ints, numbers: Ints | None) -> Floats:
     gathered = np.empty((len(rows), EXTRA + len(extra)))
     gathered[:, :EXTRA] = columns.take(rows, axis=0)
+    if numbers is not None:
+        sides = gathered[:, HOME : AWAY + 1]
+        sides[:] = numbers[sides.astype(np.int64)]
     for first in range(0, len(rows), ROWS_IN_CACHE):
         block, own = gathered[first : first + ROWS_IN_CACHE], rows[first : first + ROWS_IN_CACHE]
         for at, values in enumerate(extra, EXTRA):

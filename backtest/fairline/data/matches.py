@@ -98,6 +98,8 @@ class Matches:
     credit: str = ""
     """Who published the data, as a sentence."""
     simulated: bool = False
+    has_pools: bool = True
+    """Whether the data names its pools. If not, `pool` is `all`, and `clock.links` finds them."""
     margins: dict[str, float] = field(default_factory=dict)
     """Each book's usual margin. A book that can live on a thin one is sharp."""
     scales: LearntScales | None = None
@@ -142,20 +144,24 @@ class Matches:
     @property
     def before(self) -> pl.DataFrame:
         """A row for each match, of all that is known at its decision but the prices."""
-        names = [name for name in self.table.columns if name in {*KNOWN_BEFORE, *self.pre_match}]
-        return self.table.select(names).hstack(self.known.columns.get_columns())
+        names = {*KNOWN_BEFORE, *self.pre_match}
+        own = self.table[[name for name in self.table.columns if name in names]]
+        return own.hstack(self.known.columns.get_columns())
 
     @property
     def statistics(self) -> list[str]:
-        """Each name that has a `home_` and an `away_` column of numbers."""
-        numbers = [
-            n for n, kind in self.table.schema.items() if kind.is_numeric() or kind == pl.Boolean
-        ]
-        names = [name.removeprefix("home_") for name in numbers if name.startswith("home_")]
-        return [name for name in names if f"away_{name}" in numbers]
+        names = [name.removeprefix("home_") for name in self.table.columns if name[:5] == "home_"]
+        return list(filter(self.has_statistic, names))
+
+    def has_statistic(self, statistic: str) -> bool:
+        """Whether it has a `home_` and an `away_` column of numbers."""
+        columns = (self.table.get_column(f"{side}_{statistic}", default=None) for side in SIDES)
+        return all(
+            c is not None and (c.dtype.is_numeric() or c.dtype == pl.Boolean) for c in columns
+        )
 
     def require_statistic(self, statistic: str) -> None:
-        if statistic not in self.statistics:
+        if not self.has_statistic(statistic):
             hint = suggest(statistic, self.statistics)
             raise FairlineError(f"the data has no match statistic '{statistic}'. {hint}")
 
@@ -181,7 +187,8 @@ class Matches:
     @remembered
     def market(self, name: str) -> Market:
         """A market with the selections that this sport and these books offer."""
-        return MARKETS[name].as_offered(self.sport, selections_in(self.quoted(name)))
+        quoted = selections_in(self.quoted(name)) if name in self.quoted_markets else []
+        return MARKETS[name].as_offered(self.sport, quoted)
 
     @remembered
     def first_quotes(self, market: str) -> Ints:

@@ -51,7 +51,8 @@ def by_market(parts: Iterable[tuple[MarketKey, pl.DataFrame]]) -> QuoteTables:
 
 
 def microseconds(times: pl.Series, missing: int = NEVER) -> Ints:
-    return times.to_physical().fill_null(missing).to_numpy()
+    numbers = times.cast(pl.Int64)
+    return (numbers.fill_null(missing) if numbers.has_nulls() else numbers).to_numpy()
 
 
 def for_each_quote(by_match: Ints | pl.Series) -> pl.Expr:

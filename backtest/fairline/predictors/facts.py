@@ -55,7 +55,8 @@ def team_facts(timeline: Timeline) -> pl.DataFrame:
         np.full(len(timeline) + 1, np.nan),
     )
     before = list(numbers.cast(pl.Float64).to_numpy().T)
-    out = timeline.walk(kernel, standings.OUTPUTS, before=before, after=[timeline.scores()])
+    scores = timeline.scores()
+    out = timeline.by_pool().walk(kernel, standings.OUTPUTS, before=before, after=[scores])
     day = fixtures["kickoff"].dt.date().to_physical().to_numpy()
     parts = []
     for at, (side, moves) in enumerate(zip(SIDES, (home, away), strict=True)):

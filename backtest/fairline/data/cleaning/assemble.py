@@ -91,6 +91,7 @@ def assemble(source: Cleaning, raw: Raw, log: Log, fixtures: Path | None) -> Mat
         files=log.files,
         credit=" ".join(filter(None, credits)),
         simulated=raw.simulated,
+        has_pools="pool" in raw.rows.columns,
         margins=usual_margins(quotes),
         screened=source.screen,
         timing=timing,

@@ -63,7 +63,8 @@ class Columns(Options):
     season: str | None = None
     """The season, as its starting year or a label such as 2019/20. By default, from the date."""
     pool: str | None = None
-    """A group of leagues that teams move between, such as a country. By default, all are one."""
+    """A group of leagues that teams move between, such as a country. By default, models take
+    leagues together once a team has played in both."""
     neutral: str | None = None
     """Whether neither side is at home."""
     status: str | None = None

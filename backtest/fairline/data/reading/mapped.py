@@ -238,7 +238,7 @@ class MappedTable(DatedLayout):
             *(ROW, FILE, LINE, IS_FIXTURE),
             *outcomes(table, named, self.score_columns, self.played, log),
             league=text(named.league) if named.league else nothing,
-            pool=text(named.pool) if named.pool else pl.lit("all"),
+            **({"pool": text(named.pool)} if named.pool else {}),
             season=season,
             home=text(named.home),
             away=text(named.away),
