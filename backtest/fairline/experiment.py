@@ -136,8 +136,8 @@ def forecast(
     frame = valuation.frame(read_config({"markets": markets}, Betting).markets)
     match = frame["match"].to_numpy()
     identity = card_of(matches).match_columns(match, valuation.board.decisions.at[match])
-    name = pl.lit(getattr(built, "label", built.use)).alias("strategy")
-    return identity.hstack(frame.drop("match")).select(name, pl.all())
+    name = pl.Series("strategy", [getattr(built, "label", built.use)]).new_from_index(0, len(match))
+    return pl.DataFrame([name, *identity, *(one for one in frame if one.name != "match")])
 
 
 class _Features(Options):

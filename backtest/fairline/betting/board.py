@@ -153,10 +153,12 @@ class Valuation:
         for market in markets:
             chances = self.chances(market).reshape(-1, 2)
             probability = no_push_probability(chances)
-            frame = self.board.labels(market, reference is None).with_columns(
-                probability=probability
-            )
-            frame = frame.with_columns(fair_odds=1 / pl.col("probability"))
+            with np.errstate(divide="ignore", over="ignore"):
+                fair = (
+                    pl.Series("probability", probability),
+                    pl.Series("fair_odds", 1 / probability),
+                )
+            frame = self.board.labels(market, reference is None).hstack([*fair])
             if reference is not None:
                 refunded = (1 - chances[:, 0] - chances[:, 1]).round(12).astype(np.float32) + 0
                 frame = frame.with_columns(refunded=refunded)

@@ -53,9 +53,7 @@ class Card:
         return names.set(pl.Series(selection < 0), None)
 
     def match_columns(self, match: Ints, decided_at: Ints) -> pl.DataFrame:
-        return self.fixtures.select(MATCH_COLUMNS)[match].with_columns(
-            as_times(decided_at, "decided_at")
-        )
+        return self.fixtures[MATCH_COLUMNS][match].hstack([as_times(decided_at, "decided_at")])
 
     def is_one_of(self, names: Sequence[str]) -> np.ndarray:
         """[market, selection]: whether it has one of these names."""
@@ -78,8 +76,9 @@ class Card:
 @remembered
 def card_of(matches: Matches) -> Card:
     quoted = [name for table in matches.quote_tables.values() for name in selections_in(table)]
+    before = matches.before
     return Card(
-        matches.before.drop("pool", "decided_at"),
+        before[[name for name in before.columns if name not in ("pool", "decided_at")]],
         matches.statistic,
         tuple(map(matches.market, MARKETS)),
         matches.books,
@@ -94,7 +93,7 @@ def _vocabulary(names: tuple[str, ...], as_text: bool) -> pl.Series:
 
 def named(name: str, codes: Ints, names: Sequence[str], as_text: bool = False) -> pl.Series:
     """An Enum or text column from positions in `names`."""
-    return _vocabulary(tuple(names), as_text).gather(codes).alias(name)
+    return _vocabulary(tuple(names), as_text)[codes].alias(name)
 
 
 def no_push_probability(chances: Floats) -> Floats:
