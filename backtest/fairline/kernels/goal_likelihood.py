@@ -66,6 +66,8 @@ class Tally(NamedTuple):
     on, the number of matches on each ground."""
     by_team: Floats
     by_pair: Floats
+    by_count: Floats
+    """For each number of goals, the part of a negative binomial's slope that no rate affects."""
 
 
 @leaf
@@ -132,22 +134,30 @@ def _add_low_scores(
 
 
 @leaf
-def _overdispersed(goals: float, rate: float, size: float) -> tuple[float, float]:
+def _overdispersed(
+    goals: float, rate: float, dispersion: float, by_count: Floats
+) -> tuple[float, float]:
     """A negative binomial's slopes: in its log rate, less Poisson's; in its log dispersion."""
-    by_size = (rate - goals) / (size + rate) - math.log1p(rate / size)
-    for below in range(int(goals)):
-        by_size += 1 / (size + below)
-    return (rate - goals) * rate / (size + rate), -size * by_size
+    excess = rate * dispersion
+    shortfall = (rate - goals) / (1 + excess)
+    of_goals = by_count[max(int(goals), 0)]
+    return shortfall * excess, math.log1p(excess) / dispersion - shortfall - of_goals
 
 
 @leaf
 def _count_slopes(
-    variant: int, shape: float, x: float, y: float, home_rate: float, away_rate: float
+    variant: int,
+    shape: float,
+    by_count: Floats,
+    x: float,
+    y: float,
+    home_rate: float,
+    away_rate: float,
 ) -> tuple[float, float, float]:
     """A correction's slopes in the two log rates and in the log of `shape`."""
     if variant == NEGATIVE_BINOMIAL:
-        by_home, home_shape = _overdispersed(x, home_rate, 1 / shape)
-        by_away, away_shape = _overdispersed(y, away_rate, 1 / shape)
+        by_home, home_shape = _overdispersed(x, home_rate, shape, by_count)
+        by_away, away_shape = _overdispersed(y, away_rate, shape, by_count)
         return by_home, by_away, home_shape + away_shape
     term, total, shared_goals = 1.0, 1.0, 0.0
     for shared in range(1, int(min(x, y)) + 1):
@@ -180,12 +190,17 @@ def _set_slopes(tally: Tally, theta: Floats) -> Corrections:
         by_shape, squares = by_shape - one_all, squares + one_all / (1 - rho)
     elif variant != POISSON:
         shape, places = math.exp(theta[SHAPE]), tally.places
+        by_count = tally.by_count
+        for goals in range(1, len(by_count)):
+            by_count[goals] = by_count[goals - 1] + 1 / (1 + (goals - 1) * shape)
         for row in range(tally.used[FIRST_MATCH], tally.used[END_MATCH]):
             pair, ground, weight = places[row, 0], places[row, 1], tally.weight[row]
             rate = work[RATE, pair] * lift[ground]
             other_rate = work[RATE + 1, pair] * lift[HOME_GROUND - ground]
             x, y = tally.scores[row, 0], tally.scores[row, 1]
-            by_one, by_other, slope = _count_slopes(variant, shape, x, y, rate, other_rate)
+            by_one, by_other, slope = _count_slopes(
+                variant, shape, by_count, x, y, rate, other_rate
+            )
             work[SLOPE, pair] += weight * by_one
             work[SLOPE + 1, pair] += weight * by_other
             lead += (ground - NEUTRAL_GROUND) * weight * (by_one - by_other)

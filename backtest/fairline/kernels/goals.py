@@ -14,6 +14,7 @@ from fairline.kernels.goal_likelihood import (
     FIRST_MATCH,
     HOME_ADVANTAGE,
     HOME_LEAD,
+    NEGATIVE_BINOMIAL,
     NEUTRAL_GROUND,
     NIL_NIL,
     ON_GROUND,
@@ -231,6 +232,9 @@ def run(
     last_pair = np.full(min(teams * teams, 4 * rows + 1), 0)
     room = whole_vectors(teams * teams // 2 if len(last_pair) == teams * teams else rows)
     scores = ONE_NIL + 1 if settings.variant == DIXON_COLES else 1
+    most_goals = 0.0
+    for row in range(rows if settings.variant == NEGATIVE_BINOMIAL else 0):
+        most_goals = max(most_goals, max(history[row, HOME_SCORE], history[row, AWAY_SCORE]))
     tally = Tally(
         settings.variant,
         settings.style_precision,
@@ -245,6 +249,7 @@ def run(
         np.full(ON_GROUND + 3, 0),
         np.zeros((4, whole_vectors(teams))),
         np.zeros((4, room)),
+        zeros(int(most_goals) + 1),
     )
     state = State(settings, window, roster, tally, posterior, last_pair)
     walk(_step, state, steps, history, fixtures, out)
