@@ -8,9 +8,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
+import polars as pl
 
 from fairline.kernels.lookup import last_up_to
-from fairline.support.arrays import ALWAYS, NEVER, Ints, group_numbers, run_starts, sort_order
+from fairline.support.arrays import ALWAYS, NEVER, Ints, run_starts
 
 MOST_LINKED = 20
 """Each link means walking the linked leagues' history again. Once more than this many are linked,
@@ -34,9 +35,11 @@ def leagues_to_learn_from(
     changed, times, groups = zip(*changes, strict=True)
     involved = [league, *np.where(first_known[sides] <= decided_at, first_league[sides], league)]
     found = [last_up_to(np.array(changed), np.array(times), own, decided_at) for own in involved]
-    kinds, rows = group_numbers(*found), defaultdict(list)
-    for alike in positions_of_each(kinds):
-        rows[Leagues().union(*(groups[own[alike[0]]] for own in found))].append(alike)
+    decisions = pl.DataFrame(found, ["own", "home", "away"], orient="col").with_row_index()
+    rows = defaultdict(list)
+    for alike in decisions.group_by("own", "home", "away", maintain_order=True).all()["index"]:
+        leagues = Leagues().union(*(groups[own[alike[0]]] for own in found))
+        rows[leagues].append(alike.to_numpy().astype(np.int64))
     return {leagues: np.sort(np.concatenate(parts)) for leagues, parts in rows.items()}
 
 
@@ -47,10 +50,9 @@ def positions_of_each(codes: Ints) -> list[Ints]:
 
 def _debuts(team: Ints, league: Ints, known_at: Ints) -> tuple[Ints, Ints, Ints]:
     """Each team's first result in each of its leagues, by team and then by time."""
-    order = sort_order(team, league, known_at)
-    order = order[run_starts(team[order], league[order])]
-    order = order[sort_order(team[order], known_at[order])]
-    return team[order], league[order], known_at[order]
+    results = pl.DataFrame({"team": team, "league": league, "known_at": known_at})
+    debuts = results.group_by("team", "league").min().sort("team", "known_at", "league")
+    return debuts["team"].to_numpy(), debuts["league"].to_numpy(), debuts["known_at"].to_numpy()
 
 
 def _changes(count: int, links: Ints) -> Iterator[tuple[int, int, Leagues]]:

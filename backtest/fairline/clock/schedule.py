@@ -89,13 +89,14 @@ class Schedule:
         if every_days and len(history) >= LONG_HISTORY:
             began = decided - decided % (every_days * ONE_DAY)
             decided = np.where(began >= self.known_at[history[LONG_HISTORY - 1]], began, decided)
-        first = np.flatnonzero(np.diff(decided, prepend=decided[0] - 1))
+        first = run_starts(decided).nonzero()[0]
         day = decided[first] // ONE_DAY
-        known = np.searchsorted(self.known_at[history], decided[first], side="right")
-        new = (np.diff(day, prepend=day[0] - 1) != 0) | (np.diff(known, prepend=-1) != 0)
-        new |= each_moment
-        first = first[new]
-        return np.column_stack([day[new], known[new], first, np.append(first[1:], len(fixtures))])
+        known = self.known_at[history].searchsorted(decided[first], side="right")
+        new = run_starts(day, known) | each_moment
+        steps = np.empty((np.count_nonzero(new), 4), np.int64)
+        steps[:, 0], steps[:, 1], steps[:, 2] = day[new], known[new], first[new]
+        steps[:-1, 3], steps[-1, 3] = steps[1:, 2], len(fixtures)
+        return steps
 
 
 def _codes(names: pl.Series) -> Ints:
