@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairline.kernels.hessian import Hessian, add_curvature
-from fairline.kernels.jit import inner, kernel, leaf, template
+from fairline.kernels.jit import inner, kernel, leaf
 from fairline.kernels.newton import TOLERANCE, Posterior, maximise, new_posterior, refresh
 from fairline.kernels.vectors import add_scaled, dot, exponentiate, fill, set_scaled
 from fairline.support.arrays import Floats, Ints
@@ -245,7 +245,7 @@ def residual_variance(design: Design, theta: Floats) -> float:
     return squares / total * rows / (rows - len(theta)) if rows > len(theta) else np.nan
 
 
-@template
+@inner
 def solve(design: Design, posterior: Posterior, trace: Floats, exact: bool) -> int:
     """Fit. If `exact`, `posterior.inverse` is then the parameters' covariance."""
     steps = maximise(gradient, curvature, design, posterior, trace, TOLERANCE)

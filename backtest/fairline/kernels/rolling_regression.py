@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairline.kernels.jit import inner, kernel, leaf, template
+from fairline.kernels.jit import inner, kernel, leaf
 from fairline.kernels.newton import (
     SCRATCH,
     Posterior,
@@ -163,7 +163,7 @@ def _set_priors(state: State, posterior: Posterior, window: Window) -> None:
         posterior.centre[terms], posterior.precision[terms] = EVEN_CUT, 10 * anchor(window)
 
 
-@template
+@inner
 def refit(state: State, today: float, history: Floats) -> State:
     settings, old, posterior = state.settings, state.design, state.posterior
     window, decay = slide(state.window, history, today)
@@ -220,7 +220,7 @@ def _write(state: State, fixtures: Floats, out: Floats) -> None:
             out[row, OUTPUTS + term] = theta[term]
 
 
-@template
+@inner
 def _step(state: State, today: float, history: Floats, fixtures: Floats, out: Floats) -> State:
     refitted = refit(state, today, history)
     _write(refitted, fixtures, out)
