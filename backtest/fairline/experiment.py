@@ -16,7 +16,8 @@ from fairline.data.matches import MATCH_COLUMNS, Matches
 from fairline.engine.backtest import Backtest, Bettor
 from fairline.engine.config import ConfigSource, Experiment, Forecaster, Walk, read_config
 from fairline.engine.period import sealed_matches, tested_matches
-from fairline.engine.recording import Choices, Spell, record
+from fairline.engine.recording import Choices, record
+from fairline.engine.spells import Spell
 from fairline.engine.workers import Progress, Workers, blamed_on, quietly
 from fairline.errors import FairlineError
 from fairline.evidence.claims import with_edge

@@ -20,6 +20,7 @@ from fairline.betting.settlement import Settlement, judgement, settle, settlemen
 from fairline.clock.decisions import Decisions, on_offer
 from fairline.clock.fair_prices import BookChoice
 from fairline.data.matches import Matches
+from fairline.data.quotes import as_times
 from fairline.errors import FairlineError
 from fairline.kernels.lookup import last_up_to
 from fairline.markets.kinds import MARKETS
@@ -29,6 +30,8 @@ from fairline.pricing.lines import Lines, quarters
 from fairline.pricing.shared import Consensus
 from fairline.support.arrays import Bools, Floats, Ints, positions_of, run_starts, sort_order
 from fairline.support.memo import remembered
+
+MATCHES_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,13 @@ class Board:
     @cached_property
     def _tested_decisions(self) -> Decisions:
         return self.decisions[self.tested]
+
+    def in_batches(self) -> Iterator["Board"]:
+        """Boards that share out the test matches. Those decided together stay together."""
+        starts = np.unique(np.sort(self._tested_decisions.at)[::MATCHES_AT_ONCE])
+        batch = np.searchsorted(starts, self.decisions.at, "right") - 1
+        for number in range(len(starts)):
+            yield replace(self, tested=self.tested & (batch == number))
 
     @remembered
     def lines(self, name: str) -> Lines:
@@ -84,8 +94,23 @@ class Board:
         return settle(self.matches, lines.market, match, selection, line).reshape(-1, count, 2)
 
     @remembered
-    def judged_by(self, market: str, reference: BookChoice) -> pl.DataFrame:
-        """Beside `labels`: the outcome, and the market's chances at the decision and the close."""
+    def sheet(self, markets: tuple[str, ...], reference: BookChoice) -> tuple[pl.DataFrame, Ints]:
+        """The columns of `Record.prices` that all forecasts share, by match; and where each row
+        is in the markets' `labels`, set end to end."""
+        rows = pl.concat(
+            self.labels(market, False).hstack(self._judged_by(market, reference))
+            for market in markets
+        )
+        order = np.argsort(match := rows["match"].to_numpy(), kind="stable")
+        return rows[order].with_columns(
+            as_times(self.decisions.at[match[order]], "decided_at"),
+            pl.Series("statistic", [self.matches.statistic], pl.Categorical).new_from_index(
+                0, len(order)
+            ),
+        ), order
+
+    def _judged_by(self, market: str, reference: BookChoice) -> pl.DataFrame:
+        """The outcome, and the market's chances at the decision and the close."""
         early, close = (
             reference.judging(self.matches, self.decisions, moment).distribution.chances(
                 self.lines(market)
@@ -147,25 +172,35 @@ class Valuation:
             )
         return self.distribution.chances(lines)
 
-    def frame(self, markets: list[str], reference: BookChoice | None = None) -> pl.DataFrame:
-        """The columns of `Record.prices` or, with no `reference`, the plain forecast."""
+    def frame(self, markets: list[str]) -> pl.DataFrame:
+        """The plain forecast."""
         frames = []
         for market in markets:
             chances = self.chances(market).reshape(-1, 2)
             probability = no_push_probability(chances)
             with np.errstate(divide="ignore", over="ignore"):
-                fair = (
-                    pl.Series("probability", probability),
-                    pl.Series("fair_odds", 1 / probability),
-                )
-            frame = self.board.labels(market, reference is None).hstack([*fair])
-            if reference is not None:
-                refunded = (1 - chances[:, 0] - chances[:, 1]).round(12).astype(np.float32) + 0
-                frame = frame.with_columns(refunded=refunded)
-                frame = frame.hstack(self.board.judged_by(market, reference))
+                fair = {"probability": probability, "fair_odds": 1 / probability}
+            labels = self.board.labels(market, True)
+            frame = labels.hstack([pl.Series(*column) for column in fair.items()])
             missing = np.isnan(probability)
             frames.append(frame.filter(~missing) if missing.any() else frame)
         return pl.concat(frames).sort("match", maintain_order=True) if frames[1:] else frames[0]
+
+    def judged(self, markets: list[str], reference: BookChoice, only: Bools) -> pl.DataFrame:
+        """The rows of `Record.prices` for `only` some matches, but for the strategy."""
+        chances = np.concatenate([self.chances(market).reshape(-1, 2) for market in markets])
+        sheet, order = self.board.sheet(tuple(markets), reference)
+        chances = chances.take(order, axis=0)
+        probability = no_push_probability(chances)
+        frame = sheet.select(
+            *sheet.columns[:4],
+            pl.Series("probability", probability),
+            (1 / pl.lit(pl.Series(probability))).alias("fair_odds"),
+            pl.Series("refunded", (1 - chances[:, 0] - chances[:, 1]).round(12), pl.Float32) + 0,
+            *sheet.columns[4:],
+        )
+        kept = only[sheet["match"].to_numpy()] & ~np.isnan(probability)
+        return frame if kept.all() else frame.filter(kept)
 
     @remembered
     def candidates(self, betting: Betting) -> tuple[Candidates, Settlement]:

@@ -159,7 +159,9 @@ class Standing(NamedTuple):
 
 def on_offer(matches: Matches, decisions: Decisions, market: str, where: pl.Expr) -> Standing:
     """The quotes that stand at each decision. No later one is among them."""
-    quotes = matches.quoted(market).filter(where, _QUOTED_AT.is_not_null() | ~_CLOSING)
+    span = [decisions.match.min(initial=len(matches)), decisions.match.max(initial=0) + 1]
+    first, end = matches.first_quotes(market).take(span, mode="clip")
+    quotes = matches.quoted(market)[first:end].filter(where, _QUOTED_AT.is_not_null() | ~_CLOSING)
     if matches.timing == "timestamped" and len(decisions):
         # Most of a long history is over before a match's first decision, or comes after its last.
         earliest, latest = np.full(len(matches) + 1, NEVER), np.full(len(matches) + 1, ALWAYS)

@@ -23,7 +23,6 @@ from fairline.clock.decisions import (
     opening_looks,
     price_changes,
 )
-from fairline.clock.fair_prices import BookChoice
 from fairline.clock.schedule import with_news
 from fairline.clock.timeline import Shared, Timeline
 from fairline.data.matches import Matches
@@ -33,7 +32,6 @@ from fairline.errors import FairlineError
 from fairline.markets.kinds import REGULATION_SCORE, SCORE
 from fairline.models.base import Model, NoModel
 from fairline.models.constants import Constants
-from fairline.models.market import ReferencePrice
 from fairline.predictors.base import Feature
 from fairline.predictors.named import columns_named_in, names_a_fact, with_features
 from fairline.pricing.distributions import Distribution
@@ -197,12 +195,6 @@ class Backtest:
                         "tested on those. Set walk.test_from after that day."
                     )
 
-    @remembered
-    def price_alone(self, statistic: str, decide: Decide, reference: BookChoice) -> "Bettor":
-        """A bettor with no model, who takes the reference's fair price for the truth."""
-        forecaster = Forecaster(ReferencePrice(**dict(reference)), statistic, decide)
-        return Bettor(self, forecaster, self.forecast(forecaster))
-
     def _moments(self, forecaster: Forecaster) -> Decisions:
         """Each match's last look, and all moments in the windows at which the model may move."""
         model, statistic, decide = forecaster
@@ -239,10 +231,12 @@ class Bettor:
     forecaster: Forecaster
     forecasted: Forecasted
     jobs: int | None = None
+    batch: Board | None = None
+    """A part of the forecast's board, to bet on in place of the whole."""
 
     @cached_property
     def valuation(self) -> Valuation:
-        board = self.backtest.board(self.forecaster.statistic, self.forecaster.decide)
+        board = self.batch or self.backtest.board(self.forecaster.statistic, self.forecaster.decide)
         forecast, in_windows = self.forecasted
         if isinstance(self.forecaster.model, NoModel):
             return self.backtest.for_rules(self.forecaster.statistic, self.forecaster.decide)

@@ -10,15 +10,19 @@ from fairline.engine.backtest import Bettor
 from fairline.engine.config import Point
 from fairline.evidence.record import DETAIL_KINDS
 from fairline.predictors.named import columns_named_in
-from fairline.support.arrays import Bools, Floats
+from fairline.support.arrays import Bools, Floats, Ints
 
 
 def details_of(bettor: Bettor, point: Point, only: Bools) -> Iterator[pl.LazyFrame]:
     """The rows of `Record.details` for these matches, but for the strategy."""
     forecast, in_windows = bettor.forecasted
-    board = bettor.valuation.board
+    board = bettor.backtest.board(point.statistic, point.decide)
     match = np.flatnonzero(only)
-    row = match if in_windows is None else in_windows.latest(match, board.decisions.at[match])
+    row: Ints | slice = (
+        match if in_windows is None else in_windows.latest(match, board.decisions.at[match])
+    )
+    if in_windows is None and match[-1] - match[0] < len(match):
+        row = slice(match[0], match[-1] + 1)  # Matches that are together need no copy.
     by_kind: dict[str, Mapping[str, Floats]] = {
         "estimate": {name: own[row] for name, own in forecast.details.items()},
         "feature": {name: own[row] for name, own in forecast.features.items()},

@@ -1,37 +1,29 @@
 """Each strategy's bets on its own bankroll, any portfolio's on one, and the record of it all."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any
 
 import polars as pl
 
 from fairline.betting.kelly import ScaledKelly
 from fairline.betting.ledger import Ledger, Plan
 from fairline.betting.portfolio import SHARED_COLUMNS, Member, Portfolio, SharedLedger
-from fairline.betting.staking import Flat, Staking
-from fairline.betting.watching import USUAL_DELAYS
+from fairline.betting.staking import Staking
 from fairline.clock.schedule import weeks_of
 from fairline.data.matches import MATCH_COLUMNS, SIDES, Matches
-from fairline.data.quotes import as_times
 from fairline.engine.backtest import Backtest, Bettor, Forecasted
-from fairline.engine.config import Experiment, Forecaster, Point
+from fairline.engine.config import Experiment, Forecaster
 from fairline.engine.details import details_of
+from fairline.engine.spells import Batch, Spell, batches_of, forecasters_of
 from fairline.engine.workers import Progress, Task, Workers, blamed_on
 from fairline.evidence.record import PORTFOLIO, SKIPPED, Record, placed_and_not
 from fairline.markets.kinds import SCORE
-from fairline.models.market import MarketModel
 from fairline.pricing.forecast import Notes
 from fairline.results.provenance import provenance
 from fairline.settings.plug_ins import PlugIn
 from fairline.support.arrays import Bools
-
-
-class Spell(NamedTuple):
-    """Some matches, and the settings with which a strategy bets on them."""
-
-    point: Point
-    matches: Bools
 
 
 @dataclass(frozen=True)
@@ -44,17 +36,6 @@ class Choices:
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)
     """`Record.trials` and `Record.trial_weeks`, where there is a grid."""
     resumed_trials: int = 0
-
-
-class Outcome(NamedTuple):
-    """One strategy's rows of a `Record`."""
-
-    prices: pl.DataFrame
-    bets: pl.DataFrame
-    delays: list[pl.DataFrame]
-    details: list[pl.LazyFrame]
-    notes: Notes
-    member: Member
 
 
 def record(
@@ -90,19 +71,12 @@ def record(
         for name in names
     }
     forecasts = _with_all_forecasts(backtest, spells, choices.forecasts, workers, progress)
-    bettors: dict[Forecaster, Bettor] = {}
-
-    def bettor(forecaster: Forecaster) -> Bettor:
-        """Only the last is kept, which neighbouring strategies often share."""
-        if forecaster not in bettors:
-            bettors.clear()
-            bettors[forecaster] = Bettor(backtest, forecaster, forecasts[forecaster], workers.jobs)
-        return bettors[forecaster]
-
-    prices, bets, price_bets, delays, details, skipped = [], [], [], [], [], []
+    batches = _by_strategy(backtest, spells, forecasts, workers, progress)
+    prices, bets, details, skipped = [], [], [], []
+    price_bets: list[pl.DataFrame] = []
+    delays: list[pl.DataFrame] = []
     members: dict[str, Member] = {}
-    for done, name in enumerate(names):
-        progress("Betting", done, len(names))
+    for name in names:
         account, first = config["strategies"][name]["betting"], choices.spells[name][0].point
         account |= {"book": first.betting.book or None, "bankroll": bankroll or account["bankroll"]}
         account |= first.betting.model_dump(include={"markets", "sides"}) if first.rule else {}
@@ -111,18 +85,27 @@ def record(
         if open_bets is not None and experiment.portfolio is None:
             holder = pl.col("strategy").cast(pl.String)
             own_open = open_bets.filter((holder == name) | ~holder.is_in(names))
+        own, last = batches.pop(name), spells[name][-1].point
+        board, plan = backtest.board(last.statistic, last.decide), [batch.plan for batch in own]
+        member = Member(
+            name, board.matches, Plan.together(plan), last.betting.reference, board.decisions
+        )
         with blamed_on(name):
-            outcome = _bet(name, spells[name], bettor, account["bankroll"], own_open)
-            by_price = [*_price_bets(backtest, spells[name])]
+            chosen, refusals = _alone(member, last.staking, account["bankroll"], own_open)
         if name in experiment.members:
-            members[name] = outcome.member
-        strategy = pl.lit(name).alias("strategy")
-        prices.append(outcome.prices.insert_column(0, strategy.cast(pl.Enum(names))))
-        bets.append(outcome.bets.insert_column(0, strategy))
-        price_bets += [table.insert_column(0, strategy) for table in by_price]
-        delays += [table.insert_column(0, strategy) for table in outcome.delays]
-        details += [table.with_columns(strategy.cast(pl.Enum(names))) for table in outcome.details]
-        skipped += [(name, *reason, count) for reason, count in outcome.notes.items() if count]
+            members[name] = member
+        text, label = (pl.lit(name, kind).alias("strategy") for kind in (pl.String, pl.Enum(names)))
+        bets.append(chosen.insert_column(0, text))
+        notes = sum((batch.notes for batch in own), Notes())
+        for batch in own:
+            prices.append(batch.prices.select(label, pl.all()))
+            for tables, table in ((price_bets, batch.price_bets), (delays, batch.delays)):
+                tables += [] if table is None else [table.select(text, pl.all())]
+        for point, only in spells[name]:
+            bettor = Bettor(backtest, point.forecaster, forecasts[point.forecaster])
+            details += [table.with_columns(label) for table in details_of(bettor, point, only)]
+            notes |= bettor.forecasted.forecast.notes
+        skipped += [(name, *reason, count) for reason, count in (notes + refusals).items()]
     shared: dict[str, Any] = {}
     if portfolio := experiment.portfolio:
         cash = bankroll or portfolio.bankroll or experiment.betting.bankroll
@@ -139,7 +122,7 @@ def record(
         _manifest(experiment, backtest.matches, choices.resumed_trials),
         match_rows(backtest.matches, scored, statistics),
         pl.concat(prices),
-        **placed_and_not(pl.concat(bets)),
+        **placed_and_not(*bets),
         skipped=pl.DataFrame(skipped, SKIPPED, orient="row"),
         problems=backtest.matches.problems,
         price_bets=pl.concat(price_bets) if price_bets else None,
@@ -167,7 +150,7 @@ def _with_all_forecasts(
     """Each is made once, however many strategies use it."""
     tasks: dict[Forecaster, Task[Forecaster]] = {}
     for name, own in spells.items():
-        for forecaster in (spell.point.forecaster for spell in own):
+        for forecaster in chain.from_iterable(map(forecasters_of, own)):
             if forecaster not in made:
                 tasks.setdefault(forecaster, Task(name, forecaster.model, forecaster))
     forecasts = dict(made)
@@ -179,43 +162,32 @@ def _with_all_forecasts(
     return forecasts
 
 
-def _bet(
-    name: str,
-    spells: list[Spell],
-    bettor_of: Callable[[Forecaster], Bettor],
-    bankroll: float,
-    open_bets: pl.DataFrame | None,
-) -> Outcome:
-    """One strategy's spells, on one bankroll."""
-    frames, plans, delays, notes = [], [], [], Notes()
-    details: list[pl.LazyFrame] = []
-    for point, only in spells:
-        bettor, betting = bettor_of(point.forecaster), point.betting
-        board = bettor.valuation.board
-        frame = bettor.valuation.frame(betting.markets, betting.reference)
-        kept = only[frame["match"].to_numpy()]
-        frame = frame if kept.all() else frame.filter(kept)
-        frames.append(
-            frame.with_columns(
-                as_times(board.decisions.at[frame["match"].to_numpy()], "decided_at"),
-                statistic=pl.lit(point.statistic, pl.Categorical),
-            )
-        )
-        wanted = bettor.bets(point, only, USUAL_DELAYS)
-        details += details_of(bettor, point, only)
-        plans.append(wanted.plan)
-        delays += [] if wanted.delays is None else [wanted.delays]
-        notes += bettor.valuation.gaps(betting, only) + wanted.notes
-        notes |= bettor.forecasted.forecast.notes
-    member = Member(name, board.matches, Plan.together(plans), betting.reference, board.decisions)
+def _by_strategy(
+    backtest: Backtest,
+    spells: Mapping[str, list[Spell]],
+    forecasts: Mapping[Forecaster, Forecasted],
+    workers: Workers,
+    progress: Progress,
+) -> dict[str, list[Batch]]:
+    batches: dict[str, list[Batch]] = {name: [] for name in spells}
+    done, total = 0, sum(int(spell.matches.sum()) for own in spells.values() for spell in own)
+    progress("Betting", done, total)
+    for batch in chain.from_iterable(batches_of(backtest, spells, forecasts, workers.jobs)):
+        batches[batch.strategy].append(batch)
+        progress("Betting", done := done + batch.matches, total)
+    return batches
+
+
+def _alone(
+    member: Member, staking: Staking, bankroll: float, open_bets: pl.DataFrame | None
+) -> tuple[pl.DataFrame, Notes]:
+    """One strategy's bets on its own bankroll, and what it left out."""
     if open_bets is None or open_bets.is_empty():
         ledger = Ledger(member.matches, member.plan, bankroll)
-        bets, refusals = ledger.frame(member.reference, member.looks), ledger.refusals()
-    else:
-        cap = point.staking.max_match if isinstance(point.staking, ScaledKelly) else None
-        alone = SharedLedger([member], Portfolio(max_match=cap), bankroll, open_bets)
-        bets, refusals = alone.frame().drop("strategy", *SHARED_COLUMNS), alone.refusals()
-    return Outcome(pl.concat(frames), bets, delays, details, notes + refusals, member)
+        return ledger.frame(member.reference, member.looks), ledger.refusals()
+    cap = staking.max_match if isinstance(staking, ScaledKelly) else None
+    alone = SharedLedger([member], Portfolio(max_match=cap), bankroll, open_bets)
+    return alone.frame().drop("strategy", *SHARED_COLUMNS), alone.refusals()
 
 
 def _together(
@@ -234,33 +206,6 @@ def _together(
     return tables | {
         "portfolio_without": pl.concat(without) if without else None
     }, ledger.refusals()
-
-
-def _price_bets(backtest: Backtest, spells: list[Spell]) -> Iterator[pl.DataFrame]:
-    """The rows of `Record.price_bets`, but for the strategy."""
-    for point, only in spells:
-        if isinstance(point.model, MarketModel) and not point.staking.where:
-            continue
-        filters = {name: getattr(point.staking, name) for name in Staking.model_fields}
-        if point.rule:
-            bettor = Bettor(backtest, point.forecaster, backtest.forecast(point.forecaster))
-            point = point._replace(rule=point.rule.blind(), staking=Flat(**filters | {"where": []}))
-        else:
-            bettor = backtest.price_alone(point.statistic, point.decide, point.betting.reference)
-            board, priced = bettor.valuation.board, bettor.forecasted.forecast.distribution.prices
-            markets = [name for name in point.betting.markets if priced(board.matches.market(name))]
-            if not markets:
-                continue
-            betting = point.betting.model_copy(update={"markets": markets})
-            point = point._replace(betting=betting, staking=Flat(**filters))
-        matches, plan = bettor.valuation.board.matches, bettor.bets(point, only).plan
-        match = plan.offers.match[plan.first_of_picks]
-        flat_profit = plan.by_pick(Ledger(matches, plan, point.betting.bankroll).flat_profit)
-        yield pl.DataFrame(
-            {"match": match, "week": weeks_of(matches)[match]}
-            | {"flat_profit": flat_profit, "clv": plan.by_pick(plan.settlement.clv)},
-            nan_to_null=True,
-        ).cast({"match": pl.Int32, "week": pl.Date})
 
 
 def _manifest(experiment: Experiment, matches: Matches, resumed_trials: int) -> dict[str, Any]:

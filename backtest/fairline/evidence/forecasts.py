@@ -13,6 +13,7 @@ from fairline.evidence.record import Record
 from fairline.evidence.scores import SCORES, SMALLEST_PROBABILITY, log_loss
 from fairline.markets.kinds import MARKETS
 from fairline.support.arrays import Floats, Ints
+from fairline.support.memo import remembered
 
 DIGITS = 12
 """Differences in log loss are rounded, so that rounding error is never found significant."""
@@ -45,6 +46,7 @@ class Forecasts:
     def mean(self, values: Floats) -> Estimate:
         return weekly_mean(self.week, values, self.weight)
 
+    @remembered
     def losses(self) -> Floats:
         return log_loss(self.model, self.observed)
 
@@ -115,27 +117,26 @@ def paired_gap(first: Forecasts, second: Forecasts) -> Estimate:
 
 def forecasts_of(results: Record, strategy: str) -> Iterator[Forecasts]:
     """Each market that the strategy forecast, the result first."""
-    settled = pl.col("outcome").is_not_null()
-    prices = results.prices.filter(pl.col("strategy") == strategy, settled)
-    for market in SCORED_MARKETS:
-        own = prices.filter(pl.col("market").cast(pl.String) == market)
-        if own.height:
-            yield _gather(own, results.matches, market)
+    own = results.own("prices", strategy)
+    prices, bet_on = own.lazy().filter(pl.col("outcome").is_not_null()), {*own["market"].unique()}
+    for market in (name for name in SCORED_MARKETS if name in bet_on):
+        forecasts = _gather(prices.filter(pl.col("market") == market), results.matches, market)
+        if forecasts:
+            yield forecasts
 
 
-def _gather(prices: pl.DataFrame, matches: pl.DataFrame, market: str) -> Forecasts:
-    three_way = market == "result" and (prices["selection"] == "draw").any()
-    first, *others = (
-        prices.filter(pl.col("selection") == selection).with_columns(
-            pl.col("line").cast(pl.Float64).fill_null(0.0)
-        )
-        for selection in MARKETS[market].selections[: 2 if three_way else 1]
-    )
-    for other in others:
-        first = first.join(other, on="match", suffix="_draw")
-    rows = first.join(matches.select("match", "week", "season", "league"), on="match").sort(
-        "match", "line"
-    )
+def _gather(prices: pl.LazyFrame, matches: pl.DataFrame, market: str) -> Forecasts | None:
+    chances = pl.col("outcome", "^.*probability$")
+    line = pl.col("line").cast(pl.Float64).fill_null(0.0)
+    first = prices.filter(pl.col("selection") == MARKETS[market].selections[0])
+    first = first.select("match", line, "statistic", "settled", chances)
+    draws = prices.filter(pl.col("selection") == "draw").select("match", chances)
+    if three_way := market == "result" and not draws.head(1).collect().is_empty():
+        first = first.join(draws, on="match", suffix="_draw")
+    about = matches.lazy().select("match", "week", "season", "league")
+    rows = first.join(about, on="match").sort("match", "line").collect()
+    if rows.is_empty():
+        return None
 
     def columns(name: str) -> Floats:
         """The last outcome has what the others leave."""
@@ -147,7 +148,7 @@ def _gather(prices: pl.DataFrame, matches: pl.DataFrame, market: str) -> Forecas
 
     return Forecasts(
         market,
-        str(prices["statistic"][0]),
+        str(rows["statistic"][0]),
         rows.select("match", "line", "week", "season", "league"),
         week=rows["week"].to_physical().to_numpy(),
         weight=rows["settled"].cast(pl.Float64).to_numpy(),

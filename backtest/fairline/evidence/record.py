@@ -113,16 +113,28 @@ class Record:
 
     def own(self, table: str, strategy: str) -> Any:
         """One strategy's rows of a table; None if the run has no such table."""
+        if table == "chosen":
+            parts = (self.own(name, strategy) for name in ("bets", "unplaced"))
+            return pl.concat(part for part in parts if part is not None)
         rows = getattr(self, table)
-        return None if rows is None else rows.filter(pl.col("strategy").cast(pl.String) == strategy)
+        if not isinstance(rows, pl.DataFrame):
+            return None if rows is None else rows.filter(pl.col("strategy") == strategy)
+        is_own = rows["strategy"] == strategy
+        first, count = is_own.arg_max() or 0, int(is_own.sum())
+        # They are usually together, and a slice is no copy.
+        return rows.slice(first, count) if is_own.slice(first, count).all() else rows.filter(is_own)
 
 
-def placed_and_not(chosen: pl.DataFrame) -> dict[str, Any]:
+def placed_and_not(*chosen: pl.DataFrame) -> dict[str, Any]:
     """`Record.bets` and `Record.unplaced`."""
-    unplaced = chosen.filter(pl.col("risked") == 0)
-    if unplaced.is_empty():
-        return {"bets": chosen, "unplaced": None}
-    return {"bets": chosen.filter(pl.col("risked") > 0), "unplaced": unplaced}
+    placed, unplaced = [], []
+    for bets in chosen:
+        unplaced.append(bets.filter(pl.col("risked") == 0))
+        placed.append(bets.filter(pl.col("risked") > 0) if unplaced[-1].height else bets)
+    return {
+        "bets": pl.concat(placed),
+        "unplaced": pl.concat(unplaced) if any(map(len, unplaced)) else None,
+    }
 
 
 def as_picks(bets: pl.DataFrame) -> pl.DataFrame:

@@ -11,11 +11,11 @@ import polars as pl
 from fairline.evidence.inference import Estimate, weekly_mean
 from fairline.markets.kinds import MARKETS, quoted_line
 from fairline.support.arrays import Bools, Floats, Ints, run_starts, sort_order
+from fairline.support.memo import remembered
 
-Subset = Bools | slice
+Subset = Bools | Ints | slice
 ALL = slice(None)
 
-_BACK = pl.col("side") == "back"
 _OVERLAPPING = [name for name, market in MARKETS.items() if (market.book_total or 1) > 1]
 
 
@@ -28,18 +28,17 @@ class Returns:
         self.level = self.column("flat_profit")
         """Profit at one unit risked a bet."""
         self.closing = self.column("clv")
-        named = [name for name in ("match", "statistic", "market") if name in bets.columns]
-        self._market = [*map(pl.col, named), quoted_line()]
 
     def __len__(self) -> int:
         return self.bets.height
 
+    @remembered
     def column(self, name: str) -> Floats:
         return self.bets[name].cast(pl.Float64).to_numpy()
 
     def roi(self) -> Estimate:
         """At its own stakes. Every bet must have one."""
-        variance = float(self._implied_variance(pl.col("stake")).sum())
+        variance = float(self._implied_variance(self.column("stake")).sum())
         mean = weekly_mean(self.week, self.profit / self.risked, self.risked, variance)
         return replace(mean, least=-1.0)
 
@@ -74,27 +73,41 @@ class Returns:
 
     def by(self, group: pl.Expr) -> list[dict[str, Any]]:
         """A summary for each value of `group`, in its order."""
-        values = self.bets.select(group).to_series()
+        rows = self.bets.select(group=group).with_row_index().group_by("group").agg("index")
         return [
-            {"group": value, **self.summary((values == value).to_numpy())}
-            for value in values.unique().sort()
+            {"group": value, **self.summary(own.to_numpy())}
+            for value, own in zip(*rows.sort("group"), strict=True)
         ]
 
     def repriced(self, *, commission: float | None = None, shorter: float = 0.0) -> float:
         """Level-stake ROI at another commission, or with every win smaller by a share."""
-        odds = pl.col("odds") - 1
-        pays = pl.when(_BACK).then(odds).otherwise(1 / odds) * (1 - shorter)
-        gross = pl.col("won") * pays - pl.col("lost")
-        rate = pl.col("commission_rate") if commission is None else commission
-        in_profit = gross.sum().over(*self._market, "book") > 0
-        return float(self.bets.select(gross * (1 - rate * in_profit)).to_series().to_numpy().mean())
+        odds = self.column("odds") - 1
+        pays = np.where(self._is_back(), odds, 1 / odds) * (1 - shorter)
+        gross = self.column("won") * pays - self.column("lost")
+        rate = self.column("commission_rate") if commission is None else commission
+        return float((gross * (1 - rate * (self._in_market(gross, "book") > 0))).mean())
+
+    def _in_market(self, values: Floats, *same: str) -> Floats:
+        """Each bet's sum over the bets in its market, at its line, that have the `same` too."""
+        group = self._first_alike(*same)
+        return np.bincount(group, values).astype(np.float64)[group]
+
+    @remembered
+    def _first_alike(self, *same: str) -> Ints:
+        named = [name for name in ("match", "statistic", "market") if name in self.bets.columns]
+        first = pl.first("index").over(*named, quoted_line(), *same)
+        return self.bets.with_row_index().select(first).to_series().to_numpy()
+
+    @remembered
+    def _is_back(self) -> Bools:
+        return (self.bets["side"] == "back").to_numpy()
 
     @cached_property
     def level_variance(self) -> Floats:
         """Each bet's share of the least variance that level-stake profit can have."""
-        return self._implied_variance(pl.when(_BACK).then(1.0).otherwise(1 / (pl.col("odds") - 1)))
+        return self._implied_variance(np.where(self._is_back(), 1, 1 / (self.column("odds") - 1)))
 
-    def _implied_variance(self, stake: pl.Expr) -> Floats:
+    def _implied_variance(self, stake: Floats) -> Floats:
         """Each bet's share of the variance of profit, if the odds were fair.
 
         Winners at short prices vary little until the loser comes, so a lucky sample understates
@@ -102,14 +115,12 @@ class Returns:
         each other have covariance -1. Bets on one side of a match, at any line and in any market,
         win together: their covariance is the variance of the shorter-priced.
         """
-        settled = (pl.col("won") + pl.col("lost")) * (1 - pl.col("commission_rate"))
-        signed = pl.when(_BACK).then(stake).otherwise(-stake) * settled
-        alone = pl.col("market").cast(pl.String).is_in(_OVERLAPPING)
+        settled = (self.column("won") + self.column("lost")) * (1 - self.column("commission_rate"))
+        stakes = np.where(self._is_back(), stake, -stake) * settled
+        alone = self.bets["market"].is_in(_OVERLAPPING).to_numpy()
         # Bets on one selection, which a portfolio tops up, are not each other's rivals.
-        others = signed.sum().over(*self._market) - signed.sum().over(*self._market, "selection")
-        rivals = signed + pl.when(alone).then(0.0).otherwise(others)
-        share = signed * (signed * pl.col("odds") - rivals)
-        shares, stakes = self.bets.select(share=share, stake=signed).to_numpy().T
+        others = self._in_market(stakes) - self._in_market(stakes, "selection")
+        shares = stakes * (stakes * self.column("odds") - stakes - np.where(alone, 0.0, others))
         order, first = self._sides
         before = np.cumsum(stakes[order]) - stakes[order]
         at_longer_odds = np.empty(len(self))

@@ -22,6 +22,7 @@ from fairline.evidence.scores import SCORES
 from fairline.evidence.search import summarise_search
 from fairline.evidence.timing import summarise_timing
 from fairline.evidence.verdict import Verdict
+from fairline.support.threads import in_threads
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,7 @@ class Evidence:
 
 def gather(results: Record) -> list[Evidence]:
     tests = count_tests(results)
-    return [weigh(results, name, tests) for name in results.config["strategies"]]
+    return [*in_threads(lambda name: weigh(results, name, tests), results.config["strategies"])]
 
 
 def weigh(results: Record, name: str, tests: int) -> Evidence:
@@ -54,8 +55,8 @@ def weigh(results: Record, name: str, tests: int) -> Evidence:
     for forecasts in forecasts_of(results, name):
         main = main or forecasts
         scores[forecasts.market] = forecasts.summary()
-    returns = placed = Returns(results.bets.filter(own))
-    chosen = results.chosen.filter(own)
+    returns = placed = Returns(results.own("bets", name))
+    chosen = results.own("chosen", name)
     if (picks := as_picks(chosen)) is not chosen or len(chosen) > len(placed):
         returns = Returns(picks)
     verdict, source = claim(results, name, returns, tests)

@@ -22,7 +22,8 @@ from fairline.data.sources.base import Source
 from fairline.engine.backtest import Backtest
 from fairline.engine.config import ConfigSource, Experiment, Point, Walk, read_config
 from fairline.engine.period import in_leagues, in_period
-from fairline.engine.recording import Spell, record
+from fairline.engine.recording import record
+from fairline.engine.spells import Spell
 from fairline.engine.workers import Workers, quietly
 from fairline.errors import FairlineError
 from fairline.evidence.record import PORTFOLIO, Record

@@ -95,6 +95,8 @@ def _reasons(results: Record, bets: pl.DataFrame, most: int) -> tuple[pl.DataFra
     """Those of the latest matches, each match whole, and the first fixture that has them."""
     if results.details is None:
         return pl.DataFrame(), 0
+    if not most:
+        return pl.DataFrame(), bets.height
     reasons = (
         results.details.with_columns(pl.col("strategy", "name").cast(pl.String))
         .join(bets.lazy().select("strategy", "match", "fixture").unique(), ["strategy", "match"])

@@ -90,4 +90,6 @@ def _write_tables(tables: Mapping[str, pl.DataFrame | pl.LazyFrame], folder: Pat
         if name.endswith(".csv"):
             write_csv(table.lazy().collect(), folder / name)
         else:
-            table.lazy().sink_parquet(folder / name, row_group_size=PARQUET_GROUP_ROWS)
+            table.lazy().sink_parquet(
+                folder / name, compression_level=1, row_group_size=PARQUET_GROUP_ROWS
+            )

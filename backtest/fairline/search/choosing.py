@@ -7,7 +7,8 @@ import polars as pl
 
 from fairline.engine.backtest import Backtest, Forecasted
 from fairline.engine.config import Experiment, Forecaster, Point
-from fairline.engine.recording import Choices, Spell
+from fairline.engine.recording import Choices
+from fairline.engine.spells import Spell
 from fairline.engine.workers import Progress, Task, Workers, blamed_on
 from fairline.evidence.scores import SCORES
 from fairline.search.checkpoints import Checkpoints
