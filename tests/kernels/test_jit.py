@@ -133,11 +133,20 @@ def test_kernels_import_each_other_in_the_one_way_that_the_fingerprint_follows()
                 assert not any(alias.name.startswith("fairline") for alias in node.names), file
 
 
-@pytest.mark.parametrize("ending", ["nbi", "nbc"])
-def test_a_truncated_cache_heals_itself(python, tmp_path, ending):
+def cut(data):
+    return data[:40]
+
+
+def with_a_hole(data):
+    """It still unpickles, as the zeros fall in the machine code."""
+    return data[:100] + bytes(512) + data[612:]
+
+
+@pytest.mark.parametrize(("ending", "damage"), [("nbi", cut), ("nbc", cut), ("nbc", with_a_hole)])
+def test_a_damaged_cache_heals_itself(python, tmp_path, ending, damage):
     python(IMPORT + CALL)
     for file in (tmp_path / "cache").rglob(f"*.{ending}"):
-        file.write_bytes(file.read_bytes()[:40])
+        file.write_bytes(damage(file.read_bytes()))
     assert python(IMPORT + CALL) == f"{COMPILING} Later runs reuse it.\n6 -3\n"
     assert python(IMPORT + CALL) == "6 -3\n"
 

@@ -8,16 +8,17 @@ import logging
 import os
 import re
 import sys
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
-from pickle import UnpicklingError
+from pickle import UnpicklingError, loads
 from tempfile import TemporaryFile
 from typing import Any
 
 import numba
-from numba.core import caching
+from numba.core import caching, serialize
 from numba.core.runtime import rtsys
 
 from fairline.support.cache import cache_folder
@@ -73,6 +74,17 @@ class _Storage(caching.CompileResultCacheImpl):
         self._locator, self._lineno = locator, function.__code__.co_firstlineno
         name = f"{Path(function.__code__.co_filename).stem}.{function.__qualname__}"
         self._filename_base = self.get_filename_base(name, getattr(sys, "abiflags", ""))
+
+    def reduce(self, compiled: Any) -> tuple[int, bytes]:
+        """With a checksum: LLVM aborts on damaged machine code, or runs it."""
+        data = serialize.dumps(super().reduce(compiled))
+        return zlib.crc32(data), data
+
+    def rebuild(self, context: Any, saved: tuple[int, bytes]) -> Any:
+        checksum, data = saved
+        if zlib.crc32(data) != checksum:
+            raise UnpicklingError("the compiled code is damaged")
+        return super().rebuild(context, loads(data))
 
 
 class _DiskCache(caching.FunctionCache):
