@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import fairline
-from builders import simulated
+from builders import simulated, table
 
 
 class Seeding:
@@ -93,3 +93,14 @@ def test_any_of_a_user_s_code_that_exits_is_an_error(tmp_path, role):
         config |= {"features": {"own": own}, "strategies": strategies}
     with pytest.raises(fairline.FairlineError, match=r"own\.py, line \d: SystemExit"):
         fairline.run(config)
+
+
+def test_a_plug_in_sees_every_column_of_a_wide_table():
+    class Looking:
+        def predict(self, history, fixtures):
+            assert wide.keys() <= {*history.columns}
+            return fairline.Goals(1, 1)
+
+    wide = {f"c{number}": 1.0 for number in range(1100)}
+    matches = fairline.load(table([wide] * 3, pre_match=[*wide]))
+    assert fairline.forecast(matches, Looking()).height
