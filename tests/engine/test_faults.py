@@ -104,3 +104,16 @@ def test_a_plug_in_sees_every_column_of_a_wide_table():
     wide = {f"c{number}": 1.0 for number in range(1100)}
     matches = fairline.load(table([wide] * 3, pre_match=[*wide]))
     assert fairline.forecast(matches, Looking()).height
+
+
+def test_a_user_s_estimator_has_its_own_randomness():
+    class Guessing:
+        def fit(self, features, target, **_):
+            return self
+
+        def predict(self, features):
+            return np.random.normal(0, 0.1, len(features))
+
+    model = {"use": "sklearn", "regressor": Guessing, "target": "close", "features": ["elo"]}
+    first, second = (fairline.forecast(fairline.load(simulated()), model) for _ in range(2))
+    assert first.height and first.equals(second)

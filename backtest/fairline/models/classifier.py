@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, Literal, Self
@@ -20,7 +21,7 @@ from fairline.predictors.base import feature_columns
 from fairline.predictors.elo import home_share
 from fairline.pricing.distributions import Results
 from fairline.pricing.forecast import Forecast
-from fairline.settings.plug_ins import PlugIn
+from fairline.settings.plug_ins import PlugIn, own_randomness
 from fairline.support.arrays import Floats, Ints
 
 FEWEST_MATCHES = 50
@@ -124,7 +125,10 @@ class Classifier(Event, Model):
         fixtures: Floats,
         out: Floats,
     ) -> None:
-        uncompiled(walk)(partial(self._step, fit, count), None, steps, history, fixtures, out)
+        # A library's estimator draws only from its `random_state`, so it need not wait its turn.
+        is_library = str(self._estimator.use).startswith(("sklearn.", *LIBRARIES.values()))
+        with nullcontext() if is_library else own_randomness(self._estimator):
+            uncompiled(walk)(partial(self._step, fit, count), None, steps, history, fixtures, out)
 
     def _step(
         self,
