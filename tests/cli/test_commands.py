@@ -193,3 +193,8 @@ def test_a_log_of_bets_is_judged_and_named_after_its_file(fairline, tmp_path):
     (tmp_path / "tips.csv").write_text("date,match,pick,odds,stake\n2010-08-14,A v B,A,6/4,10\n")
     status, printed = fairline("bets", "tips.csv", "--config", "own.yaml", "--out", "judged")
     assert status == 0 and "tips: inconclusive" in printed and "+15.00" in printed
+
+
+def test_a_note_that_is_not_utf_8_is_saved(fairline):
+    assert fairline("run", "small.yaml", "--note", "caf\udce9 first")[0] == 0
+    assert "caf  first" in fairline("runs")[1]

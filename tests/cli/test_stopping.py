@@ -1,6 +1,7 @@
 """A run that is stopped, or loses a worker, says so and leaves nothing behind."""
 
 import os
+import signal
 import sys
 import time
 
@@ -58,6 +59,8 @@ def stop(tmp_path):
         strategies = ", ".join(f"s{n}: {{model: {model}}}" for n, model in enumerate(models))
         config = f"data: {{use: simulated, teams: 4}}\nstrategies: {{{strategies}}}"
         (tmp_path / "c.yaml").write_text(config)
+        # Under nohup, a process is born ignoring SIGHUP.
+        before += "import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL)\n"
         code = before + "from fairline.cli.commands import main; main()"
         with (tmp_path / "errors").open("w") as errors:
             arguments = [sys.executable, "-c", code, "run", "c.yaml", "--jobs", "2"]
@@ -93,9 +96,10 @@ def test_sigterm_ends_the_workers(stop, plug_ins):
     assert stop(waiting(plug_ins), lambda command, worker: command.terminate())[0] == 130
 
 
-def test_sigterm_removes_a_half_written_folder(stop, tmp_path):
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_removes_a_half_written_folder(stop, tmp_path, name):
     def terminate(command, _):
         assert len(list(tmp_path.glob("results/.fairline-*"))) == 1
-        command.terminate()
+        command.send_signal(getattr(signal, name))
 
     assert stop(["elo"], terminate, WAIT_WHILE_SAVING)[0] == 130

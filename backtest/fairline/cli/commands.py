@@ -175,8 +175,11 @@ def run(
     ] = None,
 ) -> None:
     """Backtest every strategy, print a summary and write a run folder."""
+    from fairline.support.text import printable
+
     experiment = _experiment(config)
-    experiment = experiment if note is None else experiment.model_copy(update={"note": note})
+    if note is not None:
+        experiment = experiment.model_copy(update={"note": printable(note)})
 
     def backtest() -> Any:
         with _naming(config), _progress() as progress:
@@ -456,7 +459,9 @@ def schema() -> None:
 
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(record.getMessage(), file=sys.stderr)
+        from fairline.support.text import printable
+
+        print(printable(record.getMessage()), file=sys.stderr)
 
 
 def _skip_last_collection() -> None:
@@ -472,7 +477,9 @@ def main() -> None:
     log = logging.getLogger("fairline")
     log.handlers, log.level = [_Messages()], logging.INFO
     # Stop as Ctrl-C does, which ends the workers and removes a half-written folder.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (getattr(signal, name, signal.SIGTERM) for name in ("SIGTERM", "SIGHUP")):
+        if signal.getsignal(stop) != signal.SIG_IGN:  # as under nohup
+            signal.signal(stop, signal.default_int_handler)
     atexit.register(_skip_last_collection)
     try:
         app()
