@@ -18,7 +18,7 @@ from fairline.results.base import Result
 from fairline.results.explanation import Explanation, explain
 from fairline.results.logbook import spent_in
 from fairline.results.migrations import require_readable, upgraded_run
-from fairline.support.folders import Location, changed_files, read_manifest, rewrite_files
+from fairline.support.folders import Location, read_manifest, rewrite_files
 
 _TABLES = ["matches", "bets", "skipped", "problems"]
 _OPTIONAL_TABLES = ["unplaced", "price_bets", "trials", "trial_weeks", "delays"]
@@ -165,8 +165,6 @@ def _read(folder: Path) -> Record:
             "Give a folder that `fairline run` wrote."
         )
     require_readable(folder, manifest)
-    for name in changed_files(folder, ".parquet"):
-        raise FairlineError(f"{folder / name} is damaged. Restore it, or run the backtest again.")
 
     def scan(name: str) -> pl.LazyFrame:
         return pl.scan_parquet(folder / f"{name}.parquet", glob=False, hive_partitioning=False)
