@@ -77,7 +77,8 @@ def audit(
     points = [backtest.with_defaults(experiment.points_of(name)) for name in experiment.strategies]
     decides = {point.decide for own in points for point in own}
     first_seen = np.min([first_looks(matches, decide) for decide in decides], axis=0)
-    times = pl.concat([original.prices["decided_at"], original.chosen["struck_at"]]).unique().sort()
+    decided = original.prices.lazy().select("decided_at").collect().to_series()
+    times = pl.concat([decided, original.chosen["struck_at"]]).unique().sort()
     if times.is_empty():
         raise FairlineError("no strategy made a forecast or a bet, so there is nothing to audit.")
     spans = np.array_split(np.arange(len(times)), min(samples, len(times)))
@@ -90,7 +91,7 @@ def audit(
         other = replace(backtest, matches=scrambled(matches, time, undecided, random))
         moved = dict(_changes(original, results_of(other), time)) | moved
         moved = dict(_moved_features(backtest, other, decides, time)) | moved
-        compared += int((original.prices["decided_at"] <= time).sum())
+        compared += int((decided <= time).sum())
         compared += original.bets.filter(
             pl.col("edge").is_null(), pl.col("decided_at") <= time
         ).height
@@ -155,7 +156,11 @@ def _changes(before: Record, after: Record, time: datetime) -> Iterator[tuple[st
         ("prices", SELECTION, "probability", "decided_at"),
     ):
         old, new = (
-            getattr(results, table).filter(pl.col(made_at) <= time).select(*key, value)
+            getattr(results, table)
+            .lazy()
+            .filter(pl.col(made_at) <= time)
+            .select(*key, value)
+            .collect()
             for results in (before, after)
         )
         both = old.join(new, on=key, how="full", coalesce=True, nulls_equal=True, suffix="_after")

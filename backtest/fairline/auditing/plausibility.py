@@ -115,7 +115,9 @@ def implausible_columns(matches: Matches, tested: Bools) -> Iterator[str]:
 
 
 def implausible_forecasts(matches: Matches, results: Record) -> Iterator[str]:
-    first = results.prices.filter(pl.col("selection").is_in(["home", "over", "yes"]))
+    first = (
+        results.prices.lazy().filter(pl.col("selection").is_in(["home", "over", "yes"])).collect()
+    )
     doubted = set()
     for (name, market), rows in first.partition_by("strategy", "market", as_dict=True).items():
         elo = _baselines(matches.scored_on(rows["statistic"][0]))["an Elo rating"]

@@ -102,12 +102,11 @@ class Board:
             for market in markets
         )
         order = np.argsort(match := rows["match"].to_numpy(), kind="stable")
-        return rows[order].with_columns(
+        sheet = rows[order].with_columns(
             as_times(self.decisions.at[match[order]], "decided_at"),
-            pl.Series("statistic", [self.matches.statistic], pl.Categorical).new_from_index(
-                0, len(order)
-            ),
-        ), order
+            statistic=pl.lit(self.matches.statistic, pl.Categorical),
+        )
+        return sheet, order
 
     def _judged_by(self, market: str, reference: BookChoice) -> pl.DataFrame:
         """The outcome, and the market's chances at the decision and the close."""
@@ -186,21 +185,22 @@ class Valuation:
             frames.append(frame.filter(~missing) if missing.any() else frame)
         return pl.concat(frames).sort("match", maintain_order=True) if frames[1:] else frames[0]
 
-    def judged(self, markets: list[str], reference: BookChoice, only: Bools) -> pl.DataFrame:
+    def judged(self, markets: list[str], reference: BookChoice, only: Bools) -> pl.LazyFrame:
         """The rows of `Record.prices` for `only` some matches, but for the strategy."""
         chances = np.concatenate([self.chances(market).reshape(-1, 2) for market in markets])
         sheet, order = self.board.sheet(tuple(markets), reference)
         chances = chances.take(order, axis=0)
-        probability = no_push_probability(chances)
-        frame = sheet.select(
-            *sheet.columns[:4],
-            pl.Series("probability", probability),
-            (1 / pl.lit(pl.Series(probability))).alias("fair_odds"),
-            pl.Series("refunded", (1 - chances[:, 0] - chances[:, 1]).round(12), pl.Float32) + 0,
-            *sheet.columns[4:],
+        is_wanted = only[sheet["match"].to_numpy()]
+        own = {
+            "probability": np.where(is_wanted, no_push_probability(chances), np.nan),
+            "refunded": (1 - chances[:, 0] - chances[:, 1]).round(12).astype(np.float32) + 0,
+        }
+        # Left lazy, all forecasts hold one copy of the sheet between them.
+        rows = sheet.hstack(pl.DataFrame(own)).lazy().filter(pl.col("probability").is_not_nan())
+        fair_odds = (1 / pl.col("probability")).alias("fair_odds")
+        return rows.select(
+            *sheet.columns[:4], "probability", fair_odds, "refunded", *sheet.columns[4:]
         )
-        kept = only[sheet["match"].to_numpy()] & ~np.isnan(probability)
-        return frame if kept.all() else frame.filter(kept)
 
     @remembered
     def candidates(self, betting: Betting) -> tuple[Candidates, Settlement]:

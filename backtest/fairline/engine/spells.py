@@ -35,7 +35,7 @@ class Batch(NamedTuple):
 
     strategy: str
     matches: int
-    prices: pl.DataFrame
+    prices: pl.LazyFrame
     plan: Plan
     price_bets: pl.DataFrame | None
     delays: pl.DataFrame | None

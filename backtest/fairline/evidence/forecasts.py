@@ -117,22 +117,23 @@ def paired_gap(first: Forecasts, second: Forecasts) -> Estimate:
 
 def forecasts_of(results: Record, strategy: str) -> Iterator[Forecasts]:
     """Each market that the strategy forecast, the result first."""
-    own = results.own("prices", strategy)
-    prices, bet_on = own.lazy().filter(pl.col("outcome").is_not_null()), {*own["market"].unique()}
+    prices = results.own("prices", strategy).lazy()
+    bet_on = {*prices.select(pl.col("market").unique()).collect().to_series()}
     for market in (name for name in SCORED_MARKETS if name in bet_on):
-        forecasts = _gather(prices.filter(pl.col("market") == market), results.matches, market)
-        if forecasts:
+        own = prices.filter(pl.col("market") == market, pl.col("outcome").is_not_null())
+        if forecasts := _gather(own, results.matches, market):
             yield forecasts
 
 
 def _gather(prices: pl.LazyFrame, matches: pl.DataFrame, market: str) -> Forecasts | None:
-    chances = pl.col("outcome", "^.*probability$")
+    chances = pl.col("outcome", "probability", "market_probability", "closing_probability")
     line = pl.col("line").cast(pl.Float64).fill_null(0.0)
     first = prices.filter(pl.col("selection") == MARKETS[market].selections[0])
-    first = first.select("match", line, "statistic", "settled", chances)
-    draws = prices.filter(pl.col("selection") == "draw").select("match", chances)
-    if three_way := market == "result" and not draws.head(1).collect().is_empty():
-        first = first.join(draws, on="match", suffix="_draw")
+    first, three_way = first.select("match", line, "statistic", "settled", chances), False
+    if market == "result":
+        draws = prices.filter(pl.col("selection") == "draw").select("match", chances).collect()
+        if three_way := not draws.is_empty():
+            first = first.join(draws.lazy(), on="match", suffix="_draw")
     about = matches.lazy().select("match", "week", "season", "league")
     rows = first.join(about, on="match").sort("match", "line").collect()
     if rows.is_empty():

@@ -34,7 +34,7 @@ class Record:
     """The test matches: `match`, `league`, `season`, `kickoff`, `home`, `away`, `decided_at` (the
     data's own), `known_at`, `week` (the Date of the Tuesday that starts its match week),
     `home_score`, `away_score` (null if void), and the same pair for each statistic bet on."""
-    prices: pl.DataFrame
+    prices: pl.DataFrame | pl.LazyFrame
     """Each strategy's forecasts, without the match's own columns, which `matches` holds once.
 
     `strategy`, `statistic`, `market`, `selection` (Enum), `match`, `decided_at` (for a window, its
@@ -42,6 +42,7 @@ class Record:
     `fair_odds`, `refunded` (the share of a stake expected back from pushes), `outcome` (1 won, 0
     lost, null for a push or void), `settled` (the share of a stake that was won or lost), and the
     fair `market_probability` at the decision and `closing_probability` (null where unknown).
+    A backtest's is lazy, since its strategies share most of the columns.
     """
     bets: pl.DataFrame
     """The bets placed, by strategy and decision time.

@@ -153,7 +153,7 @@ def _matches_priced(results: Record, name: str) -> int:
         return results.own("bets", name)["match"].n_unique()
     if results.config["strategies"][name]["model"] is None:
         return results.matches.height
-    return results.own("prices", name)["match"].n_unique()
+    return results.own("prices", name).lazy().select(pl.n_unique("match")).collect().item()
 
 
 def _headline_scores(scores: dict[str, dict[str, Any]]) -> dict[str, Any]:

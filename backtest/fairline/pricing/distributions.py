@@ -108,6 +108,13 @@ def _columns(*given: ArrayLike) -> Floats:
     return table
 
 
+def _compact(table: Floats) -> list[Floats]:
+    """Its columns, of which those with a single value take no memory."""
+    firsts = np.broadcast_to(table[:, :1].copy(), table.shape)
+    varies = (table != firsts).any(axis=1)
+    return [table[at].copy() if varies[at] else firsts[at] for at in range(len(table))]
+
+
 def _in_sizes(needed: Floats, smallest: int, dimensions: int) -> Iterator[tuple[int, Ints]]:
     """Rows grouped by the power of two that holds them, so one wild forecast slows no other."""
     size, left = smallest, np.flatnonzero(~np.isnan(needed))
@@ -211,7 +218,7 @@ class Goals(Described):
                 "near -0.1."
             )
         table[0, ~np.isfinite(table.sum(axis=0))] = np.nan
-        self._freeze(**dict(zip(self.__dataclass_fields__, table, strict=True)))
+        self._freeze(**dict(zip(self.__dataclass_fields__, _compact(table), strict=True)))
 
     def prices(self, market: Market) -> bool:
         return True

@@ -81,7 +81,7 @@ class Entrant:
         tables: dict[str, Any] = dict.fromkeys(_NOT_COMPARED)
         for name in _BY_MATCH:
             if (table := getattr(results, name)) is not None:
-                table = table.join(numbers, on="match", maintain_order="left")
+                table = table.lazy().collect().join(numbers, on="match", maintain_order="left")
                 tables[name] = table.with_columns(match="match_shared").drop("match_shared")
         results = replace(
             results,
@@ -229,7 +229,7 @@ def _as_shown(strategy: Evidence) -> Evidence:
 
 def _forecast_by_all(results: Record) -> pl.DataFrame:
     """Keys of the matches that no strategy skipped. `meeting` parts a doubleheader's games."""
-    prices = results.prices
+    prices = results.prices.lazy().select("match", "strategy").collect()
     if prices.is_empty():
         prices = results.matches.select("match", strategy=pl.lit("rules"))
     counts = prices.group_by("match").agg(strategies=pl.col("strategy").n_unique())

@@ -54,7 +54,7 @@ def explain(run: Record, match: str, day: str | None, strategy: str | None) -> E
         {"strategies": strategies},
         run.manifest,
         chosen,
-        run.prices.filter(own),
+        run.prices.lazy().filter(own).collect(),
         run.chosen.filter(own),
         run.skipped,
         run.problems,

@@ -57,14 +57,15 @@ def upgraded_run(run: Record) -> Record:
         price_edge=pl.lit(None, pl.Float64),
         flat_profit=pl.col("profit") / pl.col("risked"),
     )
-    prices = with_statistic(run.prices).with_columns(_settled_shares(run))
+    prices = run.prices.lazy().collect()
+    prices = with_statistic(prices).with_columns(_settled_shares(prices, run.matches))
     return replace(run, config=upgraded_config(run.config), prices=prices, bets=bets)
 
 
-def _settled_shares(run: Record) -> pl.Series:
+def _settled_shares(prices: pl.DataFrame, matches: pl.DataFrame) -> pl.Series:
     """All of a stake where a forecast has an outcome, but half where a quarter line split it."""
-    scores = run.matches.select("match", "home_score", "away_score")
-    rows = run.prices.join(scores, on="match", how="left", maintain_order="left")
+    scores = matches.select("match", "home_score", "away_score")
+    rows = prices.join(scores, on="match", how="left", maintain_order="left")
     shares = rows["outcome"].is_not_null().cast(pl.Float32).to_numpy(writable=True)
     for name in ("total", "handicap"):
         own = np.flatnonzero((rows["market"] == name).to_numpy() & (shares > 0))

@@ -100,4 +100,9 @@ class _Reader(Unpickler):
         super().__init__(io.BytesIO(archive.read("rest")))
 
     def persistent_load(self, name: str) -> pl.DataFrame:
-        return pl.read_ipc(self.archive.read(name)).rechunk()
+        frame = pl.read_ipc(self.archive.read(name))
+        # As a literal, an empty column takes no memory.
+        empty = [own for own in frame if own.null_count() == len(own)]
+        return frame.with_columns(
+            pl.lit(None, own.dtype).alias(own.name) for own in empty
+        ).rechunk()
