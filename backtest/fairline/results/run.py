@@ -18,11 +18,13 @@ from fairline.results.base import Result
 from fairline.results.explanation import Explanation, explain
 from fairline.results.logbook import spent_in
 from fairline.results.migrations import require_readable, upgraded_run
+from fairline.support.collector import release_memory
 from fairline.support.folders import Location, read_manifest, rewrite_files
 
 _TABLES = ["matches", "bets", "skipped", "problems"]
 _OPTIONAL_TABLES = ["unplaced", "price_bets", "trials", "trial_weeks", "delays"]
 _OPTIONAL_TABLES += ["portfolio_bets", "portfolio_unplaced", "portfolio_without"]
+MATCHES_WORTH_RELEASING = 50_000
 LABELS = pl.selectors.enum() | pl.selectors.categorical()
 
 
@@ -78,6 +80,8 @@ class Run(Result):
     def save(self, dir: Location | None = None) -> Path:
         """Write it and its report to `dir`, or to a new folder under `results/`."""
         self._manifest |= {} if dir is None else spent_in(Path(dir).expanduser())
+        if self.results.matches.height > MATCHES_WORTH_RELEASING:
+            release_memory()
         return super().save(dir)
 
     def explain(
