@@ -250,7 +250,7 @@ def ledger_alone(config, matches):
     valuation.candidates(betting)
 
     def keep_ledger():
-        ledger = Ledger(matches, valuation.plan(betting, point.staking), betting.bankroll)
+        ledger = Ledger(matches, valuation.plan(betting, point.picker), betting.bankroll)
         returns = Returns(ledger.frame(betting.reference, valuation.board.decisions))
         return (
             returns.summary(),

@@ -50,7 +50,7 @@ class Board:
         starts = np.unique(np.sort(self._tested_decisions.at)[::MATCHES_AT_ONCE])
         batch = np.searchsorted(starts, self.decisions.at, "right") - 1
         for number in range(len(starts)):
-            yield replace(self, tested=self.tested & (batch == number))
+            yield replace(self, tested=self.tested & (batch == number)) if starts[1:].size else self
 
     @remembered
     def lines(self, name: str) -> Lines:

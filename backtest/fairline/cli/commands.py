@@ -97,20 +97,28 @@ def _import(*modules: str) -> None:
         import_module(f"fairline.{module}")
 
 
-@_starting_libraries()
-def _load_while_importing(experiment: Any, *modules: str) -> Any:
-    """Read the data while Numba and these modules start: reading leaves Python idle."""
-    from concurrent.futures import ThreadPoolExecutor
+@contextmanager
+def _loaded(experiment: Any) -> Iterator[Any]:
+    """The matches. Reading them, and then the kernels, leave Python idle for libraries to start."""
+    from concurrent.futures import ThreadPoolExecutor, wait
+
+    from fairline.settings.plug_ins import LOADED
 
     # Each short call into Polars would otherwise wait 5 ms to get the interpreter back.
     usual_interval = sys.getswitchinterval()
     sys.setswitchinterval(1e-4)
     try:
         with ThreadPoolExecutor(1) as background:
-            background.submit(fairline.remove_margin, [2.0, 2.0])
-            for module in modules:
-                background.submit(import_module, f"fairline.{module}")
-            return experiment.data.load()
+            with _starting_libraries():
+                needed = [background.submit(fairline.remove_margin, [2.0, 2.0])]
+                for module in ("experiment", "evidence.calibration"):
+                    needed.append(background.submit(import_module, f"fairline.{module}"))
+                drawing = background.submit(import_module, "fairline.report.run_page")
+                matches = experiment.data.load()
+                # Two threads inside one library's imports can lock, and a plug-in may draw too.
+                wait([*needed, drawing] if LOADED else needed)
+            drawing.add_done_callback(lambda _: sys.setswitchinterval(usual_interval))
+            yield matches
     finally:
         sys.setswitchinterval(usual_interval)
 
@@ -184,11 +192,11 @@ def run(
     def backtest() -> Any:
         with _naming(config), _progress() as progress:
             progress("Reading the data", 0, 1)
-            matches = _load_while_importing(experiment, "experiment", "report.run_page")
-            from fairline.engine.workers import Workers
-            from fairline.experiment import run_on
+            with _loaded(experiment) as matches:
+                from fairline.engine.workers import Workers
+                from fairline.experiment import run_on
 
-            return run_on(experiment, matches, holdout, Workers(jobs, scheduler), progress)
+                return run_on(experiment, matches, holdout, Workers(jobs, scheduler), progress)
 
     _finish(backtest, "run", out)
 

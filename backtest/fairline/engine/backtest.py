@@ -85,11 +85,6 @@ class Backtest:
         return Board(matches, last_looks(matches, decide), self.tested)
 
     @remembered
-    def for_rules(self, statistic: str, decide: Decide) -> Valuation:
-        """The board with no forecast, which is the same for every rule."""
-        return Valuation(self.board(statistic, decide), None)
-
-    @remembered
     def knowing(self, decide: Decide) -> Matches:
         """The matches, with the features and facts that are known when each is first looked at."""
         matches = (
@@ -223,6 +218,12 @@ class Backtest:
         return notes
 
 
+@remembered
+def _for_rules(board: Board) -> Valuation:
+    """The board with no forecast, which is the same for every rule."""
+    return Valuation(board, None)
+
+
 @dataclass(frozen=True, eq=False)
 class Bettor:
     """One forecast, ready to be bet with any account and staking rule."""
@@ -239,7 +240,8 @@ class Bettor:
         board = self.batch or self.backtest.board(self.forecaster.statistic, self.forecaster.decide)
         forecast, in_windows = self.forecasted
         if isinstance(self.forecaster.model, NoModel):
-            return self.backtest.for_rules(self.forecaster.statistic, self.forecaster.decide)
+            # A batch is soon dropped, which a valuation kept on it would delay.
+            return Valuation(board, None) if self.batch else _for_rules(board)
         if in_windows is None:
             return Valuation(board, forecast.distribution)
         return Valuation(board, self._forecast_at(board.matches, board.decisions))

@@ -33,7 +33,7 @@ class Choices:
     spells: dict[str, list[Spell]] = field(default_factory=dict)
     forecasts: dict[Forecaster, Forecasted] = field(default_factory=dict)
     """Those that are already made."""
-    tables: dict[str, pl.DataFrame] = field(default_factory=dict)
+    tables: dict[str, Any] = field(default_factory=dict)
     """`Record.trials` and `Record.trial_weeks`, where there is a grid."""
     resumed_trials: int = 0
 

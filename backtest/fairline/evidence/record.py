@@ -77,9 +77,9 @@ class Record:
     """A row for each grid point: `strategy`, `trial`, a column for each varied key (`model.k`;
     null in other strategies' rows), `matches`, `log_loss`, `brier`, `rps`, `bets`, `staked`,
     `profit`, `roi`, `flat_roi`, `clv`, and `chosen_in` (the seasons that used it)."""
-    trial_weeks: pl.DataFrame | None = None
+    trial_weeks: pl.DataFrame | pl.LazyFrame | None = None
     """Each trial's weekly sums, for the weeks in which it bet: `strategy`, `trial`, `week`, `bets`,
-    `flat_profit` (at one unit risked a bet), `clv_bets`, `clv_sum`."""
+    `flat_profit` (at one unit risked a bet), `clv_bets`, `clv_sum`. A long one is lazy."""
     delays: pl.DataFrame | None = None
     """Each strategy that watches prices, run again with other delays, as weekly sums at one unit
     risked a bet: `strategy`, `delay_minutes`, `week`, `bets`, `missed`, `flat_profit`, `clv_bets`,

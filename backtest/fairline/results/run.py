@@ -22,9 +22,10 @@ from fairline.support.collector import release_memory
 from fairline.support.folders import Location, read_manifest, rewrite_files
 
 _TABLES = ["matches", "bets", "skipped", "problems"]
-_OPTIONAL_TABLES = ["unplaced", "price_bets", "trials", "trial_weeks", "delays"]
+_OPTIONAL_TABLES = ["unplaced", "price_bets", "trials", "delays"]
 _OPTIONAL_TABLES += ["portfolio_bets", "portfolio_unplaced", "portfolio_without"]
 MATCHES_WORTH_RELEASING = 50_000
+_LONG_TABLES = ["details", "trial_weeks"]
 LABELS = pl.selectors.enum() | pl.selectors.categorical()
 
 
@@ -100,7 +101,8 @@ class Run(Result):
         return f"Run({self.name!r}, {verdicts})"
 
     def _tables(self) -> dict[str, pl.LazyFrame]:
-        recorded = {name: getattr(self.results, name) for name in [*_TABLES, *_OPTIONAL_TABLES]}
+        names = [*_TABLES, *_OPTIONAL_TABLES, "trial_weeks"]
+        recorded = {name: getattr(self.results, name) for name in names}
         return {
             f"{name}.parquet": table.lazy().with_columns(LABELS.cast(pl.String))
             for name, table in {
@@ -173,22 +175,23 @@ def _read(folder: Path) -> Record:
     def scan(name: str) -> pl.LazyFrame:
         return pl.scan_parquet(folder / f"{name}.parquet", glob=False, hive_partitioning=False)
 
-    file, details = "forecasts.parquet", None
+    file = "forecasts.parquet"
     try:
         labels = pl.col(pl.String).cast(pl.Categorical)
-        tables = {"prices": scan("forecasts").drop(*MATCH_COLUMNS).with_columns(labels).collect()}
+        prices = scan("forecasts").drop(*MATCH_COLUMNS).with_columns(labels).collect()
+        tables: dict[str, Any] = {"prices": prices}
         for name in [*_TABLES, *_OPTIONAL_TABLES]:
             file = f"{name}.parquet"
             if name in _TABLES or file in manifest["files"]:
                 tables[name] = scan(name).collect()
-        if (file := "details.parquet") in manifest["files"]:
-            # Held as bytes, so that it outlives its folder and is unpacked only if it is wanted.
-            details = pl.scan_parquet((folder / file).read_bytes()).drop(*MATCH_COLUMNS)
-            details.collect_schema()
+        for name in _LONG_TABLES:
+            if (file := f"{name}.parquet") in manifest["files"]:
+                # Held as bytes, so it outlives its folder and is unpacked only if it is wanted.
+                packed = pl.scan_parquet((folder / file).read_bytes())
+                tables[name] = packed.drop(*MATCH_COLUMNS, strict=False)
+                tables[name].collect_schema()
     except (OSError, pl.exceptions.PolarsError) as error:
         raise FairlineError(
             f"{folder / file} is missing or damaged. Restore it, or run the backtest again."
         ) from error
-    return upgraded_run(
-        Record(config=manifest.pop("config"), manifest=manifest, details=details, **tables)
-    )
+    return upgraded_run(Record(config=manifest.pop("config"), manifest=manifest, **tables))
