@@ -31,7 +31,7 @@ from fairline.pricing.shared import Consensus
 from fairline.support.arrays import Bools, Floats, Ints, positions_of, run_starts, sort_order
 from fairline.support.memo import remembered
 
-MATCHES_AT_ONCE = 20_000
+MATCHES_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True, eq=False)

@@ -110,7 +110,7 @@ def _loaded(experiment: Any) -> Iterator[Any]:
     try:
         with ThreadPoolExecutor(1) as background:
             with _starting_libraries():
-                needed = [background.submit(fairline.remove_margin, [2.0, 2.0])]
+                needed: list[Any] = [background.submit(fairline.remove_margin, [2.0, 2.0])]
                 for module in ("experiment", "evidence.calibration"):
                     needed.append(background.submit(import_module, f"fairline.{module}"))
                 drawing = background.submit(import_module, "fairline.report.run_page")

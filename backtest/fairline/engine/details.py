@@ -42,13 +42,13 @@ def details_of(bettor: Bettor, point: Point, only: Bools) -> Iterator[pl.LazyFra
         name: known[name].cast(pl.Float64).to_numpy()[match]
         for name in sorted(named & set(known.columns) - forecast.features.keys())
     }
+    matches = pl.Series("match", match, pl.Int32)
     for kind, values in by_kind.items():
-        if values:
-            wide = pl.LazyFrame({"_match": match.astype(np.int32), **values}, nan_to_null=True)
-            long = wide.unpivot(index="_match", variable_name="name").drop_nulls("value")
-            yield long.select(
-                pl.col("_match").alias("match"),
+        for name, own in values.items():
+            rows = pl.LazyFrame([matches, pl.Series("value", own)])
+            yield rows.filter(pl.col("value").is_not_nan()).select(
+                "match",
                 pl.lit(kind, DETAIL_KINDS).alias("kind"),
-                "name",
+                pl.lit(name, pl.Categorical).alias("name"),
                 pl.col("value").cast(pl.Float64),
             )

@@ -46,6 +46,11 @@ class Forecasts:
     def mean(self, values: Floats) -> Estimate:
         return weekly_mean(self.week, values, self.weight)
 
+    def _average(self, values: Floats) -> float | None:
+        """`mean`, without the work of its error."""
+        total = self.weight.sum(where=~np.isnan(values))
+        return float(np.nansum(self.weight * values) / total) if total else None
+
     @remembered
     def losses(self) -> Floats:
         return log_loss(self.model, self.observed)
@@ -58,13 +63,13 @@ class Forecasts:
         """The model's scores, and under `market` and `closing` both sides' on shared matches."""
         own = {name: score(self.model, self.observed) for name, score in SCORES.items()}
         summary: dict[str, Any] = {"matches": self.rows["match"].n_unique()}
-        summary |= {name: self.mean(values).value for name, values in own.items()}
+        summary |= {name: self._average(values) for name, values in own.items()}
         for price, probabilities in self.prices.items():
             priced = ~np.isnan(probabilities[:, 0])
             versus: dict[str, Any] = {"matches": self.rows["match"].filter(priced).n_unique()}
             for name, score in SCORES.items():
-                versus[name] = self.mean(score(probabilities, self.observed)).value
-                versus[f"model_{name}"] = self.mean(np.where(priced, own[name], np.nan)).value
+                versus[name] = self._average(score(probabilities, self.observed))
+                versus[f"model_{name}"] = self._average(np.where(priced, own[name], np.nan))
             gap = self.mean(self.excess_losses(price))
             versus |= gap.named("log_loss_gap") | {"p_value": gap.p_value}
             summary[price] = versus if priced.any() else None

@@ -25,8 +25,10 @@ from fairline.pricing.distributions import (
 )
 from fairline.pricing.lines import FairLines, Lines
 from fairline.support.arrays import Bools, Floats, Ints
+from fairline.support.threads import in_threads
 
 SMALLEST_GRID = 16
+ROWS_A_THREAD = 4_000
 
 
 def markets_behind(market: str, sport: Sport) -> list[str]:
@@ -138,14 +140,15 @@ class Implied(Distribution):
             tables.append(lines.payoffs(*cells)[:, selection])
         fitted, rates = np.empty((len(rows), 3)), np.full((len(self), 3), np.nan)
         usual = math.log(self.sport.usual_rate), self.sport.dispersion, float(not self.sport.ties)
-        score_grids.imply_rates(
-            targets[rows],
-            np.column_stack(which),
-            np.concatenate(tables),
-            *usual,
-            self.sport.by_one,
-            fitted,
-        )
+        known, kinds, payoffs = targets[rows], np.column_stack(which), np.concatenate(tables)
+
+        def fit(start: int) -> None:
+            own = slice(start, start + ROWS_A_THREAD)
+            score_grids.imply_rates(
+                known[own], kinds[own], payoffs, *usual, self.sport.by_one, fitted[own]
+            )
+
+        list(in_threads(fit, range(0, len(rows), ROWS_A_THREAD)))
         rates[rows] = fitted
         home_rate, away_rate = np.minimum(rates.T[:2], MAX_GOAL_RATE)
         rho, dispersion = rates[:, 2].clip(-1, 1), self.sport.dispersion

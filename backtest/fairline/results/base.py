@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from fairline.report.parts import Page, Part
 from fairline.support.folders import Location, output_folder, write_json, write_yaml
 
 PARQUET_GROUP_ROWS = 65_536
+LABELS = pl.selectors.enum() | pl.selectors.categorical()
 
 
 class Result:
@@ -90,6 +92,17 @@ def _write_tables(tables: Mapping[str, pl.DataFrame | pl.LazyFrame], folder: Pat
         if name.endswith(".csv"):
             write_csv(table.lazy().collect(), folder / name)
         else:
-            table.lazy().sink_parquet(
-                folder / name, compression_level=1, row_group_size=PARQUET_GROUP_ROWS
-            )
+            _write_parquet(table.lazy(), folder / name)
+
+
+def _write_parquet(table: pl.LazyFrame, file: Path) -> None:
+    """Labels are written from their codes, which is twice as fast, but are declared as text."""
+    as_text = pl.DataFrame(schema=table.collect_schema()).with_columns(LABELS.cast(pl.String))
+    as_text.write_parquet(declared := BytesIO())
+    table.sink_parquet(
+        file,
+        compression_level=1,
+        statistics=False,
+        row_group_size=PARQUET_GROUP_ROWS,
+        metadata=pl.read_parquet_metadata(declared.getvalue()),
+    )

@@ -23,11 +23,11 @@ from fairline.report import comparison_page
 from fairline.report.lineup import leaders
 from fairline.report.page import html, write_page
 from fairline.report.parts import Page, Part
-from fairline.results.base import Result
+from fairline.results.base import LABELS, Result
 from fairline.results.differences import differences
 from fairline.results.pairs import judged_pairs
 from fairline.results.provenance import library_versions
-from fairline.results.run import LABELS, Run
+from fairline.results.run import Run
 from fairline.support.folders import FORMAT_VERSION, Location, changed_files, read_manifest
 from fairline.support.threads import in_threads
 

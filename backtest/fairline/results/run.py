@@ -14,7 +14,7 @@ from fairline.evidence.record import Record
 from fairline.evidence.summary import Evidence, gather, summarise, weigh_portfolio
 from fairline.report import overview
 from fairline.report.parts import Page, Part
-from fairline.results.base import Result
+from fairline.results.base import LABELS, Result
 from fairline.results.explanation import Explanation, explain
 from fairline.results.logbook import spent_in
 from fairline.results.migrations import require_readable, upgraded_run
@@ -26,7 +26,6 @@ _OPTIONAL_TABLES = ["unplaced", "price_bets", "trials", "delays"]
 _OPTIONAL_TABLES += ["portfolio_bets", "portfolio_unplaced", "portfolio_without"]
 MATCHES_WORTH_RELEASING = 50_000
 _LONG_TABLES = ["details", "trial_weeks"]
-LABELS = pl.selectors.enum() | pl.selectors.categorical()
 
 
 class Run(Result):
@@ -61,7 +60,7 @@ class Run(Result):
     @cached_property
     def forecasts(self) -> pl.DataFrame:
         """A row for each strategy, match, market, line and selection."""
-        return self._forecasts().collect()
+        return self._forecasts().with_columns(LABELS.cast(pl.String)).collect()
 
     @cached_property
     def bets(self) -> pl.DataFrame:
@@ -76,7 +75,7 @@ class Run(Result):
     @cached_property
     def details(self) -> pl.DataFrame:
         """Why each forecast was what it was: a `name` and a `value` for each strategy and match."""
-        return self._details().collect()
+        return self._details().with_columns(LABELS.cast(pl.String)).collect()
 
     def save(self, dir: Location | None = None) -> Path:
         """Write it and its report to `dir`, or to a new folder under `results/`."""
@@ -104,7 +103,7 @@ class Run(Result):
         names = [*_TABLES, *_OPTIONAL_TABLES, "trial_weeks"]
         recorded = {name: getattr(self.results, name) for name in names}
         return {
-            f"{name}.parquet": table.lazy().with_columns(LABELS.cast(pl.String))
+            f"{name}.parquet": table.lazy()
             for name, table in {
                 "forecasts": self._forecasts(),
                 "details": self._details(),
@@ -121,19 +120,21 @@ class Run(Result):
 
         return run_page(self.results, self.evidence, self.summary, self.portfolio_evidence)
 
+    def _identities(self) -> pl.LazyFrame:
+        """The columns that say which match a row is of."""
+        matches = self.results.matches.select("match", *MATCH_COLUMNS)
+        names = [own for own in matches if own.dtype == pl.String]
+        return matches.with_columns(own.cast(pl.Enum(own.unique().sort())) for own in names).lazy()
+
     def _details(self) -> pl.LazyFrame:
         kinds = {"strategy": pl.String, "match": pl.Int32, "kind": pl.String, "name": pl.String}
         details = self.results.details
         details = pl.LazyFrame(schema=kinds | {"value": pl.Float64}) if details is None else details
-        matches = self.results.matches.lazy().select("match", *MATCH_COLUMNS)
-        return (
-            details.join(matches, on="match", how="left", maintain_order="left")
-            .select("strategy", *MATCH_COLUMNS, "kind", "name", "value", "match")
-            .with_columns(LABELS.cast(pl.String))
-        )
+        return details.join(
+            self._identities(), on="match", how="left", maintain_order="left"
+        ).select("strategy", *MATCH_COLUMNS, "kind", "name", "value", "match")
 
     def _forecasts(self) -> pl.LazyFrame:
-        matches = self.results.matches.lazy().select("match", *MATCH_COLUMNS)
         first = [
             "strategy",
             *MATCH_COLUMNS,
@@ -145,9 +146,8 @@ class Run(Result):
         ]
         return (
             self.results.prices.lazy()
-            .join(matches, on="match", how="left", maintain_order="left")
+            .join(self._identities(), on="match", how="left", maintain_order="left")
             .select(*first, pl.exclude(*first, "match"), "match")
-            .with_columns(LABELS.cast(pl.String))
         )
 
 
