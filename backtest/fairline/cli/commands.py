@@ -1,20 +1,18 @@
 """The `fairline` command. Each one imports what it needs, so `--help` and mistakes are quick."""
 
-import atexit
-import gc
 import io
 import logging
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
 import fairline
+from fairline.cli.process import import_quickly, loaded, set_up_process
 from fairline.errors import FairlineError
 
 USERS_MISTAKE = 2
@@ -75,56 +73,8 @@ def _progress() -> Iterator[Callable[[str, int, int], None]]:
         )
 
 
-@contextmanager
-def _starting_libraries() -> Iterator[None]:
-    """Libraries make objects that live until exit, and scanning those takes a quarter of a run.
-
-    No user's code may run in here. Afterwards the collector is just as Python left it.
-    """
-    gc.disable()
-    try:
-        yield
-    finally:
-        # Together, these move everything to the oldest generation without scanning it.
-        gc.freeze()
-        gc.unfreeze()
-        gc.enable()
-
-
-@_starting_libraries()
-def _import(*modules: str) -> None:
-    for module in modules:
-        import_module(f"fairline.{module}")
-
-
-@contextmanager
-def _loaded(experiment: Any) -> Iterator[Any]:
-    """The matches. Reading them, and then the kernels, leave Python idle for libraries to start."""
-    from concurrent.futures import ThreadPoolExecutor, wait
-
-    from fairline.settings.plug_ins import LOADED
-
-    # Each short call into Polars would otherwise wait 5 ms to get the interpreter back.
-    usual_interval = sys.getswitchinterval()
-    sys.setswitchinterval(1e-4)
-    try:
-        with ThreadPoolExecutor(1) as background:
-            with _starting_libraries():
-                needed: list[Any] = [background.submit(fairline.remove_margin, [2.0, 2.0])]
-                for module in ("experiment", "evidence.calibration"):
-                    needed.append(background.submit(import_module, f"fairline.{module}"))
-                drawing = background.submit(import_module, "fairline.report.run_page")
-                matches = experiment.data.load()
-                # Two threads inside one library's imports can lock, and a plug-in may draw too.
-                wait([*needed, drawing] if LOADED else needed)
-            drawing.add_done_callback(lambda _: sys.setswitchinterval(usual_interval))
-            yield matches
-    finally:
-        sys.setswitchinterval(usual_interval)
-
-
 def _experiment(config: Path) -> Any:
-    _import("engine.config")
+    import_quickly("engine.config")
     from fairline.engine.config import Experiment, read_config
     from fairline.settings.yaml_file import read_yaml
 
@@ -192,7 +142,7 @@ def run(
     def backtest() -> Any:
         with _naming(config), _progress() as progress:
             progress("Reading the data", 0, 1)
-            with _loaded(experiment) as matches:
+            with loaded(experiment) as matches:
                 from fairline.engine.workers import Workers
                 from fairline.experiment import run_on
 
@@ -213,7 +163,7 @@ def check(
 
         typer.echo(propose_map(config), nl=False)
         return
-    _import("cli.check")
+    import_quickly("cli.check")
     from fairline.cli.check import check as check_config
 
     with _naming(config):
@@ -227,7 +177,7 @@ def audit(
     jobs: Jobs = None,
 ) -> None:
     """Look for leaks. With the future scrambled, no forecast or stake may move, or it exits 1."""
-    _import("auditing.audit")
+    import_quickly("auditing.audit")
     experiment = _experiment(config)
     with _naming(config), _progress() as progress:
         result = fairline.audit(experiment, samples=samples, jobs=jobs, progress=progress)
@@ -243,7 +193,7 @@ def compare(
     out: Out = None,
 ) -> None:
     """Compare saved runs on their common matches."""
-    _import("results.comparison", "report.comparison_page")
+    import_quickly("results.comparison", "report.comparison_page")
     _finish(lambda: fairline.compare(runs), "comparison", out)
 
 
@@ -270,14 +220,14 @@ def explain(
     strategy: Annotated[str | None, typer.Option(metavar="NAME", help="By default, all.")] = None,
 ) -> None:
     """Follow one match from ratings and features to the price, the stake and the result."""
-    _import("results.run")
+    import_quickly("results.run")
     fairline.Run.open(run).explain(match, date=date, strategy=strategy).show()
 
 
 @app.command(**_example("report results/first"))
 def report(run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]) -> None:
     """Rebuild the report from a saved run."""
-    _import("results.run", "report.run_page")
+    import_quickly("results.run", "report.run_page")
     from fairline.results.run import rebuild_report
 
     typer.echo(f"Report: {rebuild_report(run)}")
@@ -304,7 +254,7 @@ def predict(
     jobs: Jobs = None,
 ) -> None:
     """Price and stake unplayed matches. It never places a bet."""
-    _import("forward.predictions")
+    import_quickly("forward.predictions")
     experiment = _experiment(config)
 
     def prediction() -> Any:
@@ -337,7 +287,7 @@ def settle(
     out: Out = None,
 ) -> None:
     """Settle the slips of saved predictions against new results, as a forward test."""
-    _import("forward.settlement", "report.run_page")
+    import_quickly("forward.settlement", "report.run_page")
     _finish(
         lambda: fairline.settle(
             predictions, config=config, include_late=include_late, backtest=backtest
@@ -365,7 +315,7 @@ def bets(
     out: Out = None,
 ) -> None:
     """Judge your own bets, or a tipster's, against the results and the closing prices."""
-    _import("forward.bet_log", "report.run_page")
+    import_quickly("forward.bet_log", "report.run_page")
     _finish(
         lambda: fairline.bets(
             log, config, timezone=timezone, date_order=date_order, odds_format=odds_format
@@ -378,7 +328,7 @@ def bets(
 @app.command(**_example("fit config/studies/field-goals.yaml"))
 def fit(config: Config, out: Out = None) -> None:
     """Run one in-sample regression study, with inference and plots."""
-    _import("studies.study", "report.studies.page")
+    import_quickly("studies.study", "report.studies.page")
     with _naming(config):
         _finish(lambda: fairline.fit(config), "study", out)
 
@@ -393,7 +343,7 @@ def tune(
     jobs: Jobs = None,
 ) -> None:
     """Fit state_space's constants on the matches before the config's test period."""
-    _import("tuning.tune")
+    import_quickly("tuning.tune")
     experiment = _experiment(config)
     with _naming(config), _progress() as progress:
         found = fairline.tune(experiment, out, afresh=afresh, jobs=jobs, progress=progress)
@@ -414,7 +364,7 @@ def ratings(
     out: Out = None,
 ) -> None:
     """Rate and rank teams as of a date."""
-    _import("rankings.ratings", "report.ratings.page")
+    import_quickly("rankings.ratings", "report.ratings.page")
     with _naming(config):
         _finish(lambda: fairline.ratings(config, as_of=as_of, strategy=strategy), "ratings", out)
 
@@ -472,13 +422,6 @@ class _Messages(logging.Handler):
         print(printable(record.getMessage()), file=sys.stderr)
 
 
-def _skip_last_collection() -> None:
-    """It would scan every library's objects, and only a user's own code could need it."""
-    plug_ins = sys.modules.get("fairline.settings.plug_ins")
-    if plug_ins is None or not plug_ins.LOADED:
-        gc.freeze()
-
-
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a pipe on Windows cannot hold every team's name
@@ -488,7 +431,7 @@ def main() -> None:
     for stop in (getattr(signal, name, signal.SIGTERM) for name in ("SIGTERM", "SIGHUP")):
         if signal.getsignal(stop) != signal.SIG_IGN:  # as under nohup
             signal.signal(stop, signal.default_int_handler)
-    atexit.register(_skip_last_collection)
+    set_up_process()
     try:
         app()
     except FairlineError as error:

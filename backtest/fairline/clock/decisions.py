@@ -159,9 +159,9 @@ class Standing(NamedTuple):
 
 def on_offer(matches: Matches, decisions: Decisions, market: str, where: pl.Expr) -> Standing:
     """The quotes that stand at each decision. No later one is among them."""
-    span = [decisions.match.min(initial=len(matches)), decisions.match.max(initial=0) + 1]
-    first, end = matches.first_quotes(market).take(span, mode="clip")
-    quotes = matches.quoted(market)[first:end].filter(where, _QUOTED_AT.is_not_null() | ~_CLOSING)
+    quotes = _spanning(matches, decisions, market).filter(
+        where, _QUOTED_AT.is_not_null() | ~_CLOSING
+    )
     if matches.timing == "timestamped" and len(decisions):
         # Most of a long history is over before a match's first decision, or comes after its last.
         earliest, latest = np.full(len(matches) + 1, NEVER), np.full(len(matches) + 1, ALWAYS)
@@ -207,7 +207,7 @@ def at_close(
     kickoff, kept = matches.times("kickoff"), _CLOSING
     if decisions.max_age is not None:
         kept &= (for_each_quote(kickoff) - decisions.max_age <= _QUOTED_AT).fill_null(True)
-    table = matches.quoted(market).filter(where, kept)
+    table = _spanning(matches, decisions, market).filter(where, kept)
     always = np.full(table.height, ALWAYS), np.full(table.height, NEVER)
     quotes, decision, quote = _standing(
         Quotes.of(table, matches.market(market).selections, *always), decisions
@@ -218,6 +218,13 @@ def at_close(
     if moment == "kickoff":
         counts |= decisions.at[decision] >= kickoff[quotes.match[quote]]
     return Standing(quotes, decision[counts], quote[counts])
+
+
+def _spanning(matches: Matches, decisions: Decisions, market: str) -> pl.DataFrame:
+    """A market's quotes, from the first of these decisions' matches to the last."""
+    span = [decisions.match.min(initial=len(matches)), decisions.match.max(initial=0) + 1]
+    first, end = matches.first_quotes(market).take(span, mode="clip")
+    return matches.quoted(market)[first:end]
 
 
 def _standing(quotes: Quotes, decisions: Decisions) -> Standing:

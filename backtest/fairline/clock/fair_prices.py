@@ -7,7 +7,15 @@ import numpy as np
 import polars as pl
 from pydantic import AfterValidator, Field
 
-from fairline.clock.decisions import Close, Decisions, Standing, at_close, offered, on_offer
+from fairline.clock.decisions import (
+    QUOTES_AT_ONCE,
+    Close,
+    Decisions,
+    Standing,
+    at_close,
+    offered,
+    on_offer,
+)
 from fairline.data.matches import SIDES, Matches, winner_loss
 from fairline.data.scales import Scales
 from fairline.kernels.lookup import last_up_to
@@ -152,10 +160,12 @@ def _candidates(
     matches: Matches, decisions: Decisions, market: str, where: pl.Expr, moment: Moment
 ) -> Iterator[Standing]:
     """The quotes that could stand for the market. A later lot serves where an earlier has none."""
-    if moment != "decision":
-        yield at_close(matches, decisions, market, where, moment)
-    if moment in ("decision", "last"):
-        yield on_offer(matches, decisions, market, where)
+    batch = matches.first_quotes(market)[decisions.match] // QUOTES_AT_ONCE
+    for rows in np.split(np.arange(len(decisions)), np.flatnonzero(np.diff(batch)) + 1):
+        own = decisions[rows]
+        lots = [] if moment == "decision" else [at_close(matches, own, market, where, moment)]
+        lots += [on_offer(matches, own, market, where)] if moment in ("decision", "last") else []
+        yield from (lot._replace(decision=rows[lot.decision]) for lot in lots)
 
 
 def _without_margin(odds: Floats, quote: Ints, method: Margin) -> Floats:

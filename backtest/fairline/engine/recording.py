@@ -24,6 +24,7 @@ from fairline.pricing.forecast import Notes
 from fairline.results.provenance import provenance
 from fairline.settings.plug_ins import PlugIn
 from fairline.support.arrays import Bools
+from fairline.support.collector import release_memory
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ def record(
     delays: list[pl.DataFrame] = []
     members: dict[str, Member] = {}
     for name in names:
+        release_memory(len(backtest.matches))
         account, first = config["strategies"][name]["betting"], choices.spells[name][0].point
         account |= {"book": first.betting.book or None, "bankroll": bankroll or account["bankroll"]}
         account |= first.betting.model_dump(include={"markets", "sides"}) if first.rule else {}

@@ -3,7 +3,8 @@
 import json
 import zlib
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -31,13 +32,14 @@ class Explorer:
 
     def __init__(self, results: Record, accounts: Sequence[Evidence]) -> None:
         self._results = results
+        bets = pl.concat(_rows(own, number) for number, own in enumerate(accounts))
+        order = bets.select(pl.arg_sort_by("kickoff", "match", maintain_order=True)).to_series()
         self._bets = (
-            pl.concat(_rows(own, number) for number, own in enumerate(accounts))
-            .sort("kickoff", "match", maintain_order=True)
+            bets.select("strategy", "match")[order]
             .join(_scores(results), on="match", how="left", maintain_order="left")
             .with_columns(fixture=pl.col("match").rle_id())
         )
-        degrees = np.arange(1, self._bets["week"].n_unique())
+        degrees = np.arange(1, bets["week"].n_unique())
         portfolios = (n for n, own in enumerate(accounts) if "members" in own.summary)
         facts = {
             "accounts": [plain(own.name) for own in accounts],
@@ -50,7 +52,10 @@ class Explorer:
             "fewestWeeks": FEWEST_WEEKS,
         }
         decimals = _DECIMALS | {"liability_over_stake": 2, "variance": 3}
-        self.packed = _pack(self._bets.drop("match"), decimals, facts)
+        # A column at a time, since a sorted copy of a large run's bets would be its peak of memory.
+        in_order = (column.gather(order) for column in bets.drop("match"))
+        columns = chain(in_order, self._bets.drop("strategy", "match"))
+        self.packed = _pack(columns, decimals, facts)
 
     def part(self, room: int) -> Interactive:
         """With as many reasons as fit in `room` bytes."""
@@ -69,13 +74,12 @@ def _rows(own: Evidence, number: int) -> pl.DataFrame:
     kickoff = pl.col("kickoff").dt.epoch("s") // 60
     return bets.select(
         pl.col("match").cast(pl.Int32),
-        pl.col("strategy", *_NAMES).cast(pl.String),
-        pl.col(_WORDS).cast(pl.String).str.replace_all("_", " "),
+        pl.col("strategy", *_NAMES, *_WORDS).cast(pl.String).cast(pl.Categorical),
         pl.col(*_DECIMALS).cast(pl.Float64),
         account=pl.lit(number, pl.Int32),
         kickoff=kickoff,
         week=pl.col("week").cast(pl.Int32),
-        remarks=remarks,
+        remarks=remarks.cast(pl.Categorical),
         # Differences that are mostly zero, or mostly the same, take no room.
         minutes_before=kickoff - pl.col("struck_at").dt.epoch("s") // 60,
         liability_over_stake=(pl.col("risked") - pl.col("stake")).cast(pl.Float64),
@@ -98,7 +102,7 @@ def _reasons(results: Record, bets: pl.DataFrame, most: int) -> tuple[pl.DataFra
     if not most:
         return pl.DataFrame(), bets.height
     reasons = (
-        results.details.with_columns(pl.col("strategy", "name").cast(pl.String))
+        results.details.with_columns(pl.col("strategy", "name").cast(pl.Categorical))
         .join(bets.lazy().select("strategy", "match", "fixture").unique(), ["strategy", "match"])
         .select("strategy", "name", "fixture", "value")
         .collect()
@@ -119,18 +123,19 @@ def _reasons(results: Record, bets: pl.DataFrame, most: int) -> tuple[pl.DataFra
     ), first
 
 
-def _pack(frame: pl.DataFrame, decimals: dict[str, int], facts: dict[str, Any]) -> str:
+def _pack(frame: Iterable[pl.Series], decimals: dict[str, int], facts: dict[str, Any]) -> str:
     """A line of JSON and then each column's floats, deflated. `unpack` in explorer.js reads it.
 
     Texts are sent once and numbered. Numbers are scaled to whole ones, and every column is laid
     out first bytes first, then second bytes, since like bytes compress well together.
     """
-    columns, planes = [], []
+    columns, planes, rows = [], [], 0
     for series in frame:
         column: dict[str, Any] = {"key": series.name, "scale": 1}
-        if series.dtype == pl.String:
-            texts = series.drop_nulls().unique().sort()
-            column["texts"] = [plain(text) for text in texts]
+        if series.dtype == pl.Categorical:
+            texts = series.drop_nulls().unique().cast(pl.String).sort()
+            shown = texts.str.replace_all("_", " ") if series.name in _WORDS else texts
+            column["texts"] = [plain(text) for text in shown]
             values = series.cast(pl.Enum(texts)).to_physical().cast(pl.Float64).to_numpy()
         else:
             values = series.cast(pl.Float64).to_numpy()
@@ -142,5 +147,8 @@ def _pack(frame: pl.DataFrame, decimals: dict[str, int], facts: dict[str, Any]) 
         column["width"] = width = 8 if (abs(values) > 2**24).any() else 4
         planes.append(values.astype(f"<f{width}").view(np.uint8).reshape(-1, width).T.tobytes())
         columns.append(column)
-    head = json.dumps({**facts, "rows": frame.height, "columns": columns}).encode()
-    return b64encode(zlib.compress(b"".join([head, b"\n", *planes]), 4)).decode()
+        rows = len(series)
+    head = json.dumps({**facts, "rows": rows, "columns": columns}).encode()
+    deflater = zlib.compressobj(4)
+    deflated = [*map(deflater.compress, [head, b"\n", *planes]), deflater.flush()]
+    return b64encode(b"".join(deflated)).decode()

@@ -48,9 +48,10 @@ class Result:
         ):
             if self._config:
                 write_yaml(self._config, output.path / "config.yaml")
+            write_json(self.summary, output.path / "summary.json")
             # Polars writes without the interpreter, so the figures are drawn meanwhile.
             writing = background.submit(_write_tables, self._tables(), output.path)
-            self._write_report(output.path)
+            self._write_pages(output.path)
             writing.result()
         self.folder = output.path
         return output.path

@@ -24,7 +24,6 @@ from fairline.support.folders import Location, read_manifest, rewrite_files
 _TABLES = ["matches", "bets", "skipped", "problems"]
 _OPTIONAL_TABLES = ["unplaced", "price_bets", "trials", "delays"]
 _OPTIONAL_TABLES += ["portfolio_bets", "portfolio_unplaced", "portfolio_without"]
-MATCHES_WORTH_RELEASING = 50_000
 _LONG_TABLES = ["details", "trial_weeks"]
 
 
@@ -80,8 +79,7 @@ class Run(Result):
     def save(self, dir: Location | None = None) -> Path:
         """Write it and its report to `dir`, or to a new folder under `results/`."""
         self._manifest |= {} if dir is None else spent_in(Path(dir).expanduser())
-        if self.results.matches.height > MATCHES_WORTH_RELEASING:
-            release_memory()
+        release_memory(self.results.matches.height)
         return super().save(dir)
 
     def explain(
@@ -118,7 +116,9 @@ class Run(Result):
     def _page(self) -> Page:
         from fairline.report.run_page import run_page
 
-        return run_page(self.results, self.evidence, self.summary, self.portfolio_evidence)
+        summary = self.summary
+        release_memory(self.results.matches.height)
+        return run_page(self.results, self.evidence, summary, self.portfolio_evidence)
 
     def _identities(self) -> pl.LazyFrame:
         """The columns that say which match a row is of."""

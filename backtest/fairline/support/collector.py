@@ -6,6 +6,8 @@ import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+MATCHES_WORTH_RELEASING = 50_000
+
 
 @contextmanager
 def making_lasting_objects() -> Iterator[None]:
@@ -19,8 +21,12 @@ def making_lasting_objects() -> Iterator[None]:
             gc.enable()
 
 
-def release_memory() -> None:
-    """Free what is no longer used. glibc would keep NumPy's share, where Polars cannot reuse it."""
-    gc.collect()
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
+def release_memory(matches: int) -> None:
+    """In a large run, free what is no longer used.
+
+    glibc would keep NumPy's share, where Polars cannot reuse it.
+    """
+    if matches > MATCHES_WORTH_RELEASING:
+        gc.collect()
+        if platform.libc_ver()[0] == "glibc":
+            ctypes.CDLL(None).malloc_trim(0)

@@ -1,0 +1,76 @@
+"""What makes the command's own process start and end quickly.
+
+Libraries make objects that live until exit, and scanning those for cycles would take a quarter of
+a short run. A user's own code always finds the collector as Python left it.
+"""
+
+import atexit
+import gc
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
+
+import fairline
+
+
+def set_up_process() -> None:
+    # OpenBLAS's threads would otherwise spin for a tenth of a second each time that they are idle.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    atexit.register(_leave_libraries_unscanned)
+
+
+def _has_plug_ins() -> bool:
+    plug_ins = sys.modules.get("fairline.settings.plug_ins")
+    return plug_ins is not None and bool(plug_ins.LOADED)
+
+
+def _leave_libraries_unscanned() -> None:
+    if not _has_plug_ins():
+        gc.freeze()
+
+
+@contextmanager
+def _starting_libraries() -> Iterator[None]:
+    """No user's code may run in here."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        # Together, these move everything to the oldest generation without scanning it.
+        gc.freeze()
+        gc.unfreeze()
+        gc.enable()
+
+
+@_starting_libraries()
+def import_quickly(*modules: str) -> None:
+    for module in modules:
+        import_module(f"fairline.{module}")
+
+
+@contextmanager
+def loaded(experiment: Any) -> Iterator[Any]:
+    """The matches. Reading them, and then the kernels, leave Python idle for libraries to start."""
+    from concurrent.futures import ThreadPoolExecutor, wait
+
+    # Each short call into Polars would otherwise wait 5 ms to get the interpreter back.
+    usual_interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-4)
+    try:
+        with ThreadPoolExecutor(1) as background:
+            with _starting_libraries():
+                needed: list[Any] = [background.submit(fairline.remove_margin, [2.0, 2.0])]
+                for module in ("experiment", "evidence.calibration"):
+                    needed.append(background.submit(import_module, f"fairline.{module}"))
+                drawing = background.submit(import_module, "fairline.report.run_page")
+                matches = experiment.data.load()
+                # Two threads inside one library's imports can lock, and a plug-in may draw too.
+                wait([*needed, drawing] if _has_plug_ins() else needed)
+            _leave_libraries_unscanned()
+            drawing.add_done_callback(lambda _: sys.setswitchinterval(usual_interval))
+            yield matches
+    finally:
+        sys.setswitchinterval(usual_interval)
