@@ -80,10 +80,6 @@ class Result:
     def _check_destination(self, dir: Location | None) -> None:
         """Refuse a folder that this result in particular must not replace."""
 
-    def _write_report(self, folder: Path) -> None:
-        write_json(self.summary, folder / "summary.json")
-        self._write_pages(folder)
-
     def _write_pages(self, folder: Path) -> None:
         write_page(self._page(), folder)
 

@@ -19,7 +19,7 @@ from fairline.results.explanation import Explanation, explain
 from fairline.results.logbook import spent_in
 from fairline.results.migrations import require_readable, upgraded_run
 from fairline.support.collector import release_memory
-from fairline.support.folders import Location, read_manifest, rewrite_files
+from fairline.support.folders import Location, read_manifest, rewrite_files, write_json
 
 _TABLES = ["matches", "bets", "skipped", "problems"]
 _OPTIONAL_TABLES = ["unplaced", "price_bets", "trials", "delays"]
@@ -156,7 +156,8 @@ def rebuild_report(folder: Location) -> Path:
     path = Path(folder).expanduser()
     run = Run.open(path)
     with rewrite_files(path) as staging:
-        run._write_report(staging)
+        write_json(run.summary, staging / "summary.json")
+        run._write_pages(staging)
     return path / "report.html"
 
 
