@@ -7,16 +7,33 @@ does both again in each caller. Only the last of these is ever run.
 from collections.abc import Callable
 from typing import Any
 
+from llvmlite import binding as llvm
 from numba.core import codegen, compiler
 
 
-class _WholeCode(codegen.JITCodeLibrary):
+class _Code(codegen.JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None:
         """Left to the passes over the linked whole."""
         module.data_layout = self.codegen._data_layout
 
 
-class _PartCode(_WholeCode):
+class _WholeCode(_Code):
+    def _optimize_final_module(self) -> None:
+        """Our loops are short, so copies of them, unrolled or pasted into callers, gain nothing."""
+        for function in self._final_module.functions:
+            if function.linkage == llvm.Linkage.linkonce_odr:
+                function.linkage = llvm.Linkage.internal
+        options = llvm.create_pipeline_tuning_options(speed_level=2)
+        options.loop_vectorization, options.slp_vectorization = True, False
+        options.loop_unrolling = options.loop_interleaving = False
+        options.inlining_threshold = 0
+        builder = llvm.create_pass_builder(self.codegen._tm, options)
+        passes = builder.getModulePassManager()
+        passes.add_refprune_pass()
+        passes.run(self._final_module, builder)
+
+
+class _PartCode(_Code):
     def _optimize_final_module(self) -> None:
         """Left to the kernel that it is linked into."""
 

@@ -20,7 +20,7 @@ from fairline.kernels.hessian import (
     multiply,
     new_hessian,
 )
-from fairline.kernels.jit import inner, leaf, template
+from fairline.kernels.jit import inner, leaf
 from fairline.kernels.vectors import add_scaled, dot, set_scaled, zeros
 from fairline.support.arrays import Floats
 
@@ -64,7 +64,7 @@ def error_against_field(posterior: Posterior, first: int, teams: int, seat: int)
     return math.sqrt(dot(contrast, product))
 
 
-@template
+@leaf
 def refresh(
     curvature: Callable[[Problem, Floats, Floats, Hessian], None],
     problem: Problem,
@@ -108,7 +108,7 @@ def _remember(work: Floats, shares: Floats, pairs: int, length: float) -> int:
     return pairs + 1
 
 
-@template
+@inner
 def maximise(
     gradient: Callable[[Problem, Floats, Floats], None],
     curvature: Callable[[Problem, Floats, Floats, Hessian], None],

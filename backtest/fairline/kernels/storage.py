@@ -95,7 +95,9 @@ class _DiskCache(caching.FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Compiled code needs only Numba's runtime, and not the slow start of its compiler."""
         rtsys.initialize(context)
-        return self._load_overload(signature, context)
+        compiled = self._load_overload(signature, context)
+        # Two processes that save at once can give one file's name to code for different types.
+        return compiled if compiled and compiled.signature.args == tuple(signature) else None
 
 
 class KernelCache(caching.NullCache):
