@@ -25,6 +25,8 @@ FIVE_STRATEGIES = {
     name: {"model": name, "staking": KELLY if name == "dixon_coles" else "flat"}
     for name in ("dixon_coles", "poisson", "elo", "state_space", "market")
 }
+AFRESH = {"FAIRLINE_CACHE_MB": "0"}
+"""The environment in which a command reads its files, however often it has before."""
 GRID = {
     "model.half_life_days": {"from": 120, "to": 720, "points": 10},
     "model.ridge": [1, 2, 4, 8, 16],
@@ -52,8 +54,8 @@ def cli(*arguments, **options):
     return command("-m", "fairline", *arguments, **options)
 
 
-def run(config, *more, **options):
-    return cli("run", saved(config), "--out", scratch("run"), *more, **options)
+def run(config, *more, out="run", **options):
+    return cli("run", saved(config), "--out", scratch(out), *more, **options)
 
 
 def grid_config(data):
@@ -83,20 +85,16 @@ def whole_commands(data):
     )
 
 
-def start_up(data):
+def start_up(_data):
     """Start-up."""
     yield ["Command", "Time"]
     yield ["`fairline --help`", duration(cli("--help")[0])]
     mistake = {"data": "simulated", "strategies": {"s": {"model": {"use": "elo", "kk": 1}}}}
     yield ["A config error", duration(run(mistake, status=2)[0])]
-    configs = {
-        "The quickstart": yaml.safe_load((PROJECT / "config/quickstart.yaml").read_text()),
-        "Five strategies, with every main kernel": experiment(data, ["E0"], FIVE_STRATEGIES),
-    }
-    for name, config in configs.items():
-        cache = {"FAIRLINE_CACHE": str(scratch(name))}
-        first, later = run(config, repeats=1, **cache)[0], run(config, **cache)[0]
-        yield [name, f"{duration(later)}, after {duration(first - later)} of compiling once"]
+    config = yaml.safe_load((PROJECT / "config/quickstart.yaml").read_text())
+    cache = {"FAIRLINE_CACHE": str(scratch("new cache"))}
+    first, later = run(config, repeats=1, **cache)[0], run(config, **cache)[0]
+    yield ["The quickstart", f"{duration(later)}, after {duration(first)} the first time"]
 
 
 def commands(data):
@@ -138,15 +136,13 @@ def growth(data):
         source = {"use": "simulated", "divisions": 2, "countries": countries}
         source["seasons"] = {"from": 2015, "to": last}
         config = experiment(data, None, FIVE_STRATEGIES) | {"data": source}
-        seconds, memory = run(config, repeats=2)
+        seconds, memory = run(config, repeats=2, **AFRESH)
         size = f"Simulated: {2 * countries} leagues, {last - 2014} seasons"
         yield [
             f"{size}, {760 * countries * (last - 2014):,} matches",
             duration(seconds),
             f"{memory:.2f} GB",
         ]
-    seconds, memory = run(experiment(data, None, FIVE_STRATEGIES), repeats=1)
-    yield ["Every main Football-Data file", duration(seconds), f"{memory:.2f} GB"]
 
 
 class Idle:
@@ -231,6 +227,9 @@ def scaling(data):
         "Reading every main Football-Data file, one thread",
         duration(timed(partial(fairline.load, source))[1]),
     ]
+    blend = experiment(data, None, {"s": {"model": "blend"}}, ["result"])
+    seconds, memory = run(blend | {"walk": {"test_from": 2019, "test_to": 2024}}, repeats=2)
+    yield ["`fairline run` of `blend` on all of those", f"{duration(seconds)}, {memory:.1f} GB"]
     matches, trials = football(data, ["E0"]), {}
     for jobs in (1, 2) * 3:
         marks = []
@@ -243,7 +242,7 @@ def scaling(data):
     yield ["1,000 trials on one core", duration(trials[1])]
     yield ["The same on two", f"{duration(trials[2])} ({trials[1] / trials[2]:.2f} times as fast)"]
     for quotes in (500_000, 5_000_000):
-        seconds, memory = run(long_table(quotes), repeats=1)
+        seconds, memory = run(long_table(quotes), repeats=1, **AFRESH)
         yield [
             f"`fairline run` on a CSV of {quotes:,} timestamped prices",
             f"{duration(seconds)}, {memory:.1f} GB",
@@ -275,7 +274,7 @@ def watching(_data):
         config, cells = price_history.write_feed(SCRATCH.name, changes), []
         for books in (price_history.BOOKS[:1], price_history.BOOKS):
             config["strategies"]["watcher"]["model"]["book"] = books
-            seconds, memory = run(config, repeats=2)
+            seconds, memory = run(config, repeats=1 + (changes < 1e6), **AFRESH)
             cells.append(f"{duration(seconds)}, {memory:.1f} GB")
         yield [f"{changes:,}", *cells]
 

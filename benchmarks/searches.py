@@ -111,8 +111,9 @@ def staking_grids(data):
     """Grids of staking rules: `fairline run` with its report, on ten Premier League seasons."""
     yield ["Grid", *COST]
     grids = {
-        "100,000 limits on edge and odds, flat stakes": staking_grid(data),
-        "10,000 of those, at a share of the bankroll": staking_grid(data, "fixed_fraction", 10),
+        "10,000 limits on edge and odds, at a share of the bankroll": staking_grid(
+            data, "fixed_fraction", 10
+        ),
         "10,000 edges, fractions and caps for Kelly": kelly_grid(data),
         "10,000 edges and `where` conditions": where_grid(data),
     }
@@ -127,7 +128,7 @@ def rule_grids(data):
     matches = fairline.load(rule_grid(data, "back")["data"])
 
     def search(verb, loaded):
-        return fairline.run(rule_grid(data, verb) | {"data": loaded}).summary
+        return fairline.run(rule_grid(data, verb) | {"data": loaded}, jobs=2).summary
 
     for verb in ("back", "oppose"):
         yield [verb, duration(timed_afresh(partial(search, verb), matches)[1])]
@@ -136,8 +137,6 @@ def rule_grids(data):
 def saved_runs(data):
     """Many saved runs."""
     yield ["Command", *COST]
-    compared = cli("compare", large_runs(data), "--out", scratch("compare"), repeats=2)
-    yield ["`compare`, on 50 runs of five leagues, ten seasons and three markets", *cost(*compared)]
     yield ["`runs`, on 1,000 runs", *cost(*cli("runs", many_runs(data), repeats=2))]
 
 

@@ -57,7 +57,8 @@ def agreeing(ours, theirs, within):
 
 def command(*arguments, repeats=3, status=0, **environment):
     """The fastest wall time of a Python command line on all cores, and its peak memory in GB."""
-    settings = {key: value for key, value in os.environ.items() if key not in ONE_THREAD}
+    unusual = {*ONE_THREAD, "FAIRLINE_CACHE_MB", "PYTHONDONTWRITEBYTECODE"}
+    settings = {key: value for key, value in os.environ.items() if key not in unusual}
     measured = []
     for _ in range(repeats):
         line = [sys.executable, "-c", MEASURE, sys.executable, *map(str, arguments)]

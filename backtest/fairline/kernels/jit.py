@@ -39,11 +39,7 @@ def leaf(function: F) -> F:
 
 
 def template(function: F) -> F:
-    """Paste a function into each caller.
-
-    One that takes kernels as arguments needs this to be cached. It also suits one near the top of
-    a deep stack of calls, as Numba optimises all that lies below a function again at each level.
-    """
+    """Paste a function into each caller, which compiles sooner than handing it a whole state."""
     return cast(F, numba.njit(inline="always", **_FLAGS)(function))
 
 
