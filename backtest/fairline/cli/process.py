@@ -19,16 +19,13 @@ import fairline
 def set_up_process() -> None:
     # OpenBLAS's threads would otherwise spin for a tenth of a second each time that they are idle.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
-    atexit.register(_leave_libraries_unscanned)
+    atexit.register(_skip_last_collection)
 
 
-def _has_plug_ins() -> bool:
+def _skip_last_collection() -> None:
+    """Only a user's own code could need it."""
     plug_ins = sys.modules.get("fairline.settings.plug_ins")
-    return plug_ins is not None and bool(plug_ins.LOADED)
-
-
-def _leave_libraries_unscanned() -> None:
-    if not _has_plug_ins():
+    if plug_ins is None or not plug_ins.LOADED:
         gc.freeze()
 
 
@@ -56,6 +53,11 @@ def loaded(experiment: Any) -> Iterator[Any]:
     """The matches. Reading them, and then the kernels, leave Python idle for libraries to start."""
     from concurrent.futures import ThreadPoolExecutor, wait
 
+    from fairline.settings.plug_ins import plug_ins_in
+
+    points = [point for name in experiment.strategies for point in experiment.points_of(name)]
+    kinds = {type(block): block for point in points for block in (point.model, point.staking)}
+    has_plug_ins = bool(plug_ins_in([experiment, *kinds.values()]))
     # Each short call into Polars would otherwise wait 5 ms to get the interpreter back.
     usual_interval = sys.getswitchinterval()
     sys.setswitchinterval(1e-4)
@@ -68,8 +70,9 @@ def loaded(experiment: Any) -> Iterator[Any]:
                 drawing = background.submit(import_module, "fairline.report.run_page")
                 matches = experiment.data.load()
                 # Two threads inside one library's imports can lock, and a plug-in may draw too.
-                wait([*needed, drawing] if _has_plug_ins() else needed)
-            _leave_libraries_unscanned()
+                wait([*needed, drawing] if has_plug_ins else needed)
+            if not has_plug_ins:
+                gc.freeze()
             drawing.add_done_callback(lambda _: sys.setswitchinterval(usual_interval))
             yield matches
     finally:
