@@ -159,11 +159,31 @@ def expect(
     """For each line of each of `matches`, the mean of its payoffs under the match's mass."""
     for row in range(len(matches)):
         for at in range(first_line[matches[row]], first_line[matches[row] + 1]):
-            for which in range(payoffs.shape[1]):
-                total, line = 0.0, lines[at]
+            for which in range(0, payoffs.shape[1], 2):
+                won, lost, line = 0.0, 0.0, lines[at]
                 for cell in range(mass.shape[1]):
-                    total += mass[row, cell] * payoffs[line, which, cell]
-                out[at, which] = total
+                    won += mass[row, cell] * payoffs[line, which, cell]
+                    lost += mass[row, cell] * payoffs[line, which + 1, cell]
+                out[at, which], out[at, which + 1] = won, lost
+
+
+@leaf
+def _chances(grids: Floats, payoff: Floats) -> tuple[float, float, float, float]:
+    """A bet's chance, given no push, on each of four grids. Eight sums take as long as one."""
+    win_a = win_b = win_c = win_d = lose_a = lose_b = lose_c = lose_d = 0.0
+    for cell in range(grids.shape[1]):
+        a, b, c, d = grids[0, cell], grids[1, cell], grids[2, cell], grids[3, cell]
+        won, lost = payoff[0, cell], payoff[1, cell]
+        win_a, lose_a = win_a + a * won, lose_a + a * lost
+        win_b, lose_b = win_b + b * won, lose_b + b * lost
+        win_c, lose_c = win_c + c * won, lose_c + c * lost
+        win_d, lose_d = win_d + d * won, lose_d + d * lost
+    return (
+        win_a / (win_a + lose_a),
+        win_b / (win_b + lose_b),
+        win_c / (win_c + lose_c),
+        win_d / (win_d + lose_d),
+    )
 
 
 @kernel
@@ -184,8 +204,13 @@ def imply_rates(
     first two prices are the home and the away win.
     """
     size, prices = round(math.sqrt(payoffs.shape[2])), targets.shape[1]
-    work, grid, fitted = np.zeros((2, size)), np.zeros((size, size)), np.zeros((4, prices))
-    cells, theta, slope, normal = grid.reshape(-1), zeros(3), zeros(3), np.zeros((3, 3))
+    work, cells = np.zeros((2, size)), np.zeros((4, size * size))
+    grids, theta, slope, normal = (
+        cells.reshape((4, size, size)),
+        zeros(3),
+        zeros(3),
+        np.zeros((3, 3)),
+    )
     centre, spread = (usual_log_rate, usual_log_rate, USUAL_RHO), (LOG_RATE_SD, LOG_RATE_SD, RHO_SD)
     for row in range(len(targets)):
         lean = 0.25 * math.log(targets[row, 0] / targets[row, 1])
@@ -195,26 +220,23 @@ def imply_rates(
             for nudged in range(4):
                 home = math.exp(theta[0] + 1e-6 * (nudged == 0))
                 away = math.exp(theta[1] + 1e-6 * (nudged == 1))
-                fill(cells, 0.0)
-                rho = theta[2] + 1e-6 * (nudged == 2)
+                fill(cells[nudged], 0.0)
+                rho, grid = theta[2] + 1e-6 * (nudged == 2), grids[nudged]
                 _add_grid(home, away, rho, dispersion, overtime, work, grid)
                 _play_overtime(overtime, grid)
                 _weigh_close_wins(by_one[0], by_one[1], grid)
-                for price in range(prices):
-                    if not math.isnan(targets[row, price]):
-                        win = dot(cells, payoffs[lines[row, price], 0])
-                        lose = dot(cells, payoffs[lines[row, price], 1])
-                        fitted[nudged, price] = win / (win + lose) / PRICE_ERROR
             for i in range(3):
                 fill(normal[i], 0.0)
                 normal[i, i] = 1 / spread[i] ** 2
                 slope[i] = (centre[i] - theta[i]) * normal[i, i]
-                for price in range(prices):
-                    if not math.isnan(targets[row, price]):
-                        change = 1e6 * (fitted[i, price] - fitted[3, price])
-                        slope[i] += change * (targets[row, price] / PRICE_ERROR - fitted[3, price])
+            for price in range(prices):
+                if not math.isnan(targets[row, price]):
+                    fitted = _chances(cells, payoffs[lines[row, price]])
+                    for i in range(3):
+                        pull = 1e6 * (fitted[i] - fitted[3]) / PRICE_ERROR**2
+                        slope[i] += pull * (targets[row, price] - fitted[3])
                         for j in range(3):
-                            normal[i, j] += change * 1e6 * (fitted[j, price] - fitted[3, price])
+                            normal[i, j] += pull * 1e6 * (fitted[j] - fitted[3])
             invert(normal, work[0])
             longest = 0.0
             for i in range(3):
