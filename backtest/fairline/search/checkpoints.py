@@ -1,14 +1,9 @@
 """Finished trials of a grid that is still running, kept so that an interrupted one resumes."""
 
 import hashlib
-import json
-import secrets
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from zipfile import BadZipFile
-
-import numpy as np
 
 from fairline.betting.plug_in import PlugInStaking
 from fairline.engine.backtest import Backtest
@@ -17,12 +12,12 @@ from fairline.results.provenance import library_versions
 from fairline.search.trials import Scores, Trials
 from fairline.settings.options import IN_MEMORY
 from fairline.settings.plug_ins import PACKAGE, plug_ins_in
-from fairline.support.cache import cache_folder
+from fairline.support.cache import cache_folder, hash_of, key_of, read_value, write_value
 from fairline.support.memo import remembered
 
 
-def _hash_of_code(files: list[Path]) -> str:
-    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()
+def _hash_of_code(files: list[Path]) -> list[str]:
+    return [hash_of(file) for file in sorted(files)]
 
 
 class Checkpoints:
@@ -84,33 +79,15 @@ class Checkpoints:
         ]
         numbers = {name: list(own) for name, own in trials.points.items()}
         described = [numbers, [*self.backtest.features], statistic, texts, grids]
-        name = hashlib.sha256(json.dumps([self._shared, described, code]).encode()).hexdigest()
-        return self.folder / f"{name}.npz"
+        return self.folder / key_of(self._shared, described, code)
 
     def load(self, trials: Trials) -> list[Scores]:
         """Nothing, unless they were saved and can be read."""
-        if (file := self._file(trials)) is None:
-            return []
-        try:
-            with np.load(file) as saved:
-                arrays = [saved[f"arr_{at}"] for at in range(len(saved.files))]
-        except (OSError, ValueError, KeyError, EOFError, BadZipFile):
-            return []
-        each = zip(*[iter(arrays)] * len(Scores._fields), strict=True)
-        return [
-            Scores(str(strategy), numbers, totals, ranks, weeks.tobytes(), forecast)
-            for strategy, numbers, totals, ranks, weeks, forecast in each
-        ]
+        return ((file := self._file(trials)) and read_value(file)) or []
 
     def save(self, trials: Trials, scores: list[Scores]) -> None:
-        """Best effort: a cache that cannot be written costs only the resuming."""
-        if (file := self._file(trials)) is None:
-            return
-        staging = file.with_name(f"{secrets.token_hex(8)}.npz")
-        with suppress(OSError):
-            self.folder.mkdir(parents=True, exist_ok=True)
-            np.savez(staging, *(field for one in scores for field in one))
-            staging.replace(file)
+        if file := self._file(trials):
+            write_value(file, scores)
 
     def clear(self) -> None:
         for file in filter(None, self.files.values()):

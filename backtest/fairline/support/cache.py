@@ -41,37 +41,46 @@ def room() -> int:
     return 2**20 * int(megabytes or USUAL_MEGABYTES)
 
 
-def kept(key: str) -> Any:
-    """What `keep` was given, or None if that is gone or damaged."""
-    file = cache_folder() / "data" / key
+def read_value(file: Path) -> Any:
+    """What `write_value` was given, or None if that is gone or damaged."""
     try:
         with ZipFile(file) as archive:
-            value = _Reader(archive).load()
+            return _Reader(archive).load()
     except Exception:
         # A damaged file fails its checksums, or fails to unzip in any of many ways.
         return None
+
+
+def write_value(file: Path, value: Any) -> None:
+    """Whole or not at all. A cache that cannot be written costs only time."""
+    staging = file.with_name(secrets.token_hex(8))
     with suppress(OSError):
-        os.utime(file)
-    return value
-
-
-def keep(key: str, value: Any) -> None:
-    """Best effort. Past the `room`, the values that were used longest ago are deleted."""
-    folder = cache_folder() / "data"
-    with suppress(OSError, pl.exceptions.PolarsError):
-        folder.mkdir(0o700, parents=True, exist_ok=True)
-        staging = folder / secrets.token_hex(8)
+        file.parent.mkdir(0o700, parents=True, exist_ok=True)
         try:
             with ZipFile(staging, "w") as archive:
                 _Writer(archive).save(value)
-            if staging.stat().st_size <= room():
-                staging.replace(folder / key)
+            staging.replace(file)
         finally:
             staging.unlink(missing_ok=True)
-        left = room()
+
+
+def kept(key: str) -> Any:
+    """What `keep` was given, or None."""
+    with suppress(OSError):
+        os.utime(cache_folder() / "data" / key)
+    return read_value(cache_folder() / "data" / key)
+
+
+def keep(key: str, value: Any) -> None:
+    """Past the `room`, the values that were used longest ago are deleted."""
+    folder, left = cache_folder() / "data", room()
+    write_value(folder / key, value)
+    with suppress(OSError):
         for file in sorted(folder.iterdir(), key=lambda file: -file.stat().st_mtime_ns):
-            if (left := left - file.stat().st_size) < 0:
+            if (size := file.stat().st_size) > left:
                 file.unlink()
+            else:
+                left -= size
 
 
 class _Writer(Pickler):

@@ -1,6 +1,5 @@
 """Other spellings of teams' names."""
 
-import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from fairline.data.problems import Log
 from fairline.data.reading.cells import tidy_names
 from fairline.errors import FairlineError
 from fairline.settings.yaml_file import read_yaml
+from fairline.support.cache import hash_of
 
 MOST_ALIASES = 100_000
 MOST_BYTES = 100 * MOST_ALIASES
@@ -22,7 +22,7 @@ def read_aliases(given: Mapping[str, str] | Path, log: Log) -> dict[str, str]:
     if isinstance(given, Path):
         path, where = given, str(given)
         given = read_yaml(path, MOST_BYTES)
-        log.files[where] = hashlib.sha256(path.read_bytes()).hexdigest()
+        log.files[where] = hash_of(path)
     if len(given) > MOST_ALIASES:
         raise FairlineError(f"{where}: more than the limit of {MOST_ALIASES:,} aliases.")
     for other, usual in given.items():
