@@ -148,7 +148,7 @@ def test_a_goalless_match_counts_once_it_has_kicked_off(data, write, monkeypatch
 
 def test_a_damaged_cache_never_changes_the_matches(data, tmp_path):
     right = contents(fairline.load(data))
-    [file] = (tmp_path / "cache/data").iterdir()
+    [file] = (tmp_path / "cache/kept").iterdir()
     whole = file.read_bytes()
     flipped = (
         whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]
@@ -170,11 +170,26 @@ def test_the_cache_keeps_to_its_room_and_drops_the_longest_unused(monkeypatch, t
     monkeypatch.setenv("FAIRLINE_CACHE_MB", "1")
     for age, key in enumerate("ab"):
         cache.keep(key, bytes(400_000))
-        os.utime(tmp_path / "cache/data" / key, (age, age))
+        os.utime(tmp_path / "cache/kept" / f"{key}{cache.SUFFIX}", (age, age))
     assert cache.kept("a") == bytes(400_000)
     cache.keep("c", bytes(400_000))
     cache.keep("too large", bytes(2_000_000))
-    assert sorted(file.name for file in (tmp_path / "cache/data").iterdir()) == ["a", "c"]
+    cache.trim()
+    assert [key for key in ("a", "b", "c", "too large") if cache.kept(key)] == ["a", "c"]
+
+
+def test_a_load_trims_the_cache_and_no_file_of_the_user_s(data, write, monkeypatch):
+    monkeypatch.setenv("FAIRLINE_CACHE_MB", "1")
+    theirs = [write(f"cache/{name}.csv", "x" * 2_000_000) for name in ("a", "data/b", "kept/c")]
+    cache.keep("old", bytes(2_000_000))
+    fairline.load(data)
+    assert cache.kept("old") is None and all(file.exists() for file in theirs)
+
+
+def test_a_value_under_another_s_name_is_not_used(tmp_path):
+    cache.keep("a", 1)
+    (tmp_path / f"cache/kept/a{cache.SUFFIX}").rename(tmp_path / f"cache/kept/b{cache.SUFFIX}")
+    assert cache.kept("b") is None
 
 
 def test_loading_needs_no_writable_cache(data, tmp_path, reads):

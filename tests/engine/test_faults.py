@@ -117,3 +117,15 @@ def test_a_user_s_estimator_has_its_own_randomness():
     model = {"use": "sklearn", "regressor": Guessing, "target": "close", "features": ["elo"]}
     first, second = (fairline.forecast(fairline.load(simulated()), model) for _ in range(2))
     assert first.height and first.equals(second)
+
+
+def test_a_portfolio_s_staking_has_its_own_randomness():
+    class Dice:
+        def stakes(self, bets, bankroll):
+            return 1 + np.random.rand(bets.height)
+
+    strategies = {"s": {"model": "elo", "staking": Dice}}
+    config = {"data": simulated(teams=6), "strategies": strategies}
+    run = fairline.run(config | {"portfolio": {"strategies": ["s"]}})
+    assert run.bets["stake"].n_unique() > 10
+    assert run.portfolio_bets["stake"].to_list() == pytest.approx(run.bets["stake"].to_list())

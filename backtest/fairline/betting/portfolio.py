@@ -24,6 +24,7 @@ from fairline.kernels.jit import uncompiled
 from fairline.markets.sides import QUESTION, SIDE, sides_of
 from fairline.pricing.forecast import Notes
 from fairline.settings.options import OneOrMore, Options
+from fairline.settings.plug_ins import own_randomness
 from fairline.support.arrays import Bools, Floats, Ints, group_numbers, sort_order
 
 SHARED_COLUMNS = ["wanted", "cut_by", "repeat", "opposite"]
@@ -99,14 +100,19 @@ class SharedLedger:
         self._slips = slips_of(self._offers, settlement, statistics[self._member])
         self._pool, self.entries = self._empty_pool(portfolio), no_entries(len(order))
         free = max(bankroll - float(self._exposure["risked"].sum()), 0.0)
-        self._own_rules = [
-            (OwnRules(card_of(m.matches), p.offers, p.chances, p.own_rules), rows, p.fixed.copy())
-            for m, p, rows in zip(members, plans, self._rows, strict=True)
-            if p.own_rules
-        ]
-        if self._own_rules:
-            run = uncompiled(ledger.run_account)
-            run(SharedLedger._size, self, self._slips, self.entries, free)
+        if own_rules := [rule for plan in plans for rule, _ in plan.own_rules]:
+            with own_randomness(*own_rules):
+                self._own_rules = [
+                    (
+                        OwnRules(card_of(m.matches), p.offers, p.chances, p.own_rules),
+                        rows,
+                        p.fixed.copy(),
+                    )
+                    for m, p, rows in zip(members, plans, self._rows, strict=True)
+                    if p.own_rules
+                ]
+                run = uncompiled(ledger.run_account)
+                run(SharedLedger._size, self, self._slips, self.entries, free)
         else:
             kernel.run_pool(self._pool, self._slips, self.entries, free)
 

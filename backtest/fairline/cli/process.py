@@ -14,6 +14,7 @@ from importlib import import_module
 from typing import Any
 
 import fairline
+from fairline.support.collector import making_lasting_objects
 
 
 def set_up_process() -> None:
@@ -32,14 +33,11 @@ def _skip_last_collection() -> None:
 @contextmanager
 def _starting_libraries() -> Iterator[None]:
     """No user's code may run in here."""
-    gc.disable()
-    try:
+    with making_lasting_objects():
         yield
-    finally:
         # Together, these move everything to the oldest generation without scanning it.
         gc.freeze()
         gc.unfreeze()
-        gc.enable()
 
 
 @_starting_libraries()

@@ -11,7 +11,7 @@ from fairline.data.reading.files import MOST_BYTES, find_files
 from fairline.data.reading.tables import FRAME
 from fairline.errors import FairlineError
 from fairline.settings.options import Options
-from fairline.support.cache import hash_of, keep, kept, key_of, room
+from fairline.support.cache import hash_of, keep, kept, key_of, room, trim
 from fairline.support.workspace import examples_folder
 
 LIBRARIES = ("numpy", "numba", "polars", "fastexcel", "charset-normalizer", "pyyaml", "tzdata")
@@ -40,6 +40,7 @@ def reused(source: Options, fixtures: Path | None, load: Callable[[], Matches]) 
         if not matches.files.items() <= files.items():
             return matches  # A file changed while it was being read.
         keep(key, (loaded_at := started, matches))
+        trim()
     object.__setattr__(matches, "cache_key", key_of(key, loaded_at))
     return matches
 

@@ -78,7 +78,7 @@ def record(
     delays: list[pl.DataFrame] = []
     members: dict[str, Member] = {}
     for name in names:
-        release_memory(len(backtest.matches))
+        release_memory(int(scored.sum()))
         account, first = config["strategies"][name]["betting"], choices.spells[name][0].point
         account |= {"book": first.betting.book or None, "bankroll": bankroll or account["bankroll"]}
         account |= first.betting.model_dump(include={"markets", "sides"}) if first.rule else {}

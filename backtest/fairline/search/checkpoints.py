@@ -1,7 +1,6 @@
 """Finished trials of a grid that is still running, kept so that an interrupted one resumes."""
 
 import hashlib
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from fairline.results.provenance import library_versions
 from fairline.search.trials import Scores, Trials
 from fairline.settings.options import IN_MEMORY
 from fairline.settings.plug_ins import PACKAGE, plug_ins_in
-from fairline.support.cache import cache_folder, hash_of, key_of, read_value, write_value
+from fairline.support.cache import forget, hash_of, keep, kept, key_of
 from fairline.support.memo import remembered
 
 
@@ -21,12 +20,12 @@ def _hash_of_code(files: list[Path]) -> list[str]:
 
 
 class Checkpoints:
-    """A task's file is named by a hash of all that its result depends on, so none can be stale."""
+    """A task is kept under a hash of all that its result depends on, so none can be stale."""
 
     def __init__(self, experiment: Experiment, backtest: Backtest) -> None:
         self.experiment = experiment
-        self.backtest, self.folder = backtest, cache_folder() / "grids"
-        self.files: dict[tuple[Forecaster, bool], Path | None] = {}
+        self.backtest = backtest
+        self.keys: dict[tuple[Forecaster, bool], str | None] = {}
         """By forecast, and by whether it is being tried again on the common matches."""
 
     @cached_property
@@ -49,13 +48,13 @@ class Checkpoints:
         """With the seed they give every point, and are far shorter than a list of those."""
         return self.experiment.strategies[strategy].as_json()
 
-    def _file(self, trials: Trials) -> Path | None:
-        key = trials.forecaster, any(grid.matches is not None for grid in trials.grids.values())
-        if key not in self.files:
-            self.files[key] = self._named_after(trials)
-        return self.files[key]
+    def _key(self, trials: Trials) -> str | None:
+        task = trials.forecaster, any(grid.matches is not None for grid in trials.grids.values())
+        if task not in self.keys:
+            self.keys[task] = self._named_after(trials)
+        return self.keys[task]
 
-    def _named_after(self, trials: Trials) -> Path | None:
+    def _named_after(self, trials: Trials) -> str | None:
         """None for trials with a plug-in that exists only in memory, whose state has no hash."""
         model, statistic, decide = trials.forecaster
         stakings = (point.staking for own in trials.points.values() for point in own.values())
@@ -79,17 +78,16 @@ class Checkpoints:
         ]
         numbers = {name: list(own) for name, own in trials.points.items()}
         described = [numbers, [*self.backtest.features], statistic, texts, grids]
-        return self.folder / key_of(self._shared, described, code)
+        return key_of(self._shared, described, code)
 
     def load(self, trials: Trials) -> list[Scores]:
         """Nothing, unless they were saved and can be read."""
-        return ((file := self._file(trials)) and read_value(file)) or []
+        return ((key := self._key(trials)) and kept(key)) or []
 
     def save(self, trials: Trials, scores: list[Scores]) -> None:
-        if file := self._file(trials):
-            write_value(file, scores)
+        if key := self._key(trials):
+            keep(key, scores)
 
     def clear(self) -> None:
-        for file in filter(None, self.files.values()):
-            with suppress(OSError):
-                file.unlink()
+        for key in filter(None, self.keys.values()):
+            forget(key)

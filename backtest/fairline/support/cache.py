@@ -16,6 +16,7 @@ from platformdirs import user_cache_path
 from fairline.errors import FairlineError
 
 USUAL_MEGABYTES = 1000
+SUFFIX = ".fairline-cache"
 
 
 def cache_folder(fallback: str | None = None) -> Path:
@@ -41,42 +42,46 @@ def room() -> int:
     return 2**20 * int(megabytes or USUAL_MEGABYTES)
 
 
-def read_value(file: Path) -> Any:
-    """What `write_value` was given, or None if that is gone or damaged."""
+def _file(key: str) -> Path:
+    return cache_folder() / "kept" / f"{key}{SUFFIX}"
+
+
+def kept(key: str) -> Any:
+    """What `keep` was given, or None if that is gone or damaged."""
     try:
-        with ZipFile(file) as archive:
-            return _Reader(archive).load()
+        with ZipFile(_file(key)) as archive:
+            own_key, value = _Reader(archive).load()
     except Exception:
         # A damaged file fails its checksums, or fails to unzip in any of many ways.
         return None
-
-
-def write_value(file: Path, value: Any) -> None:
-    """Whole or not at all. A cache that cannot be written costs only time."""
-    staging = file.with_name(secrets.token_hex(8))
     with suppress(OSError):
-        file.parent.mkdir(0o700, parents=True, exist_ok=True)
+        os.utime(_file(key))
+    return value if own_key == key else None
+
+
+def keep(key: str, value: Any) -> None:
+    """Whole or not at all. A cache that cannot be written costs only time."""
+    staging = _file(secrets.token_hex(8))
+    with suppress(OSError):
+        staging.parent.mkdir(0o700, parents=True, exist_ok=True)
         try:
             with ZipFile(staging, "w") as archive:
-                _Writer(archive).save(value)
-            staging.replace(file)
+                _Writer(archive).save((key, value))
+            staging.replace(_file(key))
         finally:
             staging.unlink(missing_ok=True)
 
 
-def kept(key: str) -> Any:
-    """What `keep` was given, or None."""
+def forget(key: str) -> None:
     with suppress(OSError):
-        os.utime(cache_folder() / "data" / key)
-    return read_value(cache_folder() / "data" / key)
+        _file(key).unlink()
 
 
-def keep(key: str, value: Any) -> None:
-    """Past the `room`, the values that were used longest ago are deleted."""
-    folder, left = cache_folder() / "data", room()
-    write_value(folder / key, value)
+def trim() -> None:
+    """Past the `room`, delete the values that were used longest ago, and no other file."""
+    left, files = room(), _file("").parent.glob(f"*{SUFFIX}")
     with suppress(OSError):
-        for file in sorted(folder.iterdir(), key=lambda file: -file.stat().st_mtime_ns):
+        for file in sorted(files, key=lambda file: -file.stat().st_mtime_ns):
             if (size := file.stat().st_size) > left:
                 file.unlink()
             else:

@@ -1,4 +1,4 @@
-"""Python's collector of cycles, which scans a growing heap again and again."""
+"""When memory is reclaimed: not while lasting objects are made, and between a large run's steps."""
 
 import ctypes
 import gc
@@ -11,7 +11,7 @@ MATCHES_WORTH_RELEASING = 50_000
 
 @contextmanager
 def making_lasting_objects() -> Iterator[None]:
-    """Pause it while many objects are made that will all be kept."""
+    """Pause the collector of cycles, which would scan a growing heap again and again."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
