@@ -167,7 +167,7 @@ def test_an_interrupted_grid_resumes_but_never_from_anything_stale(constant, tmp
     assert resumed.results.manifest["resumed_trials"] == 3
     assert_frame_equal(resumed.trials, whole.trials)
     assert_frame_equal(resumed.bets, whole.bets)
-    assert not list((tmp_path / "cache/grids").iterdir())
+    assert not list((tmp_path / "cache/kept").iterdir())
     interrupt(config(constant))
     other_data = config(constant) | {"data": simulated(2015, 2021, margin=0.05)}
     assert fairline.run(other_data, jobs=1).results.manifest["resumed_trials"] == 0
