@@ -32,6 +32,7 @@ GRID = {
     "model.ridge": [1, 2, 4, 8, 16],
     "staking.min_edge": {"from": 0, "to": 0.095, "step": 0.005},
 }
+MODELS_IN_GRID = 50
 
 
 def scratch(name):
@@ -235,7 +236,7 @@ def scaling(data):
         marks = []
 
         def mark(stage, done, total, marks=marks):
-            marks += [time.perf_counter()] * (stage == "Forecasting")
+            marks += [time.perf_counter()] * (stage == "Forecasting" and total == MODELS_IN_GRID)
 
         fairline.run(grid_config(data) | {"data": replace(matches)}, jobs=jobs, progress=mark)
         trials[jobs] = min(trials.get(jobs, np.inf), marks[-1] - marks[0])
