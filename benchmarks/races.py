@@ -60,11 +60,13 @@ def goal_walks(data):
     cases = [
         ("dixon_coles", ["E0"], 2015, "Premier League"),
         ("poisson", ["E0"], 2015, "Premier League"),
-        ("dixon_coles", ["SC0"], 2020, "Scottish Premiership*"),
-        ("dixon_coles", ["SP2"], 2020, "Segunda*"),
-        ("dixon_coles", ["D1"], 2020, "Bundesliga*"),
-        ("dixon_coles", ["I2"], 2020, "Serie B*"),
-        ("dixon_coles", ["SC1"], 2020, "Scottish Championship*"),
+        ("dixon_coles", ["SC0"], 2020, "Scottish Premiership"),
+        ("dixon_coles", ["SP2"], 2020, "Segunda"),
+        ("dixon_coles", ["D1"], 2020, "Bundesliga"),
+        ("dixon_coles", ["I2"], 2020, "Serie B"),
+        ("dixon_coles", ["SC1"], 2020, "Scottish Championship"),
+        ("dixon_coles", ["F1"], 2020, "Ligue 1*"),
+        ("dixon_coles", ["G1"], 2020, "Greek Super League*"),
         ("dixon_coles", ["E0", "E1", "E2", "E3"], 2024, "four English divisions*"),
     ]
     for name, leagues, test_from, label in cases:

@@ -59,7 +59,7 @@ def batches_of(
         whole = backtest.board(statistic, decide)
         work = partial(_on_board, backtest, [every[at] for at in alike], forecasts, jobs)
         # A watch makes batches of its own.
-        yield from in_threads(work, [whole] if decide.watches else whole.in_batches(), jobs)
+        yield from [work(whole)] if decide.watches else in_threads(work, whole.in_batches(), jobs)
 
 
 def _on_board(

@@ -68,6 +68,11 @@ def require_sound(matches: Matches) -> list[str]:
 
     Return the lesser doubts, such as one league's one season, which only rule out an `edge`.
     """
+    return [*_kept_doubts(matches)]
+
+
+@remembered
+def _kept_doubts(matches: Matches) -> list[str]:
     if matches.cache_key is None:
         return _doubts(matches)
     if (doubts := cache.kept(key := cache.key_of(matches.cache_key, "doubts"))) is None:
