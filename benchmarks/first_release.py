@@ -1,6 +1,7 @@
 """Whole commands beside fairline's first release, which is taken from this clone's history."""
 
 import io
+import shutil
 import subprocess
 import tarfile
 from functools import cache
@@ -47,7 +48,11 @@ def in_turn(measure, rounds):
 
 
 def runs_of(config, **more):
-    return lambda side, environment: run(config, out=side, repeats=1, **environment, **more)
+    def measure(side, environment):
+        shutil.rmtree(scratch(side), ignore_errors=True)  # By default, a run has a new folder.
+        return run(config, out=side, repeats=1, **environment, **more)
+
+    return measure
 
 
 def beside_the_first_release(data):

@@ -15,6 +15,7 @@ from typing import Any
 
 import fairline
 from fairline.support.collector import making_lasting_objects
+from fairline.support.memo import forget_answers
 
 
 def set_up_process() -> None:
@@ -73,5 +74,7 @@ def loaded(experiment: Any) -> Iterator[Any]:
                 gc.freeze()
             drawing.add_done_callback(lambda _: sys.setswitchinterval(usual_interval))
             yield matches
+            # What is remembered refers back to the matches, and a frozen cycle is never freed.
+            forget_answers(matches)
     finally:
         sys.setswitchinterval(usual_interval)

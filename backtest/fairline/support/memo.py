@@ -29,3 +29,7 @@ def remembered(function: F) -> F:
         return answers[key]
 
     return cast(F, recall)
+
+
+def forget_answers(owner: Any) -> None:
+    vars(owner).pop("_answers", None)
