@@ -43,11 +43,6 @@ def leagues_to_learn_from(
     return {leagues: np.sort(np.concatenate(parts)) for leagues, parts in rows.items()}
 
 
-def positions_of_each(codes: Ints) -> list[Ints]:
-    """For each number from zero up, the rows that hold it."""
-    return np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
-
-
 def _debuts(team: Ints, league: Ints, known_at: Ints) -> tuple[Ints, Ints, Ints]:
     """Each team's first result in each of its leagues, by team and then by time."""
     results = pl.DataFrame({"team": team, "league": league, "known_at": known_at})

@@ -8,13 +8,21 @@ import numpy as np
 import polars as pl
 
 from fairline.clock.decisions import Decisions
-from fairline.clock.links import leagues_to_learn_from, positions_of_each
+from fairline.clock.links import leagues_to_learn_from
 from fairline.data.matches import Matches
 from fairline.data.quotes import DAY as ONE_DAY
 from fairline.data.quotes import as_times, microseconds
 from fairline.kernels.lookup import last_up_to
 from fairline.kernels.walk import AT_HOME, AWAY, DAY, EXTRA, HOME, LEAGUE, SEASON, TIER
-from fairline.support.arrays import NEVER, Bools, Floats, Ints, run_starts, sort_order
+from fairline.support.arrays import (
+    NEVER,
+    Bools,
+    Floats,
+    Ints,
+    positions_of_each,
+    run_starts,
+    sort_order,
+)
 from fairline.support.memo import remembered
 
 LONG_HISTORY = 300

@@ -11,7 +11,7 @@ from fairline.data.reading.files import MOST_BYTES, find_files
 from fairline.data.reading.tables import FRAME
 from fairline.errors import FairlineError
 from fairline.settings.options import Options
-from fairline.support.cache import hash_of, keep, kept, key_of, room, trim
+from fairline.support.cache import hash_of, hashes_of, keep, kept, key_of, room, trim
 from fairline.support.workspace import examples_folder
 
 LIBRARIES = ("numpy", "numba", "polars", "fastexcel", "charset-normalizer", "pyyaml", "tzdata")
@@ -19,11 +19,7 @@ LAYERS = ("data", "kernels", "markets", "settings", "support")
 """All that loading can import."""
 
 # Taken at import: after an upgrade, the files would no longer be the code in memory.
-_CODE = [
-    hash_of(file)
-    for layer in LAYERS
-    for file in sorted((Path(__file__).parents[1] / layer).rglob("*.py"))
-]
+_CODE = [hashes_of((Path(__file__).parents[1] / layer).rglob("*.py")) for layer in LAYERS]
 _VERSIONS = [version(name) for name in LIBRARIES]
 
 

@@ -11,12 +11,8 @@ from fairline.results.provenance import library_versions
 from fairline.search.trials import Scores, Trials
 from fairline.settings.options import IN_MEMORY
 from fairline.settings.plug_ins import PACKAGE, plug_ins_in
-from fairline.support.cache import forget, hash_of, keep, kept, key_of
+from fairline.support.cache import forget, hashes_of, keep, kept, key_of
 from fairline.support.memo import remembered
-
-
-def _hash_of_code(files: list[Path]) -> list[str]:
-    return [hash_of(file) for file in sorted(files)]
 
 
 class Checkpoints:
@@ -34,7 +30,7 @@ class Checkpoints:
         digest = hashlib.sha256(self.backtest.tested.tobytes())
         for frame in (matches.table, *matches.quote_tables.values()):
             digest.update(repr(frame.schema).encode() + frame.hash_rows().to_numpy().tobytes())
-        code = _hash_of_code(list(Path(PACKAGE).rglob("*.py")))
+        code = hashes_of(Path(PACKAGE).rglob("*.py"))
         facts = (
             repr(matches.sport),
             sorted(matches.pre_match),
@@ -66,7 +62,7 @@ class Checkpoints:
         if None in files or any(IN_MEMORY in text for text in texts):
             return None
         beside = [near for file in files if file for near in file.parent.glob("*.py")]
-        code = [_hash_of_code(beside), [plug_in.fingerprint() for plug_in in plug_ins]]
+        code = [hashes_of(beside), [plug_in.fingerprint() for plug_in in plug_ins]]
         grids = [
             [
                 sorted(d.as_json() for d in grid.decides),

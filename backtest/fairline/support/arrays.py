@@ -67,3 +67,8 @@ def positions_of(keys: Iterable[Key]) -> dict[Key, list[int]]:
     for at, key in enumerate(keys):
         positions[key].append(at)
     return dict(positions)
+
+
+def positions_of_each(codes: Ints) -> list[Ints]:
+    """For each number from zero up, the rows that hold it."""
+    return np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])

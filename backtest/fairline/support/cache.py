@@ -4,6 +4,7 @@ import hashlib
 import io
 import os
 import secrets
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from pickle import Pickler, Unpickler
@@ -27,6 +28,11 @@ def cache_folder(fallback: str | None = None) -> Path:
 def hash_of(file: Path) -> str:
     with file.open("rb") as opened:
         return hashlib.file_digest(opened, "sha256").hexdigest()
+
+
+def hashes_of(files: Iterable[Path]) -> list[str]:
+    """In an order that does not depend on how the files were found."""
+    return [hash_of(file) for file in sorted(files)]
 
 
 def key_of(*parts: object) -> str:
